@@ -1,0 +1,1 @@
+"""Opponents: scripted seats, frozen scenarios and learned policies, one folder a game."""

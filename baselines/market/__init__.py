@@ -1,0 +1,24 @@
+"""The market's baselines and scenarios."""
+
+from hagglegym.baselines.market.last_tick import LAST_TICK
+from hagglegym.baselines.market.personalities import PERSONALITIES
+from hagglegym.baselines.roster import Roster, Scenario
+
+FLEET = tuple(personality.name for personality in PERSONALITIES)
+
+ROSTER = Roster(
+    [*PERSONALITIES, LAST_TICK],
+    [
+        Scenario("mixed", "each deal draws the rivals from the eight personalities", FLEET, "last_tick"),
+        Scenario("rush", "more jobs than the fleet can serve", FLEET, "last_tick", {"job_rate": 0.66}),
+        Scenario(
+            "scarce_power",
+            "scarce spells are frequent, long and dear",
+            FLEET,
+            "last_tick",
+            {"scarce_chance": 0.02, "scarce_ticks": 40, "scarce_factor": 3},
+        ),
+        Scenario("price_war", "every rival is an aggressor", ("aggressor",), "last_tick"),
+        Scenario("snipers", "every rival is a sniper", ("sniper",), "last_tick"),
+    ],
+)

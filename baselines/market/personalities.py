@@ -1,0 +1,186 @@
+"""The eight personalities: one way of bidding, and a temperament each."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from hagglegym.baselines.roster import Baseline
+from hagglegym.envs.chance import uniform_for
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.market.pricing import TOLERANCE, battery_covers, cost, floor_price, record_bid, trip_cells
+from hagglegym.envs.market.state import BID, CHARGE, MAX_UNDERCUT, NOBODY, OPEN, WAIT, WORD_BITS, bid_action
+from hagglegym.envs.records import Record, layout
+from hagglegym.envs.settings import Settings, setting
+
+FAR = 1_000_000
+SKIP, NOISE, STEP = range(3)  # a gambler's draws for each job
+DRAWS_PER_JOB = 3
+
+
+class Temperament(Settings):
+    undercut: int = setting(2, "credits below the standing bid", 1, MAX_UNDERCUT)
+    other_undercut: int = setting(0, "if not 0, used instead for half of the jobs", 0, MAX_UNDERCUT)
+    max_trip: int = setting(FAR, "enters only trips of at most this many cells", 0, FAR)
+    min_battery: float = setting(0.0, "enters only with more than this share of battery, and else charges", 0, 1)
+    rich_reward: int = setting(FAR, "a reward from which `min_battery` is waived", 0, FAR)
+    crowded: float = setting(2.0, "stays out from this crowding up", 0, 2)
+    min_reward: int = setting(0, "enters only from this reward, or from `min_haul`", 0, FAR)
+    min_haul: int = setting(0, "enters only from this haul, or from `min_reward`", 0, FAR)
+    min_progress: float = setting(0.0, "enters only once this share of the auction has passed", 0, 1)
+    skip_chance: float = setting(0.0, "share of jobs that it ignores", 0, 1)
+    noise: float = setting(0.0, "its five terms are scaled by up to this share either way", 0, 1)
+    discount: int = setting(0, "credits off its floor", 0, 1000)
+    win_step: float = setting(0.0, "its margin rises by this for each auction won", 0, 1000)
+    loss_step: float = setting(0.0, "its margin falls by this for each auction lost", 0, 1000)
+    min_margin: float = setting(1.0, "losses lower its margin no further", 0, 1000)
+    max_margin: float = setting(10.0, "wins raise its margin no further", 0, 1000)
+    charge_below: float = setting(0.3, "charges when its battery is under this share", 0, 1)
+
+
+class Verdict(IntEnum):
+    """Why a robot did or did not bid for the nearest job, when it last had the choice."""
+
+    NO_JOB = 0
+    BID = 1
+    CHARGING = 2
+    BATTERY_SHORT = 3
+    TRIP_TOO_LONG = 4
+    BATTERY_LOW = 5
+    CROWDED = 6
+    JOB_TOO_SMALL = 7
+    TOO_EARLY = 8
+    SKIPPED = 9
+    BELOW_FLOOR = 10
+
+
+MEMORY = layout(started=np.bool_, verdict=np.int8, margin=np.float64, auctions=np.int64, last_bid=BID)
+
+
+@rule
+def act(state: Record, config: Record, seat: Record, temper: Record, memory: Record) -> int:
+    """Bid for the job with the best surplus among those that it would enter; else charge or wait."""
+    robot = state["robots"][seat["number"]]
+    update_margin(config, robot, temper, memory)
+    battery = robot["battery"] / config["battery"]
+    if battery < temper["charge_below"]:
+        memory["verdict"] = Verdict.CHARGING
+        return CHARGE
+    memory["verdict"] = Verdict.NO_JOB
+    best_rank, best_step, best_floor, best_surplus = NOBODY, OPEN, 0, -np.inf
+    for rank in range(robot["listed"] - 1, -1, -1):
+        listing = robot["listings"][rank]
+        job = state["jobs"][listing["slot"]]
+        memory["verdict"] = entry_verdict(state, config, seat, temper, rank)
+        if memory["verdict"] != Verdict.BID:
+            continue
+        five_terms = cost(state, config, robot, trip_cells(state, listing)) + memory["margin"]
+        if temper["noise"] > 0.0:
+            five_terms *= 1.0 + temper["noise"] * (2.0 * _draw(seat, job, NOISE) - 1.0)
+        floor = floor_price(five_terms, job["reward"], temper["discount"])
+        step = OPEN
+        if job["leader"] != NOBODY:
+            step = min(_undercut(seat, temper, job), job["price"] - max(floor, 1))
+            if step <= 0:
+                memory["verdict"] = Verdict.BELOW_FLOOR
+                continue
+        surplus = job["price"] - step - five_terms  # before the cap, which would make all bad jobs look alike
+        if surplus >= best_surplus:
+            best_rank, best_step, best_floor, best_surplus = rank, step, floor, surplus
+    if best_rank == NOBODY:
+        return CHARGE if battery <= temper["min_battery"] and seat["mask"][CHARGE] else WAIT
+    listing = robot["listings"][best_rank]
+    record_bid(memory["last_bid"], state, config, robot, listing, memory["margin"])
+    memory["last_bid"]["floor"] = best_floor
+    memory["last_bid"]["price"] = state["jobs"][listing["slot"]]["price"] - best_step
+    memory["verdict"] = Verdict.BID
+    return bid_action(best_rank, best_step)
+
+
+@rule
+def entry_verdict(state: Record, config: Record, seat: Record, temper: Record, rank: int) -> Verdict:
+    robot = state["robots"][seat["number"]]
+    listing = robot["listings"][rank]
+    job = state["jobs"][listing["slot"]]
+    if not battery_covers(state, config, robot, listing):
+        return Verdict.BATTERY_SHORT
+    if trip_cells(state, listing) > temper["max_trip"]:
+        return Verdict.TRIP_TOO_LONG
+    if robot["battery"] <= temper["min_battery"] * config["battery"] and job["reward"] < temper["rich_reward"]:
+        return Verdict.BATTERY_LOW
+    if robot["crowding"] >= temper["crowded"]:
+        return Verdict.CROWDED
+    if job["reward"] < temper["min_reward"] and job["haul"] < temper["min_haul"]:
+        return Verdict.JOB_TOO_SMALL
+    if state["tick"] - job["opened"] + TOLERANCE < temper["min_progress"] * config["auction_ticks"]:
+        return Verdict.TOO_EARLY
+    if temper["skip_chance"] > 0.0 and _draw(seat, job, SKIP) < temper["skip_chance"]:
+        return Verdict.SKIPPED
+    return Verdict.BID
+
+
+@rule
+def _draw(seat: Record, job: Record, purpose: int) -> float:
+    """One draw for each job, however many ticks its auction lasts."""
+    return uniform_for(seat["luck"], int(job["number"]) * DRAWS_PER_JOB + purpose)
+
+
+@rule
+def _undercut(seat: Record, temper: Record, job: Record) -> int:
+    if temper["other_undercut"] > 0 and _draw(seat, job, STEP) < 0.5:
+        return temper["other_undercut"]
+    return temper["undercut"]
+
+
+@rule
+def update_margin(config: Record, robot: Record, temper: Record, memory: Record) -> None:
+    """Go through the auctions that closed since it was last asked, oldest first."""
+    if not memory["started"]:
+        memory["started"], memory["margin"] = True, config["margin"]
+    for age in range(min(robot["auctions"] - memory["auctions"], WORD_BITS) - 1, -1, -1):
+        margin = memory["margin"]
+        if robot["results"] >> np.uint64(age) & np.uint64(1):
+            memory["margin"] = max(margin, min(margin + temper["win_step"], temper["max_margin"]))
+        else:
+            memory["margin"] = min(margin, max(margin - temper["loss_step"], temper["min_margin"]))
+    memory["auctions"] = robot["auctions"]
+
+
+def _personality(name: str, summary: str, **traits: float) -> Baseline:
+    return Baseline(name, summary, act, Temperament().updated(traits, name), MEMORY)
+
+
+# In fleet order: the learner is robot R-03.
+PERSONALITIES = [
+    _personality("courier", "enters trips of at most 26 cells; undercuts by 2", max_trip=26),
+    _personality(
+        "steady",
+        "enters with over 35% battery where it is not crowded; undercuts by 1",
+        min_battery=0.35,
+        crowded=0.5,
+        undercut=1,
+    ),
+    _personality(
+        "learner",
+        "enters always; undercuts by 2; its margin gains 0.4 a win, up to 10, and drops 0.6 a loss, down to 1",
+        win_step=0.4,
+        loss_step=0.6,
+    ),
+    _personality("hauler", "enters from a reward of 22 or a haul of 12; undercuts by 2", min_reward=22, min_haul=12),
+    _personality("sniper", "enters once an auction is 55% through; undercuts by 2", min_progress=0.55),
+    _personality(
+        "miser",
+        "enters with over 45% battery, or from a reward of 30; undercuts by 1",
+        min_battery=0.45,
+        rich_reward=30,
+        undercut=1,
+    ),
+    _personality(
+        "gambler",
+        "skips 15% of jobs; undercuts by 3 or 1; its floor is off by up to 30%",
+        skip_chance=0.15,
+        noise=0.3,
+        undercut=3,
+        other_undercut=1,
+    ),
+    _personality("aggressor", "enters always; undercuts by 3; its floor is 1 lower", undercut=3, discount=1),
+]

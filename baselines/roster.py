@@ -1,0 +1,62 @@
+"""A game's named opponents and the scenarios that seat them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from hagglegym.envs.chance import pick_allowed
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.game import Game
+from hagglegym.envs.policy import NO_MEMORY, Policy, Script
+from hagglegym.envs.records import Record
+from hagglegym.envs.settings import Settings
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A named script. Each of its `options` can be changed by name, as in `courier:max_trip=30`."""
+
+    name: str
+    summary: str
+    act: Callable[[Record, Record, Record, Record, Record], int]
+    options: Settings = field(default_factory=Settings)
+    memory: np.dtype = NO_MEMORY
+
+    def policy(self, game: Game[Any], label: str, changes: Mapping[str, Any]) -> Policy:
+        return Script(label, self.act, self.options.updated(changes, self.name).record(), self.memory)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A frozen table: game settings and opponents. Any change to them takes a new version."""
+
+    name: str
+    summary: str
+    against: tuple[str, ...]
+    yardstick: str  # the best scripted seat here, whose normalised score is 1
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    held_out: bool = False  # no shipped recipe trains against these opponents
+    version: int = 0
+
+
+class Roster:
+    """The first scenario is the game's default."""
+
+    def __init__(self, baselines: list[Baseline], scenarios: list[Scenario]) -> None:
+        self.baselines = {baseline.name: baseline for baseline in baselines}
+        self.baselines.setdefault(RANDOM.name, RANDOM)
+        self.scenarios = {scenario.name: scenario for scenario in scenarios}
+
+    @property
+    def default_scenario(self) -> Scenario:
+        return next(iter(self.scenarios.values()))
+
+
+@rule
+def act_at_random(state: Record, config: Record, seat: Record, options: Record, memory: Record) -> int:
+    return pick_allowed(seat["luck"], seat["mask"])
+
+
+RANDOM = Baseline("random", "any legal action, each as likely as the next", act_at_random)

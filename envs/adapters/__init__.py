@@ -1,0 +1,1 @@
+"""The faces that other libraries expect, each generic over the game contract."""

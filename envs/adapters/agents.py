@@ -1,0 +1,61 @@
+"""What PettingZoo's two APIs have in common."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from hagglegym.envs.adapters import common
+from hagglegym.envs.game import Game
+from hagglegym.envs.records import Array
+from hagglegym.envs.tables import Tables
+
+
+class AllAgents:
+    """One table at which the caller plays every seat."""
+
+    def __init__(
+        self,
+        game: Game[Any],
+        *,
+        max_cycles: int | None = None,
+        illegal: str = "replace",
+        render_mode: str | None = None,
+    ) -> None:
+        self.game = game
+        self.tables = Tables(game, 1, max_cycles=max_cycles, illegal=illegal)
+        self.render_mode = common.checked_render_mode(render_mode)
+        self.metadata = {
+            "name": f"{game.name}_v{game.version}",
+            "render_modes": common.RENDER_MODES,
+            "render_fps": common.RENDER_FPS,
+            "is_parallelizable": False,  # parallel_env() exists for every game, and needs no conversion
+        }
+        self.possible_agents = game.agents
+        self.agents: list[str] = []
+        self.action_spaces = {agent: common.action_space(game) for agent in game.agents}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=common.observation_box(game),
+                action_mask=spaces.Box(0, 1, (len(game.actions),), np.int8),
+            )
+            for agent in game.agents
+        }
+        low, high = (np.tile(bound, game.players) for bound in (game.features.low, game.features.high))
+        self.state_space = spaces.Box(low, high, dtype=np.float32)
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Discrete:
+        return self.action_spaces[agent]
+
+    def state(self) -> Array:
+        """Every seat's observation, end to end, for centralised critics."""
+        return self.tables.observe()[0].ravel()
+
+    def render(self) -> str | None:
+        return common.render(self.tables, self.render_mode)
+
+    def close(self) -> None:
+        """There is nothing to release."""

@@ -1,0 +1,39 @@
+"""What the three one-seat adapters have in common."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hagglegym.envs.adapters import common
+from hagglegym.envs.errors import UsageError, whole_number
+from hagglegym.envs.game import Game
+from hagglegym.envs.policy import Policy
+from hagglegym.envs.records import Array
+from hagglegym.envs.tables import Tables
+
+
+class OneSeat:
+    """The caller plays one seat, drawn anew each episode unless `seat` fixes it. Opponents fill the rest."""
+
+    def __init__(
+        self,
+        game: Game[Any],
+        against: Sequence[Policy],
+        num_envs: int = 1,
+        *,
+        seat: int | None = None,
+        skip_forced: bool = True,
+        max_cycles: int | None = None,
+        illegal: str = "replace",
+        render_mode: str | None = None,
+    ) -> None:
+        if not against:
+            raise UsageError("A one-seat environment needs at least one opponent.")
+        self.game = game
+        self.render_mode = common.checked_render_mode(render_mode)
+        self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, game.players - 1)
+        self.tables = Tables(
+            game, num_envs, None, against, skip_forced=skip_forced, max_cycles=max_cycles, illegal=illegal
+        )
+
+    def _seats(self) -> Array:
+        return self.tables.records["entrant_seat"].astype(int)

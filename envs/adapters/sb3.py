@@ -1,0 +1,85 @@
+"""One seat at many tables, as a Stable-Baselines3 `VecEnv`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
+
+from hagglegym.envs.adapters import common
+from hagglegym.envs.adapters.one_seat import OneSeat
+from hagglegym.envs.game import Game, Status
+from hagglegym.envs.policy import Policy
+from hagglegym.envs.records import Array
+from hagglegym.envs.tables import as_actions
+
+
+class SeatVecEnv(OneSeat, VecEnv):
+    """A finished table restarts in the same step, and leaves `terminal_observation` in its info."""
+
+    def __init__(self, game: Game[Any], against: Sequence[Policy], **options: Any) -> None:
+        OneSeat.__init__(self, game, against, **options)
+        self.num_envs = self.tables.count
+        VecEnv.__init__(self, self.num_envs, common.observation_box(game), common.action_space(game))
+
+    def reset(self) -> Array:
+        self.tables.reset(self._seeds[0], self._fixed_seat)
+        self._reset_seeds()
+        self._reset_options()
+        observations, self._masks = self.tables.observe()
+        return observations
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = as_actions(actions, (self.num_envs,))
+
+    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+        reward, illegal, status, elapsed = self.tables.step(self._actions)
+        observations, masks = self.tables.observe()
+        finished = np.flatnonzero(status)
+        last_observations = observations[finished]
+        if len(finished):
+            self.tables.deal(finished)
+            observations[finished], masks[finished] = self.tables.observe(finished)
+        self._masks = masks
+        infos = [
+            {"illegal_action": flag, "elapsed": steps, "action_mask": mask, "TimeLimit.truncated": False}
+            for flag, steps, mask in zip(illegal.tolist(), elapsed.tolist(), masks.view(np.int8), strict=True)
+        ]
+        for row, last in zip(finished.tolist(), last_observations, strict=True):
+            infos[row]["terminal_observation"] = last
+            infos[row]["TimeLimit.truncated"] = bool(status[row] == Status.CUT_OFF)
+        return observations, reward.astype(np.float32), status != Status.PLAYING.value, infos
+
+    def action_masks(self) -> Array:
+        self.tables.require_started()
+        return self._masks.copy()
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        rows = self._get_indices(indices)
+        if method_name == "action_masks":
+            masks = self.action_masks()
+            return [masks[row] for row in rows]
+        if method_name == "render":
+            return [common.render(self.tables, self.render_mode, row) for row in rows]
+        raise AttributeError(f"The tables of a batch are not separate environments, and have no {method_name}().")
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if indices is not None:
+            raise AttributeError("The tables of a batch share their attributes, so `indices` must be None.")
+        setattr(self, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[Array | None]:
+        return [None] * self.num_envs
+
+    def render(self, mode: str | None = None) -> Any:
+        return common.render(self.tables, common.checked_render_mode(mode) or self.render_mode)
+
+    def close(self) -> None:
+        """There is nothing to release."""

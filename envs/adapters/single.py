@@ -1,0 +1,52 @@
+"""One seat as a Gymnasium environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+
+from hagglegym.envs.adapters import common
+from hagglegym.envs.adapters.one_seat import OneSeat
+from hagglegym.envs.game import Game, Status
+from hagglegym.envs.policy import Policy
+from hagglegym.envs.records import Array
+from hagglegym.envs.tables import as_actions
+
+
+class SeatEnv(OneSeat, gymnasium.Env):
+    metadata = {"render_modes": common.RENDER_MODES, "render_fps": common.RENDER_FPS}  # noqa: RUF012
+
+    def __init__(self, game: Game[Any], against: Sequence[Policy], **options: Any) -> None:
+        OneSeat.__init__(self, game, against, 1, **options)
+        self.observation_space = common.observation_box(game)
+        self.action_space = common.action_space(game)
+        self._over = False
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
+        self.tables.reset(seed, self._fixed_seat)
+        super().reset(seed=None if seed is None else int(seed))
+        self._over = False
+        return self._observe(illegal=False, elapsed=0)
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        if self._over:
+            raise common.episode_over()
+        reward, illegal, status, elapsed = (part.item() for part in self.tables.step(as_actions(action, ())))
+        self._over = status != Status.PLAYING
+        observation, info = self._observe(illegal, elapsed)
+        return observation, reward, status == Status.FINISHED, status == Status.CUT_OFF, info
+
+    def action_masks(self) -> Array:
+        return self.tables.observe()[1][0]
+
+    def render(self) -> Any:
+        return common.render(self.tables, self.render_mode)
+
+    def _observe(self, illegal: bool, elapsed: int) -> tuple[Array, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        observations, masks = self.tables.observe()
+        seat = self._seats().item()
+        info = common.seat_infos(self.tables, [illegal] * self.game.players)[seat]
+        # Gymnasium's `Discrete.sample(mask)` insists on int8.
+        return observations[0], {**info, "action_mask": masks[0].view("int8"), "elapsed": elapsed, "seat": seat}

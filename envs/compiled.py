@@ -1,0 +1,213 @@
+"""Everything that touches numba: marking rules, compiling them, and caching the result safely."""
+
+import contextlib
+import functools
+import hashlib
+import importlib.util
+import itertools
+import secrets
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import bytecode, cgutils, event
+from numba.extending import intrinsic, overload, register_jitable
+
+from hagglegym.envs.records import Array, Record
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_compiling = threading.RLock()
+
+
+def rule(function: F) -> F:
+    """Let compiled code call this function. It stays an ordinary Python function too."""
+    register_jitable(error_model="numpy")(function)
+    return function
+
+
+def jit_enabled() -> bool:
+    return not numba.config.DISABLE_JIT
+
+
+def specialise(module_name: str, **namespaces: dict[str, Any]) -> Any:
+    """A private copy of a module, with each keyword bound as a global namespace.
+
+    Numba resolves globals while compiling, so the copy calls those functions directly and inlines them.
+    """
+    spec = importlib.util.find_spec(module_name)
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    for name, members in namespaces.items():
+        namespace = ModuleType(name)
+        vars(namespace).update(members)
+        setattr(module, name, namespace)
+    return module
+
+
+def compile_for(function: F, *arguments: Any) -> F:
+    """`function` compiled, or loaded from the disk cache, for arguments of these types."""
+    with _compiling:
+        return _compile(function, tuple(numba.typeof(argument) for argument in arguments))
+
+
+def script_address(act: Callable[..., int], *records: np.dtype) -> int:
+    """Compile a script for these records, and say where `call_script` finds its machine code."""
+    with _compiling:
+        dispatcher = _compile(act, numba.int64(*map(numba.from_dtype, records)))
+    (result,) = dispatcher.overloads.values()
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
+@functools.cache
+def _compile(function: Any, signature: Any) -> Any:
+    # Numba's cache notices edits to a function's own file only, so the name carries a digest of all it calls.
+    twin = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    twin.__qualname__ = f"{function.__name__}_{_digest(function, signature)}"
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(twin)
+    with contextlib.suppress(RuntimeError):  # no writable cache folder
+        dispatcher.enable_caching()
+    # Symbols are numbered by this counter. Code cached by two processes must not share a symbol,
+    # or the linker would run one record layout's rules on another's.
+    bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(56))
+    with event.install_listener("numba:compile", _FirstUseNotice()):
+        dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+class _FirstUseNotice(event.Listener):
+    given = False
+
+    def on_start(self, _event: Any) -> None:
+        if sys.stderr and sys.stderr.isatty() and not _FirstUseNotice.given:
+            _FirstUseNotice.given = True
+            print("Compiling on first use. Later runs start at once.", file=sys.stderr)
+
+    def on_end(self, _event: Any) -> None:
+        pass
+
+
+def _digest(function: FunctionType, signature: Any) -> str:
+    digest = hashlib.sha256(Path(__file__).read_bytes())
+    digest.update(repr((signature, numba.config.BOUNDSCHECK)).encode())
+    for part in _ingredients(function, (), set()):
+        digest.update(part)
+    return digest.hexdigest()[:20]
+
+
+def _ingredients(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[bytes]:
+    """The code and constants that compiling `value` would bake in. `names` are those its user mentions."""
+    value = getattr(value, "py_func", value)
+    if isinstance(value, FunctionType):
+        if value not in seen and not value.__module__.startswith("numba"):
+            seen.add(value)
+            names = _names_in(value.__code__)
+            used = [value.__globals__[name] for name in names if name in value.__globals__]
+            enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
+            yield from _ingredients((value.__code__, value.__defaults__, *used, *enclosed), names, seen)
+        yield value.__name__.encode()
+    elif isinstance(value, ModuleType):
+        if (value, names) not in seen and value.__name__.partition(".")[0] not in ("numpy", "math", "numba"):
+            seen.add((value, names))
+            yield from _ingredients(tuple(vars(value).get(name) for name in names), names, seen)
+    elif isinstance(value, CodeType):
+        yield value.co_code + repr(value.co_names).encode()
+        yield from _ingredients(value.co_consts, names, seen)
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _ingredients(item, names, seen)
+    elif isinstance(value, np.ndarray):
+        yield value.tobytes() + repr((value.dtype, value.shape)).encode()
+    elif isinstance(value, type):
+        yield repr(getattr(value, "__members__", value)).encode()
+    else:
+        yield repr(value).encode()
+
+
+def _names_in(code: CodeType) -> tuple[str, ...]:
+    nested = (_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return tuple(itertools.chain(code.co_names, *nested))
+
+
+def borrow(array: Array) -> Array:
+    """The same array, untracked. Tracking costs an atomic operation whenever a row is passed on."""
+    return array
+
+
+@overload(borrow)
+def _compiled_borrow(array):  # type: ignore[no-untyped-def]
+    return lambda array: _without_owner(array)
+
+
+@intrinsic
+def _without_owner(_typing: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        view = context.make_array(array)(context, builder, values[0])
+        view.meminfo = cgutils.get_null_value(view.meminfo.type)
+        return view._getvalue()
+
+    return array(array), generate
+
+
+def clear(record: Record) -> None:
+    """Set every field of a record to zero."""
+    zeros = np.zeros(1, record.dtype)[0]
+    for name in record.dtype.names:
+        record[name] = zeros[name]
+
+
+@overload(clear)
+def _compiled_clear(record):  # type: ignore[no-untyped-def]
+    return lambda record: _zero_bytes(record)
+
+
+@intrinsic
+def _zero_bytes(_typing: Any, record: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        cgutils.memset(builder, values[0], context.get_constant(numba.intp, record.size), 0)
+        return context.get_dummy_value()
+
+    return numba.none(record), generate
+
+
+def call_script(script: Any, state: Record, config: Record, seat: Record, memory: Array) -> int:
+    """Ask a scripted seat for its action.
+
+    Compiled kernels are given `script` as the addresses of its code and options. So a kernel is compiled
+    once, whoever sits at the table, and each script only when it is first seated.
+    """
+    notes = memory.view(np.uint8)[: script.memory.itemsize].view(script.memory)
+    return int(script.act(state, config, seat, script.options[0], notes[0]))
+
+
+@overload(call_script)
+def _compiled_call_script(script, state, config, seat, memory):  # type: ignore[no-untyped-def]
+    def call(script, state, config, seat, memory):  # type: ignore[no-untyped-def]
+        return _call_address(script["code"], state, config, seat, script["options"], memory.ctypes.data)
+
+    return call
+
+
+@intrinsic
+def _call_address(_typing: Any, code: Any, state: Any, config: Any, seat: Any, options: Any, memory: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        pointer = ir.IntType(8).as_pointer()
+        records = [builder.bitcast(value, pointer) for value in values[1:4]]
+        records += [builder.inttoptr(value, pointer) for value in values[4:]]
+        kinds = [numba.types.voidptr] * len(records)
+        prototype = context.call_conv.get_function_type(numba.int64, kinds)
+        target = builder.inttoptr(values[0], prototype.as_pointer())
+        status, action = context.call_conv.call_function(builder, target, numba.int64, kinds, records)
+        with cgutils.if_unlikely(builder, status.is_error):
+            context.call_conv.return_status_propagate(builder, status)
+        return action
+
+    return numba.int64(code, state, config, seat, options, memory), generate

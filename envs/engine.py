@@ -1,0 +1,54 @@
+"""A game's kernels and scripts, ready to call: compiled where possible, plain Python otherwise."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from hagglegym.envs import kernels
+from hagglegym.envs.compiled import compile_for, jit_enabled, script_address, specialise
+from hagglegym.envs.game import Game, Rules
+from hagglegym.envs.kernels import ENTRY, Role
+from hagglegym.envs.policy import Policy, Script
+from hagglegym.envs.records import Array
+
+
+class Engine:
+    """Holds machine addresses, so it is rebuilt wherever it is copied or unpickled."""
+
+    def __init__(self, game: Game[Any], lineup: Sequence[Policy | None]) -> None:
+        self._game, self._lineup = game, lineup
+        self._compiled = game.compiled and jit_enabled()
+        self.table = kernels.table_layout(game)
+        self.entries = np.array([self._entry(policy) for policy in lineup], ENTRY)
+        self.scripts: Array | Sequence[Policy | None] = self.entries if self._compiled else lineup
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Engine, (self._game, self._lineup)
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        """The kernel of that name. Its first call compiles it, and later ones go straight to it."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        kernel = getattr(_kernels_for(self._game.rules), name)
+
+        def first_call(*arguments: Any) -> Any:
+            setattr(self, name, compile_for(kernel, *arguments) if self._compiled else kernel)
+            return getattr(self, name)(*arguments)
+
+        return first_call
+
+    def _entry(self, policy: Policy | None) -> tuple[int, int, int]:
+        if not isinstance(policy, Script):
+            return (Role.CALLER if policy is None else Role.BATCH), 0, 0
+        if not self._compiled:
+            return Role.SCRIPT, 0, 0
+        game, seat = self._game, self.table["seats"].base
+        records = game.state, game.config.dtype, seat, policy.options.dtype, policy.memory
+        return Role.SCRIPT, script_address(policy.act, *records), policy.options.ctypes.data
+
+
+@functools.cache
+def _kernels_for(rules: Rules) -> Any:
+    return specialise(kernels.__name__, rules=vars(rules))

@@ -1,0 +1,49 @@
+"""Named observation fields. Rules write them by name, and learners read them as one flat vector."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hagglegym.envs.records import Array, layout
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One number, an array of them (`shape`), or records made of further `parts`."""
+
+    name: str
+    meaning: str
+    low: float = 0.0
+    high: float = 1.0
+    shape: tuple[int, ...] = ()
+    parts: tuple["Feature", ...] = ()
+
+
+class Features:
+    """A whole observation: its record type, and the name and bounds of each number in it."""
+
+    def __init__(self, *fields: Feature) -> None:
+        self.fields = fields
+        self.dtype = _layout(fields)
+        self.names, numbers = zip(*_flatten(fields, ""), strict=True)
+        self.size = len(self.names)
+        self.low = np.array([number.low for number in numbers], np.float32)
+        self.high = np.array([number.high for number in numbers], np.float32)
+
+    def named(self, observations: Array) -> Array:
+        """Flat observations as records, so that `named(batch)["battery"]` works."""
+        return np.ascontiguousarray(observations, np.float32).view(self.dtype)[..., 0]
+
+
+def _layout(fields: Sequence[Feature]) -> np.dtype:
+    present = (field for field in fields if math.prod(field.shape))
+    return layout(**{f.name: (_layout(f.parts) if f.parts else np.float32, f.shape) for f in present})
+
+
+def _flatten(fields: Sequence[Feature], prefix: str) -> Iterator[tuple[str, Feature]]:
+    for field in fields:
+        for index in np.ndindex(field.shape):
+            name = prefix + field.name + "".join(f"[{i}]" for i in index)
+            yield from _flatten(field.parts, f"{name}.") if field.parts else [(name, field)]

@@ -1,0 +1,94 @@
+"""The game contract: compiled rules over a flat state record, and a description for everything generic."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from hagglegym.envs.features import Features
+from hagglegym.envs.records import Array, Record
+from hagglegym.envs.settings import Settings
+
+S = TypeVar("S", bound=Settings)
+
+
+class Status(IntEnum):
+    PLAYING = 0
+    FINISHED = 1  # by the game's own rules: a termination
+    CUT_OFF = 2  # by a limit on its length: a truncation
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A game's `@rule` functions. Each takes `(state, config, ...)`; only three of them change the state."""
+
+    reset: Callable[[Record, Record, np.uint64], None]
+    """`(state, config, key)`: overwrite an old game with a new one. All its luck derives from `key`."""
+
+    must_act: Callable[[Record, Record, int], bool]
+    """`(state, config, seat)`: whether the next step reads this seat's action. Depends on public facts only."""
+
+    legal: Callable[[Record, Record, int, Array], None]
+    """`(state, config, seat, mask)`: switch on an acting seat's legal actions, at least one, in a clear mask."""
+
+    default_action: Callable[[Record, Record, int], int]
+    """`(state, config, seat)`: the legal move that replaces a masked one, and a waiting seat's only move."""
+
+    step: Callable[[Record, Record, Array, Array], Status]
+    """`(state, config, actions, rewards)`: apply all acting seats' legal actions, and add to zeroed rewards."""
+
+    observe: Callable[[Record, Record, int, Record], None]
+    """`(state, config, seat, view)`: write what the seat may know into a zeroed record of its features."""
+
+    resample: Callable[[Record, Record, int, np.uint64], None]
+    """`(state, config, seat, key)`: redraw all that the seat can't know, future luck included."""
+
+
+class Game(ABC, Generic[S]):
+    """A game with its settings chosen. It holds no state of play, so any number of tables share one."""
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 0
+    rules: ClassVar[Rules]
+    compiled: ClassVar[bool] = True  # False runs the rules as plain Python
+    metric: ClassVar[str] = "return"
+    metric_bounds: ClassVar[tuple[float, float] | None] = None  # keeps intervals honest at 0% and 100%
+    defaults: S
+
+    # What `__init__` of a subclass works out from `self.settings`:
+    players: int
+    state: np.dtype
+    config: Array  # one record of constants, which every rule receives
+    features: Features
+    actions: tuple[str, ...]
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings: S = self.defaults.updated(settings, self.name)
+
+    @property
+    def capacity(self) -> int:
+        """Seats that the records have room for. Each capacity is compiled once."""
+        return self.players
+
+    @property
+    def agents(self) -> list[str]:
+        return [f"player_{seat}" for seat in range(self.players)]
+
+    @abstractmethod
+    def text(self, state: Record) -> str:
+        """The `ansi` view."""
+
+    def seat_info(self, state: Record) -> dict[str, Array]:
+        """Views into the state, each a record a seat, that a seat may see in its own `info`."""
+        return {}
+
+    def scores(self, states: Array, returns: Array) -> Array:
+        """The metric of finished games, as `[game, seat]`."""
+        return returns
+
+    def statistics(self, states: Array) -> dict[str, Array]:
+        """Further figures about finished games, as `[game, seat]`. NaN stands for none in that game."""
+        return {}

@@ -1,0 +1,274 @@
+"""The loops that run any game over a batch of tables. `Tables` loads one copy of this module a game."""
+
+from enum import IntEnum
+from typing import Any, cast
+
+import numpy as np
+
+from hagglegym.envs.chance import STREAM, below, derive, open_stream, shuffle, uniform
+from hagglegym.envs.compiled import borrow, call_script, rule
+from hagglegym.envs.game import Game, Rules, Status
+from hagglegym.envs.records import Array, Record, layout
+
+rules = cast(Rules, None)  # bound in each copy
+
+DRAWN = -1  # in place of the entrant's seat: let the deal choose it
+GIVEN = -2  # in place of the entrant's seat: all seats are filled already
+ALL_FINE = -1
+
+
+class Role(IntEnum):
+    CALLER = 0  # whoever steps the environment
+    SCRIPT = 1
+    BATCH = 2
+
+
+class Luck(IntEnum):
+    """The first streams under a deal's key. Each seat's policy has one of those that follow."""
+
+    GAME = 0
+    SEAT = 1
+    ORDER = 2
+    POLICIES = 3
+
+
+ENTRY = layout(role=np.int64, code=np.uintp, options=np.uintp)
+HOUSE = layout(
+    players=np.int64,
+    max_steps=np.int64,
+    skip_forced=np.bool_,
+    last_asked=np.int64,  # which entry of the lineup is to blame if a script fails
+    dealer=STREAM,
+)
+
+
+def table_layout(game: Game[Any]) -> np.dtype:
+    seat = layout(
+        luck=STREAM,
+        reward=np.float64,  # earned and not yet collected
+        total=np.float64,
+        number=np.int32,
+        entry=np.int32,  # who sits here, as an index into the lineup
+        choices=np.int32,  # how many actions are legal; 0 when the seat need not act
+        illegal_moves=np.int32,
+        role=np.int8,
+        waiting=np.bool_,  # for an answer from Python
+        illegal=np.bool_,  # its last answer was replaced
+        mask=(np.uint8, len(game.actions)),  # numba has no arrays of bool inside records
+    )
+    return layout(
+        seed=np.uint64,
+        next_deal=np.uint64,
+        steps=np.int64,
+        steps_collected=np.int64,
+        seat_wish=np.int32,
+        entrant_seat=np.int32,
+        waiting=np.int32,
+        status=np.int8,
+        posed=np.bool_,  # the masks belong to the present state
+        actions=(np.int64, game.capacity),
+        rewards=(np.float64, game.capacity),
+        seats=(seat, game.capacity),
+        state=game.state,
+    )
+
+
+def deal(tables: Array, memory: Array, config: Array, house: Array, lineup: Array, pool: Array, rows: Array) -> None:
+    """Start each of these tables on its next deal."""
+    tables, memory, config, house = borrow(tables), borrow(memory), borrow(config), borrow(house)
+    pool = borrow(pool)
+    order = np.empty_like(pool)
+    for row in rows:
+        table = tables[row]
+        key = derive(derive(table["seed"], 0), table["next_deal"])
+        table["next_deal"] += np.uint64(1)
+        table["status"] = Status.PLAYING
+        table["steps"] = table["steps_collected"] = table["waiting"] = 0
+        table["posed"] = False
+        if table["seat_wish"] != GIVEN:
+            _draw_seating(table, house[0], key, pool, borrow(order))
+        for number in range(house[0]["players"]):
+            seat = table["seats"][number]
+            _sit_down(seat, number, lineup[seat["entry"]]["role"], key)
+            for word in range(memory.shape[2]):
+                memory[row, number, word] = 0
+        rules.reset(table["state"], config[0], derive(key, Luck.GAME.value))
+
+
+@rule
+def _draw_seating(table: Record, house: Record, key: np.uint64, pool: Array, order: Array) -> None:
+    """The opponents follow the entrant round the table, in an order that the deal draws."""
+    players = house["players"]
+    number = table["seat_wish"]
+    if number == DRAWN:
+        open_stream(house["dealer"], key, Luck.SEAT.value)
+        number = below(house["dealer"], players)
+    table["entrant_seat"] = number
+    table["seats"][number]["entry"] = 0
+    for place in range(len(pool)):
+        order[place] = pool[place]
+    open_stream(house["dealer"], key, Luck.ORDER.value)
+    shuffle(house["dealer"], order)
+    for place in range(players - 1):
+        number = number + 1 if number + 1 < players else 0
+        table["seats"][number]["entry"] = order[place]
+
+
+@rule
+def _sit_down(seat: Record, number: int, role: int, key: np.uint64) -> None:
+    seat["number"] = number
+    seat["role"] = role
+    seat["reward"] = seat["total"] = 0.0
+    seat["illegal_moves"] = 0
+    seat["waiting"] = seat["illegal"] = False
+    open_stream(seat["luck"], key, Luck.POLICIES.value + number)
+
+
+def advance(tables: Array, memory: Array, config: Array, house: Array, lineup: Any, rows: Array) -> None:
+    """Play each of these tables until it is over, or needs an answer from Python."""
+    tables, memory, config, house = borrow(tables), borrow(memory), borrow(config), borrow(house)
+    lineup = borrow(lineup)
+    for row in rows:
+        table = tables[row]
+        while True:
+            if not table["posed"]:
+                _pose(table, config[0], house[0])
+            if table["waiting"] > 0 or table["status"] != Status.PLAYING:
+                break
+            _ask_scripts(table, memory[row], config[0], house[0], lineup)
+            _play_step(table, config[0], house[0])
+
+
+@rule
+def _pose(table: Record, config: Record, house: Record) -> None:
+    """Work out who must act, what they may do, and whose answer has to come from Python."""
+    state = table["state"]
+    playing = table["status"] == Status.PLAYING
+    table["posed"] = True
+    for number in range(house["players"]):
+        seat = table["seats"][number]
+        choices = 0
+        if playing and rules.must_act(state, config, number):
+            choices = _fill_mask(state, config, number, seat["mask"])
+        seat["choices"] = choices
+        if choices == 1 or (choices == 0 and seat["role"] == Role.CALLER):
+            table["actions"][number] = rules.default_action(state, config, number)
+        if playing and seat["role"] != Role.SCRIPT:
+            asked_always = seat["role"] == Role.CALLER and not house["skip_forced"]
+            if choices > 1 or asked_always:
+                seat["waiting"] = True
+                table["waiting"] += 1
+
+
+@rule
+def _fill_mask(state: Record, config: Record, number: int, mask: Array) -> int:
+    for action in range(len(mask)):
+        mask[action] = False
+    rules.legal(state, config, number, mask)
+    choices = np.int16(0)  # narrow, so that the loop takes 32 actions at a time
+    for action in range(len(mask)):
+        choices = np.int16(choices + mask[action])
+    if choices == 0:
+        raise RuntimeError("The rules gave an acting seat no legal action.")
+    return int(choices)
+
+
+@rule
+def _ask_scripts(table: Record, memory: Array, config: Record, house: Record, lineup: Any) -> None:
+    for number in range(house["players"]):
+        seat = table["seats"][number]
+        if seat["role"] == Role.SCRIPT and seat["choices"] > 1:
+            house["last_asked"] = seat["entry"]
+            action = call_script(lineup[seat["entry"]], table["state"], config, seat, memory[number])
+            if not 0 <= action < len(seat["mask"]):
+                raise ValueError("it chose an action outside the space")
+            house["last_asked"] = ALL_FINE
+            _accept(table, config, number, action)
+
+
+@rule
+def _is_legal(table: Record, number: int, action: int) -> bool:
+    seat = table["seats"][number]
+    return seat["mask"][action] != 0 if seat["choices"] > 0 else action == table["actions"][number]
+
+
+@rule
+def _accept(table: Record, config: Record, number: int, action: int) -> None:
+    if _is_legal(table, number, action):
+        table["actions"][number] = action
+    else:
+        table["actions"][number] = rules.default_action(table["state"], config, number)
+        table["seats"][number]["illegal"] = True
+        table["seats"][number]["illegal_moves"] += 1
+
+
+@rule
+def _play_step(table: Record, config: Record, house: Record) -> None:
+    rewards = table["rewards"]
+    for number in range(len(rewards)):
+        rewards[number] = 0.0
+    table["status"] = rules.step(table["state"], config, table["actions"], rewards)
+    table["posed"] = False
+    table["steps"] += 1
+    if table["status"] == Status.PLAYING and table["steps"] >= house["max_steps"]:
+        table["status"] = Status.CUT_OFF
+    for number in range(house["players"]):
+        table["seats"][number]["reward"] += rewards[number]
+        table["seats"][number]["total"] += rewards[number]
+
+
+def answer(tables: Array, config: Array, rows: Array, numbers: Array, actions: Array, strict: bool) -> int:
+    """Hand in these seats' actions: all of them, or none, with the index of the first that is refused."""
+    tables, config = borrow(tables), borrow(config)
+    for index in range(len(rows)):
+        table = tables[rows[index]]
+        seat = table["seats"][numbers[index]]
+        if not 0 <= actions[index] < len(seat["mask"]):
+            return index
+        if strict and seat["waiting"] and not _is_legal(table, numbers[index], actions[index]):
+            return index
+    for index in range(len(rows)):
+        table = tables[rows[index]]
+        seat = table["seats"][numbers[index]]
+        if seat["waiting"]:
+            seat["waiting"] = False
+            table["waiting"] -= 1
+            _accept(table, config[0], numbers[index], actions[index])
+    return ALL_FINE
+
+
+def observe(tables: Array, config: Array, rows: Array, numbers: Array, views: Array, masks: Array) -> None:
+    """Write these seats' observations and masks into zeroed arrays."""
+    tables, config, views = borrow(tables), borrow(config), borrow(views)
+    for index in range(len(rows)):
+        table = tables[rows[index]]
+        number = numbers[index]
+        seat = table["seats"][number]
+        rules.observe(table["state"], config[0], number, views[index])
+        if seat["choices"] > 0:
+            for action in range(len(seat["mask"])):
+                masks[index, action] = seat["mask"][action]
+        else:
+            masks[index, table["actions"][number]] = True
+
+
+def collect(
+    tables: Array, rows: Array, numbers: Array, rewards: Array, illegal: Array, status: Array, elapsed: Array
+) -> None:
+    """Hand over what these seats earned since they last collected, and how each table stands."""
+    tables = borrow(tables)
+    for index in range(len(rows)):
+        seat = tables[rows[index]]["seats"][numbers[index]]
+        rewards[index], illegal[index] = seat["reward"], seat["illegal"]
+        seat["reward"], seat["illegal"] = 0.0, False
+    for row in range(len(tables)):
+        table = tables[row]
+        status[row] = table["status"]
+        elapsed[row] = table["steps"] - table["steps_collected"]
+        table["steps_collected"] = table["steps"]
+
+
+def draw_luck(tables: Array, rows: Array, numbers: Array, luck: Array) -> None:
+    tables = borrow(tables)
+    for index in range(len(rows)):
+        luck[index] = uniform(tables[rows[index]]["seats"][numbers[index]]["luck"])

@@ -1,0 +1,1 @@
+"""Warehouse robots bid for hauling jobs in reverse auctions."""

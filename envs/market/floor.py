@@ -1,0 +1,120 @@
+"""The warehouse floor: a grid of aisles around blocks of shelves.
+
+The grid is regular, so shortest ways have a closed form and need no table at any size.
+"""
+
+import math
+
+import numpy as np
+
+from hagglegym.envs.chance import below
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.market.settings import STANDARD_FLEET
+from hagglegym.envs.records import Array, Record, layout
+
+CELL = layout(x=np.int16, y=np.int16)
+
+BLOCK_WIDTH, BLOCK_HEIGHT = 6, 3  # from one aisle to the next
+STANDARD_COLUMNS, STANDARD_ROWS = 4, 5
+HAUL_WIDTH = STANDARD_COLUMNS * BLOCK_WIDTH  # on a larger floor, hauls stay within a battery's reach
+HAUL_HEIGHT = STANDARD_ROWS * BLOCK_HEIGHT
+
+
+def plan(players: int, room_for: int) -> dict[str, int | Array]:
+    """The floor for a fleet: its area and its chargers grow in proportion."""
+    scale = math.sqrt(players / STANDARD_FLEET)
+    columns, rows = round(STANDARD_COLUMNS * scale), round(STANDARD_ROWS * scale)
+    each_way = max(1, round(2 * scale))
+    chargers = [
+        (_spread(i, each_way, columns) * BLOCK_WIDTH, _spread(j, each_way, rows) * BLOCK_HEIGHT)
+        for i in range(each_way)
+        for j in range(each_way)
+    ]
+    return {
+        "width": columns * BLOCK_WIDTH + 1,
+        "height": rows * BLOCK_HEIGHT + 1,
+        "charger_count": len(chargers),
+        "chargers": np.resize(np.array(chargers, CELL), room_for),
+    }
+
+
+def _spread(index: int, count: int, length: int) -> int:
+    return round((index + 0.5) * length / count + (0.01 if 2 * index >= count else -0.01))
+
+
+@rule
+def is_aisle(x: int, y: int) -> bool:
+    return x % BLOCK_WIDTH == 0 or y % BLOCK_HEIGHT == 0
+
+
+@rule
+def place(cell: Record, other: Record) -> None:
+    cell["x"], cell["y"] = other["x"], other["y"]
+
+
+@rule
+def draw_cell(stream: Record, cell: Record, left: int, top: int, width: int, height: int) -> None:
+    """Put `cell` on an aisle within a rectangle, uniformly."""
+    while True:
+        cell["x"], cell["y"] = left + below(stream, width), top + below(stream, height)
+        if is_aisle(cell["x"], cell["y"]):
+            return
+
+
+@rule
+def straight_distance(a: Record, b: Record) -> int:
+    """Cells apart, through shelves too."""
+    return abs(int(a["x"]) - int(b["x"])) + abs(int(a["y"]) - int(b["y"]))
+
+
+@rule
+def distance(a: Record, b: Record) -> int:
+    """Cells on the shortest way along the aisles."""
+    cells = straight_distance(a, b)
+    if a["y"] != b["y"]:
+        cells += _detour(int(a["x"]), int(b["x"]), BLOCK_WIDTH)
+    if a["x"] != b["x"]:
+        cells += _detour(int(a["y"]), int(b["y"]), BLOCK_HEIGHT)
+    return cells
+
+
+@rule
+def _detour(a: int, b: int, block: int) -> int:
+    """The extra cells between parallel aisles, where both ends lie beside the same band of shelves."""
+    low, high = min(a, b), max(a, b)
+    start = low - low % block
+    return 2 * max(0, min(low - start, start + block - high))
+
+
+@rule
+def step_towards(cell: Record, goal: Record) -> None:
+    """Move one cell along a shortest way. The two must differ."""
+    x, y, goal_x, goal_y = int(cell["x"]), int(cell["y"]), int(goal["x"]), int(goal["y"])
+    if x % BLOCK_WIDTH != 0:
+        cell["x"] = x + _heading(x, goal_x, BLOCK_WIDTH, y == goal_y)
+    elif y % BLOCK_HEIGHT != 0:
+        cell["y"] = y + _heading(y, goal_y, BLOCK_HEIGHT, x == goal_x)
+    elif x == goal_x or (y != goal_y and goal_y % BLOCK_HEIGHT == 0):
+        cell["y"] = y + (1 if goal_y > y else -1)
+    else:
+        cell["x"] = x + (1 if goal_x > x else -1)
+
+
+@rule
+def _heading(here: int, goal: int, block: int, same_aisle: bool) -> int:
+    """Which way to drive between two crossings."""
+    start = here - here % block
+    if not same_aisle and start < goal < start + block:
+        return -1 if here + goal <= 2 * start + block else 1
+    return 1 if goal > here else -1
+
+
+@rule
+def nearest_charger(config: Record, cell: Record) -> Record:
+    chargers = config["chargers"]
+    nearest, fewest = 0, distance(cell, chargers[0])
+    for index in range(1, config["charger_count"]):
+        cells = distance(cell, chargers[index])
+        if cells < fewest:
+            nearest, fewest = index, cells
+    return chargers[nearest]

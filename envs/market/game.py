@@ -1,0 +1,55 @@
+"""The market, as the generic code knows it."""
+
+from typing import Any
+
+import numpy as np
+
+from hagglegym.envs.game import Game, Rules
+from hagglegym.envs.market import floor, rules, view
+from hagglegym.envs.market.observation import FEATURES, observe
+from hagglegym.envs.market.settings import STANDARD_FLEET, MarketSettings
+from hagglegym.envs.market.state import ACTIONS, FLEET_TIERS, JOBS_PER_ROBOT, state_layout
+from hagglegym.envs.records import Array, Record
+
+
+class Market(Game[MarketSettings]):
+    name = "market"
+    metric = "profit"
+    defaults = MarketSettings()
+    rules = Rules(rules.reset, rules.must_act, rules.legal, rules.default_action, rules.step, observe, rules.resample)
+    features = FEATURES
+    actions = ACTIONS
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.players = self.settings.players
+        self.state = state_layout(self.capacity)
+        self.config = self.settings.record(
+            arrival_rate=self.settings.job_rate * self.players / STANDARD_FLEET,
+            board_size=self.players * JOBS_PER_ROBOT - 1,
+            **floor.plan(self.players, room_for=self.capacity),
+        )
+
+    @property
+    def capacity(self) -> int:
+        return next(tier for tier in FLEET_TIERS if tier >= self.players)
+
+    def text(self, state: Record) -> str:
+        return view.text(state, self.config[0])
+
+    def seat_info(self, state: Record) -> dict[str, Array]:
+        return {"last_bid": state["robots"]["last_bid"]}
+
+    def statistics(self, states: Array) -> dict[str, Array]:
+        books, totals = states["robots"]["books"][:, : self.players], states["totals"][:, None]
+        with np.errstate(invalid="ignore"):
+            figures = {
+                "jobs_won": books["jobs_won"],
+                "price": books["prices"] / books["jobs_won"],
+                "price_to_reward": books["prices"] / books["rewards"],
+                "market_price_to_reward": (books["prices"].sum(1) / books["rewards"].sum(1))[:, None],
+                "jobs_served": totals["awarded"] / (totals["awarded"] + totals["lapsed"]),
+                "cheapest_robot_wins": totals["to_cheapest"] / totals["awarded"],
+                "fleet_profit": books["credited"].sum(1, keepdims=True),
+            }
+        return {name: np.broadcast_to(figure, books.shape) for name, figure in figures.items()}

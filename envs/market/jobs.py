@@ -1,0 +1,85 @@
+"""The job board: arrivals, and the nearest jobs that each robot is shown."""
+
+from hagglegym.envs.chance import poisson, uniform
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.market.floor import HAUL_HEIGHT, HAUL_WIDTH, distance, draw_cell, nearest_charger
+from hagglegym.envs.market.pricing import round_half_up
+from hagglegym.envs.market.state import LISTED, NOBODY, Activity
+from hagglegym.envs.records import Record
+
+
+@rule
+def admit_arrivals(state: Record, config: Record) -> None:
+    jobs, totals = state["jobs"], state["totals"]
+    for _ in range(poisson(state["arrivals"], config["arrival_rate"])):
+        # The last slot is scratch: a job that is turned away still uses up its luck, so later ones don't change.
+        job = jobs[state["open_jobs"]]
+        _draw_job(state["arrivals"], config, job)
+        job["number"] = totals["arrived"]
+        job["window"] = 0
+        open_auction(state, config, job)
+        totals["arrived"] += 1
+        if state["open_jobs"] < config["board_size"]:
+            state["open_jobs"] += 1
+        else:
+            totals["lapsed"] += 1
+
+
+@rule
+def _draw_job(arrivals: Record, config: Record, job: Record) -> None:
+    pickup, dropoff = job["pickup"], job["dropoff"]
+    draw_cell(arrivals, pickup, 0, 0, config["width"], config["height"])
+    left, width = _window(pickup["x"], HAUL_WIDTH, config["width"])
+    top, height = _window(pickup["y"], HAUL_HEIGHT, config["height"])
+    job["haul"] = 0
+    while job["haul"] == 0:
+        draw_cell(arrivals, dropoff, left, top, width, height)
+        job["haul"] = distance(pickup, dropoff)
+    job["onward"] = distance(dropoff, nearest_charger(config, dropoff))
+    bonus = uniform(arrivals) * config["reward_spread"]
+    job["reward"] = round_half_up(config["base_reward"] + config["haul_reward"] * job["haul"] + bonus)
+
+
+@rule
+def _window(centre: int, span: int, length: int) -> tuple[int, int]:
+    """The start and size of a stretch around `centre` that stays on the floor."""
+    size = min(span + 1, length)
+    return min(max(0, centre - span // 2), length - size), size
+
+
+@rule
+def open_auction(state: Record, config: Record, job: Record) -> None:
+    job["opened"] = state["tick"]
+    job["closes"] = state["tick"] + config["auction_ticks"]
+    job["window"] += 1
+    job["price"] = job["reward"]
+    job["leader"] = job["challenger"] = NOBODY
+    job["bidder_count"] = 0
+    for word in range(len(job["bidders"])):
+        job["bidders"][word] = 0
+
+
+@rule
+def remove_job(state: Record, slot: int) -> None:
+    state["open_jobs"] -= 1
+    state["jobs"][slot] = state["jobs"][state["open_jobs"]]
+
+
+@rule
+def list_nearest_jobs(state: Record, robot: Record) -> None:
+    """Nearest pickup first. A robot that is driving or charging is shown none."""
+    listings = robot["listings"]
+    listed = 0
+    if robot["activity"] <= Activity.LEADING:
+        for slot in range(state["open_jobs"]):
+            approach = distance(robot["at"], state["jobs"][slot]["pickup"])
+            if listed < LISTED:
+                listed += 1
+            elif approach >= listings[LISTED - 1]["approach"]:
+                continue
+            rank = listed - 1
+            while rank > 0 and listings[rank - 1]["approach"] > approach:
+                listings[rank] = listings[rank - 1]
+                rank -= 1
+            listings[rank]["slot"], listings[rank]["approach"] = slot, approach
+    robot["listed"] = listed

@@ -1,0 +1,111 @@
+"""What a robot sees. Its size does not depend on the fleet."""
+
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.features import Feature, Features
+from hagglegym.envs.market.auctions import has_bid
+from hagglegym.envs.market.floor import distance, nearest_charger, straight_distance
+from hagglegym.envs.market.pricing import cost_terms, trip_cells
+from hagglegym.envs.market.settings import STANDARD_FLEET
+from hagglegym.envs.market.state import LISTED, NOBODY, Activity
+from hagglegym.envs.records import Record
+
+UNIT = 20.0  # credits and cells are shown in twenties
+COUNT_UNIT = 4.0
+LIMIT = 10.0  # scaled values stop here, which only extreme settings reach
+NEARBY_CELLS = 10
+
+FEATURES = Features(
+    Feature("time_left", "share of the shift"),
+    Feature("battery", "share of full"),
+    Feature("spot_price", "as a multiple of `power_price`, less 1", -1, LIMIT),
+    Feature("activity", "one of: free, leading, fetching, hauling, returning, charging", shape=(len(Activity),)),
+    Feature("x", "share of the floor's width"),
+    Feature("y", "share of the floor's height"),
+    Feature("charger", "cells to the nearest charger / 20", high=LIMIT),
+    Feature("crowding", "around this robot"),
+    Feature("open_jobs", "for every eight robots / 4", high=LIMIT),
+    Feature("free_rivals", "share of the other robots that are free"),
+    Feature("free_nearby", f"free robots within {NEARBY_CELLS} cells / 4", high=LIMIT),
+    Feature(
+        "jobs",
+        "the nearest open jobs, nearest first; all zero while driving or charging",
+        shape=(LISTED,),
+        parts=(
+            Feature("listed", "1 where there is a job"),
+            Feature("reward", "credits / 20", high=LIMIT),
+            Feature("price", "the standing bid, or else the reward / 20", high=LIMIT),
+            Feature("gain", "the price less wear and energy at `power_price` / 20", -LIMIT, LIMIT),
+            Feature("has_leader", "1 once somebody has bid"),
+            Feature("leading", "1 if this robot has the standing bid"),
+            Feature("ticks_left", "share of an auction's length", high=LIMIT),
+            Feature("closing", "1 in the last tick that takes bids"),
+            Feature("rival_bidders", "other robots that have bid / 4", high=LIMIT),
+            Feature("rivals_closer", "free robots nearer to the pickup, as the crow flies / 4", high=LIMIT),
+            Feature("haul", "cells / 20", high=LIMIT),
+            Feature("distance", "this robot's distance term / 20", high=LIMIT),
+            Feature("energy", "its energy term / 20", high=LIMIT),
+            Feature("congestion", "its congestion term / 20", high=LIMIT),
+            Feature("opportunity", "its opportunity term / 20", high=LIMIT),
+            Feature("margin", "its margin term / 20", high=LIMIT),
+        ),
+    ),
+)
+
+
+@rule
+def _scaled(value: float, unit: float) -> float:
+    return max(-LIMIT, min(LIMIT, value * (1.0 / unit)))
+
+
+@rule
+def observe(state: Record, config: Record, seat: int, view: Record) -> None:
+    robot = state["robots"][seat]
+    view["time_left"] = 1.0 - state["tick"] / config["ticks"]
+    view["battery"] = robot["battery"] / config["battery"]
+    view["spot_price"] = _scaled(state["spot_price"] - config["power_price"], config["power_price"])
+    view["activity"][robot["activity"]] = 1.0
+    view["x"] = robot["at"]["x"] / config["width"]
+    view["y"] = robot["at"]["y"] / config["height"]
+    view["charger"] = _scaled(distance(robot["at"], nearest_charger(config, robot["at"])), UNIT)
+    view["crowding"] = robot["crowding"]
+    view["open_jobs"] = _scaled(state["open_jobs"] * STANDARD_FLEET / config["players"], COUNT_UNIT)
+    anywhere = config["width"] + config["height"]
+    view["free_rivals"] = _free_within(state, config, seat, robot["at"], anywhere) / (config["players"] - 1)
+    view["free_nearby"] = _scaled(_free_within(state, config, seat, robot["at"], NEARBY_CELLS), COUNT_UNIT)
+    for rank in range(robot["listed"]):
+        _observe_job(state, config, seat, robot["listings"][rank], view["jobs"][rank])
+
+
+@rule
+def _observe_job(state: Record, config: Record, seat: int, listing: Record, view: Record) -> None:
+    robot, job = state["robots"][seat], state["jobs"][listing["slot"]]
+    cells = trip_cells(state, listing)
+    outlay = cells * (config["wear"] + config["drain"] * config["power_price"])
+    ticks_left = job["closes"] - state["tick"]
+    closer = _free_within(state, config, seat, job["pickup"], straight_distance(robot["at"], job["pickup"]) - 1)
+    distance_term, energy, congestion, opportunity = cost_terms(state, config, robot, cells)
+    view["listed"] = 1.0
+    view["reward"] = _scaled(job["reward"], UNIT)
+    view["price"] = _scaled(job["price"], UNIT)
+    view["gain"] = _scaled(job["price"] - outlay, UNIT)
+    view["has_leader"] = job["leader"] != NOBODY
+    view["leading"] = job["leader"] == seat
+    view["ticks_left"] = _scaled(ticks_left, config["auction_ticks"])
+    view["closing"] = ticks_left == 1
+    view["rival_bidders"] = _scaled(job["bidder_count"] - int(has_bid(job, seat)), COUNT_UNIT)
+    view["rivals_closer"] = _scaled(closer, COUNT_UNIT)
+    view["haul"] = _scaled(job["haul"], UNIT)
+    view["distance"] = _scaled(distance_term, UNIT)
+    view["energy"] = _scaled(energy, UNIT)
+    view["congestion"] = _scaled(congestion, UNIT)
+    view["opportunity"] = _scaled(opportunity, UNIT)
+    view["margin"] = _scaled(config["margin"], UNIT)
+
+
+@rule
+def _free_within(state: Record, config: Record, seat: int, cell: Record, cells: int) -> int:
+    count = 0
+    for other in range(config["players"]):
+        robot = state["robots"][other]
+        count += (other != seat) & (robot["activity"] == Activity.FREE) & (straight_distance(robot["at"], cell) <= cells)
+    return count

@@ -1,0 +1,96 @@
+"""Driving, charging, crowding, and each robot's accounts."""
+
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.market.floor import nearest_charger, place, step_towards, straight_distance
+from hagglegym.envs.market.state import Activity
+from hagglegym.envs.records import Record
+
+
+@rule
+def head_for_charger(config: Record, robot: Record) -> None:
+    robot["activity"] = Activity.RETURNING
+    place(robot["goal"], nearest_charger(config, robot["at"]))
+
+
+@rule
+def work(state: Record, config: Record, robot: Record) -> None:
+    """One tick of whatever the robot is committed to."""
+    if robot["activity"] == Activity.CHARGING:
+        _charge(state, config, robot)
+    elif robot["activity"] > Activity.LEADING:
+        _drive(config, robot)
+
+
+@rule
+def _drive(config: Record, robot: Record) -> None:
+    robot["stride"] += config["speed"] * (1.0 - config["slowdown"] * robot["crowding"])
+    while True:
+        if straight_distance(robot["at"], robot["goal"]) == 0:
+            if robot["activity"] != Activity.FETCHING:
+                _arrive(robot)
+                return
+            robot["activity"] = Activity.HAULING
+            place(robot["goal"], robot["dropoff"])
+        if robot["stride"] < 1.0:
+            return
+        robot["stride"] -= 1.0
+        step_towards(robot["at"], robot["goal"])
+        robot["battery"] = max(0.0, robot["battery"] - config["drain"])  # only rounding can reach below 0
+        robot["trip_done"] += 1
+        robot["books"]["driven"] += 1
+        robot["books"]["wear"] += config["wear"]
+
+
+@rule
+def _arrive(robot: Record) -> None:
+    robot["stride"] = 0.0
+    robot["trip_done"] = 0
+    if robot["activity"] == Activity.HAULING:
+        robot["books"]["paid"] += robot["price"]
+        robot["activity"] = Activity.FREE
+    else:
+        robot["activity"] = Activity.CHARGING
+
+
+@rule
+def _charge(state: Record, config: Record, robot: Record) -> None:
+    level = min(config["battery"], robot["battery"] + config["charge_rate"])
+    robot["books"]["bought"] += level - robot["battery"]
+    robot["books"]["power_bill"] += (level - robot["battery"]) * state["spot_price"]
+    robot["battery"] = level
+    if level == config["battery"]:
+        robot["activity"] = Activity.FREE
+
+
+@rule
+def measure_crowding(state: Record, config: Record) -> None:
+    robots = state["robots"]
+    for seat in range(config["players"]):
+        robots[seat]["neighbours"] = 0
+        for other in range(seat):
+            near = straight_distance(robots[seat]["at"], robots[other]["at"]) <= config["crowd_radius"]
+            robots[seat]["neighbours"] += near
+            robots[other]["neighbours"] += near
+    for seat in range(config["players"]):
+        robots[seat]["crowding"] = min(1.0, robots[seat]["neighbours"] * config["crowd_weight"])
+
+
+@rule
+def unsettled(config: Record, robot: Record) -> float:
+    """What the end of the shift would settle: the battery at the mean price, and the driven share of a job."""
+    credits = (robot["battery"] - robot["books"]["first_charge"]) * config["power_price"]
+    if robot["activity"] == Activity.FETCHING or robot["activity"] == Activity.HAULING:
+        credits += robot["price"] * (robot["trip_done"] / robot["trip"])
+    return credits
+
+
+@rule
+def pay_out(config: Record, robot: Record, shift_over: bool) -> float:
+    """The reward: profit that has not been handed out yet."""
+    books = robot["books"]
+    if shift_over or config["accrual"]:
+        books["settlement"] = unsettled(config, robot)
+    profit = books["paid"] - books["wear"] - books["power_bill"] + books["settlement"]
+    reward = profit - books["credited"]
+    books["credited"] = profit
+    return reward

@@ -1,0 +1,36 @@
+"""Flat NumPy records, the only kind of state that compiled rules hold."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+# One element of a structured array. Neither mypy nor NumPy's stubs can see its fields.
+Record: TypeAlias = Any
+Array: TypeAlias = NDArray[Any]
+
+
+def layout(**fields: Any) -> np.dtype:
+    """A record type. Each field is a type, or `(type, shape)` for an array."""
+    return np.dtype(
+        [(name, *kind) if isinstance(kind, tuple) else (name, kind) for name, kind in fields.items()],
+        align=True,
+    )
+
+
+def pack(**values: Any) -> Array:
+    """An array of one record that holds these numbers and arrays."""
+    arrays = {name: np.asarray(value) for name, value in values.items()} or {"nothing": np.asarray(0)}
+    packed = np.zeros(1, layout(**{name: (array.dtype, array.shape) for name, array in arrays.items()}))
+    for name, array in arrays.items():
+        packed[name] = array
+    return packed
+
+
+def unpack(value: Record) -> Any:
+    """A record or an array as plain dicts, lists and numbers."""
+    if value.dtype.names is None:
+        return value.tolist()
+    if value.ndim:
+        return [unpack(item) for item in value]
+    return {name: unpack(value[name]) for name in value.dtype.names}
