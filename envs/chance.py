@@ -54,12 +54,6 @@ def below(stream: Record, limit: int) -> int:
 
 
 @rule
-def normal(stream: Record) -> float:
-    radius = math.sqrt(-2.0 * math.log(1.0 - uniform(stream)))
-    return radius * math.cos(2.0 * math.pi * uniform(stream))
-
-
-@rule
 def poisson(stream: Record, mean: float) -> int:
     """Inverts one draw. Exact for means up to several hundred."""
     left = uniform(stream)

@@ -82,7 +82,7 @@ class Game(ABC, Generic[S]):
         """The `ansi` view."""
 
     def seat_info(self, state: Record) -> dict[str, Array]:
-        """Views into the state, each a record a seat, that a seat may see in its own `info`."""
+        """Views into the state, each a record of plain numbers a seat, that a seat may see in its own `info`."""
         return {}
 
     def scores(self, states: Array, returns: Array) -> Array:

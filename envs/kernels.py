@@ -73,7 +73,9 @@ def table_layout(game: Game[Any]) -> np.dtype:
     )
 
 
-def deal(tables: Array, memory: Array, config: Array, house: Array, lineup: Array, pool: Array, rows: Array) -> None:
+def deal(
+    tables: Array, memory: Array, config: Array, house: Array, lineup: Array, pool: Array, rows: Array
+) -> None:
     """Start each of these tables on its next deal."""
     tables, memory, config, house = borrow(tables), borrow(memory), borrow(config), borrow(house)
     pool = borrow(pool)

@@ -65,7 +65,9 @@ class Tables:
         whole_number("With these settings, num_envs", count, 1, most)
         self.records = np.zeros(count, self._engine.table)
         self._script_memory = np.zeros((count, game.players, -(-memory_bytes // 8)), np.uint64)
-        self._batch_memory: defaultdict[int, defaultdict[int, dict[str, Any]]] = defaultdict(_new_table_memory)
+        self._batch_memory: defaultdict[int, defaultdict[int, dict[str, Any]]] = defaultdict(
+            _new_table_memory
+        )
         self._batch_entries = [(i, p) for i, p in enumerate(self.lineup) if isinstance(p, BatchPolicy)]
 
         # A short list of opponents is repeated to fill the table; from a long one each deal draws its own.
@@ -126,7 +128,9 @@ class Tables:
         self._answer(self._rows, self._numbers, actions, self.strict)
         self._advance(self._every_row)
         seats, count = len(self._rows), self.count
-        outcome = Outcome(np.empty(seats), np.empty(seats, bool), np.empty(count, np.int8), np.empty(count, int))
+        outcome = Outcome(
+            np.empty(seats), np.empty(seats, bool), np.empty(count, np.int8), np.empty(count, int)
+        )
         self._engine.collect(self.records, self._rows, self._numbers, *outcome)
         return outcome
 
@@ -161,7 +165,9 @@ class Tables:
         engine, house = self._engine, self._house
         while True:
             try:
-                engine.advance(self.records, self._script_memory, self.game.config, house, engine.scripts, rows)
+                engine.advance(
+                    self.records, self._script_memory, self.game.config, house, engine.scripts, rows
+                )
             except Exception as error:
                 if house["last_asked"][0] == ALL_FINE:
                     raise

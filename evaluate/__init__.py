@@ -1,0 +1,1 @@
+"""Measuring policies so that seating and luck can't fake a result."""

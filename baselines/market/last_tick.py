@@ -4,7 +4,6 @@ import numpy as np
 
 from hagglegym.baselines.roster import Baseline
 from hagglegym.envs.compiled import rule
-from hagglegym.envs.market.pricing import trip_cells
 from hagglegym.envs.market.state import CHARGE, MAX_UNDERCUT, NOBODY, OPEN, WAIT, bid_action
 from hagglegym.envs.records import Record
 from hagglegym.envs.settings import Settings, setting
@@ -16,7 +15,9 @@ class Tactics(Settings):
     margin: float = setting(4.0, "the least profit for which it takes a job", 0, 1000)
     undercut: int = setting(1, "credits below the standing bid", 1, MAX_UNDERCUT)
     charge_below: float = setting(0.3, "charges at any price when its battery is under this share", 0, 1)
-    top_up_below: float = setting(0.6, "charges when power is cheap and its battery is under this share", 0, 1)
+    top_up_below: float = setting(
+        0.6, "charges when power is cheap and its battery is under this share", 0, 1
+    )
     cheap: float = setting(0.95, "power is cheap under this multiple of `power_price`", 0, 100)
 
 
@@ -30,7 +31,7 @@ def act(state: Record, config: Record, seat: Record, tactics: Record, memory: Re
         job = state["jobs"][listing["slot"]]
         step = OPEN if job["leader"] == NOBODY else tactics["undercut"]
         if job["closes"] - state["tick"] == 1 and seat["mask"][bid_action(rank, step)]:
-            profit = job["price"] - step - trip_cells(state, listing) * cost_per_cell
+            profit = job["price"] - step - listing["trip"] * cost_per_cell
             if profit >= tactics["margin"] and profit > best_profit:
                 action, best_profit = bid_action(rank, step), profit
     if action != WAIT:
@@ -40,4 +41,6 @@ def act(state: Record, config: Record, seat: Record, tactics: Record, memory: Re
     return CHARGE if robot["battery"] < threshold * config["battery"] else WAIT
 
 
-LAST_TICK = Baseline("last_tick", "bids only as an auction closes, and charges when power is cheap", act, Tactics())
+LAST_TICK = Baseline(
+    "last_tick", "bids only as an auction closes, and charges when power is cheap", act, Tactics()
+)

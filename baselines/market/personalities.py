@@ -1,14 +1,22 @@
 """The eight personalities: one way of bidding, and a temperament each."""
 
-from enum import IntEnum
-
 import numpy as np
 
 from hagglegym.baselines.roster import Baseline
 from hagglegym.envs.chance import uniform_for
 from hagglegym.envs.compiled import rule
-from hagglegym.envs.market.pricing import TOLERANCE, battery_covers, cost, floor_price, record_bid, trip_cells
-from hagglegym.envs.market.state import BID, CHARGE, MAX_UNDERCUT, NOBODY, OPEN, WAIT, WORD_BITS, bid_action
+from hagglegym.envs.market.pricing import TOLERANCE, cost, floor_price, record_bid
+from hagglegym.envs.market.state import (
+    BID,
+    CHARGE,
+    LISTED,
+    MAX_UNDERCUT,
+    NOBODY,
+    OPEN,
+    WAIT,
+    WORD_BITS,
+    bid_action,
+)
 from hagglegym.envs.records import Record, layout
 from hagglegym.envs.settings import Settings, setting
 
@@ -21,7 +29,9 @@ class Temperament(Settings):
     undercut: int = setting(2, "credits below the standing bid", 1, MAX_UNDERCUT)
     other_undercut: int = setting(0, "if not 0, used instead for half of the jobs", 0, MAX_UNDERCUT)
     max_trip: int = setting(FAR, "enters only trips of at most this many cells", 0, FAR)
-    min_battery: float = setting(0.0, "enters only with more than this share of battery, and else charges", 0, 1)
+    min_battery: float = setting(
+        0.0, "enters only with more than this share of battery, and else charges", 0, 1
+    )
     rich_reward: int = setting(FAR, "a reward from which `min_battery` is waived", 0, FAR)
     crowded: float = setting(2.0, "stays out from this crowding up", 0, 2)
     min_reward: int = setting(0, "enters only from this reward, or from `min_haul`", 0, FAR)
@@ -37,23 +47,26 @@ class Temperament(Settings):
     charge_below: float = setting(0.3, "charges when its battery is under this share", 0, 1)
 
 
-class Verdict(IntEnum):
-    """Why a robot did or did not bid for the nearest job, when it last had the choice."""
+# Why a robot kept out of an auction: the bits of `objections`, lowest first.
+OBJECTIONS = (
+    "out_of_range",
+    "trip_too_long",
+    "battery_low",
+    "crowded",
+    "job_too_small",
+    "too_early",
+    "skipped",
+    "below_floor",
+)
+BELOW_FLOOR = 1 << OBJECTIONS.index("below_floor")
 
-    NO_JOB = 0
-    BID = 1
-    CHARGING = 2
-    BATTERY_SHORT = 3
-    TRIP_TOO_LONG = 4
-    BATTERY_LOW = 5
-    CROWDED = 6
-    JOB_TOO_SMALL = 7
-    TOO_EARLY = 8
-    SKIPPED = 9
-    BELOW_FLOOR = 10
-
-
-MEMORY = layout(started=np.bool_, verdict=np.int8, margin=np.float64, auctions=np.int64, last_bid=BID)
+MEMORY = layout(
+    started=np.bool_,
+    margin=np.float64,
+    auctions=np.int64,  # results taken into the margin so far
+    objections=(np.uint8, LISTED),  # to each job listed when it last weighed them
+    last_bid=BID,  # with its own margin and floor, which the game does not know
+)
 
 
 @rule
@@ -61,61 +74,54 @@ def act(state: Record, config: Record, seat: Record, temper: Record, memory: Rec
     """Bid for the job with the best surplus among those that it would enter; else charge or wait."""
     robot = state["robots"][seat["number"]]
     update_margin(config, robot, temper, memory)
-    battery = robot["battery"] / config["battery"]
-    if battery < temper["charge_below"]:
-        memory["verdict"] = Verdict.CHARGING
+    if robot["battery"] < temper["charge_below"] * config["battery"]:
         return CHARGE
-    memory["verdict"] = Verdict.NO_JOB
     best_rank, best_step, best_floor, best_surplus = NOBODY, OPEN, 0, -np.inf
-    for rank in range(robot["listed"] - 1, -1, -1):
+    for rank in range(robot["listed"]):
         listing = robot["listings"][rank]
         job = state["jobs"][listing["slot"]]
-        memory["verdict"] = entry_verdict(state, config, seat, temper, rank)
-        if memory["verdict"] != Verdict.BID:
-            continue
-        five_terms = cost(state, config, robot, trip_cells(state, listing)) + memory["margin"]
+        five_terms = cost(state, config, robot, listing["trip"]) + memory["margin"]
         if temper["noise"] > 0.0:
             five_terms *= 1.0 + temper["noise"] * (2.0 * _draw(seat, job, NOISE) - 1.0)
         floor = floor_price(five_terms, job["reward"], temper["discount"])
-        step = OPEN
-        if job["leader"] != NOBODY:
-            step = min(_undercut(seat, temper, job), job["price"] - max(floor, 1))
-            if step <= 0:
-                memory["verdict"] = Verdict.BELOW_FLOOR
-                continue
+        contested = job["leader"] != NOBODY
+        step = min(_undercut(seat, temper, job), job["price"] - max(floor, 1)) * contested
+        against = objections(state, config, seat, temper, listing) | BELOW_FLOOR * (contested & (step <= 0))
+        memory["objections"][rank] = against
         surplus = job["price"] - step - five_terms  # before the cap, which would make all bad jobs look alike
-        if surplus >= best_surplus:
+        if (against == 0) & (surplus > best_surplus):
             best_rank, best_step, best_floor, best_surplus = rank, step, floor, surplus
     if best_rank == NOBODY:
-        return CHARGE if battery <= temper["min_battery"] and seat["mask"][CHARGE] else WAIT
+        return CHARGE if _battery_low(config, robot, temper) and seat["mask"][CHARGE] else WAIT
     listing = robot["listings"][best_rank]
     record_bid(memory["last_bid"], state, config, robot, listing, memory["margin"])
     memory["last_bid"]["floor"] = best_floor
     memory["last_bid"]["price"] = state["jobs"][listing["slot"]]["price"] - best_step
-    memory["verdict"] = Verdict.BID
     return bid_action(best_rank, best_step)
 
 
 @rule
-def entry_verdict(state: Record, config: Record, seat: Record, temper: Record, rank: int) -> Verdict:
-    robot = state["robots"][seat["number"]]
-    listing = robot["listings"][rank]
-    job = state["jobs"][listing["slot"]]
-    if not battery_covers(state, config, robot, listing):
-        return Verdict.BATTERY_SHORT
-    if trip_cells(state, listing) > temper["max_trip"]:
-        return Verdict.TRIP_TOO_LONG
-    if robot["battery"] <= temper["min_battery"] * config["battery"] and job["reward"] < temper["rich_reward"]:
-        return Verdict.BATTERY_LOW
-    if robot["crowding"] >= temper["crowded"]:
-        return Verdict.CROWDED
-    if job["reward"] < temper["min_reward"] and job["haul"] < temper["min_haul"]:
-        return Verdict.JOB_TOO_SMALL
-    if state["tick"] - job["opened"] + TOLERANCE < temper["min_progress"] * config["auction_ticks"]:
-        return Verdict.TOO_EARLY
-    if temper["skip_chance"] > 0.0 and _draw(seat, job, SKIP) < temper["skip_chance"]:
-        return Verdict.SKIPPED
-    return Verdict.BID
+def objections(state: Record, config: Record, seat: Record, temper: Record, listing: Record) -> int:
+    """Its entry filter, in the order of `OBJECTIONS`. All are worked out, as that is faster than branching."""
+    robot, job = state["robots"][seat["number"]], state["jobs"][listing["slot"]]
+    found = (
+        not listing["in_range"],
+        listing["trip"] > temper["max_trip"],
+        _battery_low(config, robot, temper) & (job["reward"] < temper["rich_reward"]),
+        robot["crowding"] >= temper["crowded"],
+        (job["reward"] < temper["min_reward"]) & (job["haul"] < temper["min_haul"]),
+        state["tick"] - job["opened"] + TOLERANCE < temper["min_progress"] * config["auction_ticks"],
+        _draw(seat, job, SKIP) < temper["skip_chance"],
+    )
+    bits = 0
+    for place in range(len(found)):
+        bits |= int(found[place]) << place
+    return bits
+
+
+@rule
+def _battery_low(config: Record, robot: Record, temper: Record) -> bool:
+    return robot["battery"] <= temper["min_battery"] * config["battery"]
 
 
 @rule
@@ -165,7 +171,9 @@ PERSONALITIES = [
         win_step=0.4,
         loss_step=0.6,
     ),
-    _personality("hauler", "enters from a reward of 22 or a haul of 12; undercuts by 2", min_reward=22, min_haul=12),
+    _personality(
+        "hauler", "enters from a reward of 22 or a haul of 12; undercuts by 2", min_reward=22, min_haul=12
+    ),
     _personality("sniper", "enters once an auction is 55% through; undercuts by 2", min_progress=0.55),
     _personality(
         "miser",

@@ -63,8 +63,10 @@ class TurnGame(AllAgents, AECEnv):
     def _begin_step(self, status: int, illegal: list[bool]) -> None:
         self.terminations = dict.fromkeys(self.agents, status == Status.FINISHED)
         self.truncations = dict.fromkeys(self.agents, status == Status.CUT_OFF)
-        self.infos = dict(zip(self.agents, common.seat_infos(self.tables, illegal), strict=True))
-        self._moves = self.tables.records["actions"][0, : self.game.players].copy()  # waiting seats' only moves
+        self.infos = dict(zip(self.agents, self._seat_infos(illegal), strict=True))
+        self._moves = self.tables.records["actions"][
+            0, : self.game.players
+        ].copy()  # waiting seats' only moves
         self._acting = self.tables.seats["choices"][0] > 0
         self._to_ask = [self.agents[seat] for seat in np.flatnonzero(self._acting)]
         self.agent_selection = self._to_ask.pop(0) if self._to_ask else self.agents[0]

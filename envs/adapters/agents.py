@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from hagglegym.envs.adapters import common
+from hagglegym.envs.adapters.infos import SeatInfos
 from hagglegym.envs.game import Game
 from hagglegym.envs.records import Array
 from hagglegym.envs.tables import Tables
@@ -24,6 +25,7 @@ class AllAgents:
     ) -> None:
         self.game = game
         self.tables = Tables(game, 1, max_cycles=max_cycles, illegal=illegal)
+        self._seat_infos = SeatInfos(self.tables)
         self.render_mode = common.checked_render_mode(render_mode)
         self.metadata = {
             "name": f"{game.name}_v{game.version}",

@@ -38,15 +38,5 @@ def render(tables: Tables, mode: str | None, row: int = 0) -> str | None:
     return None
 
 
-def seat_infos(tables: Tables, illegal: list[bool]) -> list[dict[str, Any]]:
-    """The `info` of each seat at a single table."""
-    infos: list[dict[str, Any]] = [{"illegal_action": flag} for flag in illegal]
-    for key, records in tables.game.seat_info(tables.records[0]["state"]).items():
-        names = records.dtype.names or ()
-        for info, values in zip(infos, records.tolist(), strict=False):
-            info[key] = dict(zip(names, values, strict=True))
-    return infos
-
-
 def episode_over() -> UsageError:
     return UsageError("The episode is over: call reset() before stepping again.")

@@ -65,4 +65,4 @@ class ParallelGame(AllAgents, ParallelEnv):
         }
 
     def _infos(self, illegal: list[bool]) -> ByAgent:
-        return dict(zip(self.possible_agents, common.seat_infos(self.tables, illegal), strict=True))
+        return dict(zip(self.possible_agents, self._seat_infos(illegal), strict=True))

@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium
 
 from hagglegym.envs.adapters import common
+from hagglegym.envs.adapters.infos import SeatInfos
 from hagglegym.envs.adapters.one_seat import OneSeat
 from hagglegym.envs.game import Game, Status
 from hagglegym.envs.policy import Policy
@@ -18,6 +19,7 @@ class SeatEnv(OneSeat, gymnasium.Env):
 
     def __init__(self, game: Game[Any], against: Sequence[Policy], **options: Any) -> None:
         OneSeat.__init__(self, game, against, 1, **options)
+        self._seat_infos = SeatInfos(self.tables)
         self.observation_space = common.observation_box(game)
         self.action_space = common.action_space(game)
         self._over = False
@@ -47,6 +49,11 @@ class SeatEnv(OneSeat, gymnasium.Env):
             self.render()
         observations, masks = self.tables.observe()
         seat = self._seats().item()
-        info = common.seat_infos(self.tables, [illegal] * self.game.players)[seat]
+        info = self._seat_infos([illegal] * self.game.players)[seat]
         # Gymnasium's `Discrete.sample(mask)` insists on int8.
-        return observations[0], {**info, "action_mask": masks[0].view("int8"), "elapsed": elapsed, "seat": seat}
+        return observations[0], {
+            **info,
+            "action_mask": masks[0].view("int8"),
+            "elapsed": elapsed,
+            "seat": seat,
+        }

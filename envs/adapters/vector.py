@@ -57,5 +57,10 @@ class SeatVectorEnv(OneSeat, VectorEnv):
     def _observe(self, illegal: Array, elapsed: Array) -> tuple[Array, dict[str, Any]]:
         observations, masks = self.tables.observe()
         seats = self._seats()
-        info = {"action_mask": masks.view(np.int8), "illegal_action": illegal, "elapsed": elapsed, "seat": seats}
+        info = {
+            "action_mask": masks.view(np.int8),
+            "illegal_action": illegal,
+            "elapsed": elapsed,
+            "seat": seats,
+        }
         return observations, info | {f"_{key}": np.ones(self.num_envs, bool) for key in info}

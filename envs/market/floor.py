@@ -70,51 +70,56 @@ def straight_distance(a: Record, b: Record) -> int:
 @rule
 def distance(a: Record, b: Record) -> int:
     """Cells on the shortest way along the aisles."""
-    cells = straight_distance(a, b)
-    if a["y"] != b["y"]:
-        cells += _detour(int(a["x"]), int(b["x"]), BLOCK_WIDTH)
-    if a["x"] != b["x"]:
-        cells += _detour(int(a["y"]), int(b["y"]), BLOCK_HEIGHT)
-    return cells
+    across = _detour(a["x"], b["x"], BLOCK_WIDTH) * (a["y"] != b["y"])
+    down = _detour(a["y"], b["y"], BLOCK_HEIGHT) * (a["x"] != b["x"])
+    return straight_distance(a, b) + across + down
 
 
 @rule
 def _detour(a: int, b: int, block: int) -> int:
     """The extra cells between parallel aisles, where both ends lie beside the same band of shelves."""
-    low, high = min(a, b), max(a, b)
-    start = low - low % block
-    return 2 * max(0, min(low - start, start + block - high))
+    start = _aisle_before(a, block)
+    return 2 * max(0, min(min(a, b) - start, start + block - max(a, b)))
 
 
 @rule
-def step_towards(cell: Record, goal: Record) -> None:
-    """Move one cell along a shortest way. The two must differ."""
+def _aisle_before(position: int, block: int) -> int:
+    return int(np.uint16(position) // np.uint16(block)) * block  # unsigned division is much the cheaper
+
+
+@rule
+def drive_towards(cell: Record, goal: Record, most: int) -> int:
+    """Move up to `most` cells along a shortest way, as far as its next turn. Returns the cells moved."""
     x, y, goal_x, goal_y = int(cell["x"]), int(cell["y"]), int(goal["x"]), int(goal["y"])
-    if x % BLOCK_WIDTH != 0:
-        cell["x"] = x + _heading(x, goal_x, BLOCK_WIDTH, y == goal_y)
-    elif y % BLOCK_HEIGHT != 0:
-        cell["y"] = y + _heading(y, goal_y, BLOCK_HEIGHT, x == goal_x)
-    elif x == goal_x or (y != goal_y and goal_y % BLOCK_HEIGHT == 0):
-        cell["y"] = y + (1 if goal_y > y else -1)
+    across = down = 0
+    if x != _aisle_before(x, BLOCK_WIDTH):
+        across = _leave_block(x, goal_x, BLOCK_WIDTH, y == goal_y)
+    elif y != _aisle_before(y, BLOCK_HEIGHT):
+        down = _leave_block(y, goal_y, BLOCK_HEIGHT, x == goal_x)
+    elif x == goal_x or (y != goal_y and goal_y == _aisle_before(goal_y, BLOCK_HEIGHT)):
+        down = goal_y - y
     else:
-        cell["x"] = x + (1 if goal_x > x else -1)
+        across = goal_x - x
+    across, down = max(-most, min(most, across)), max(-most, min(most, down))
+    cell["x"], cell["y"] = x + across, y + down
+    return abs(across + down)
 
 
 @rule
-def _heading(here: int, goal: int, block: int, same_aisle: bool) -> int:
-    """Which way to drive between two crossings."""
-    start = here - here % block
-    if not same_aisle and start < goal < start + block:
-        return -1 if here + goal <= 2 * start + block else 1
-    return 1 if goal > here else -1
+def _leave_block(here: int, goal: int, block: int, same_aisle: bool) -> int:
+    """How far to drive from between two crossings, and which way."""
+    if same_aisle:
+        return goal - here
+    start = _aisle_before(here, block)
+    nearer_by_the_start = here + goal <= 2 * start + block if start < goal < start + block else goal < here
+    return (start if nearer_by_the_start else start + block) - here
 
 
 @rule
 def nearest_charger(config: Record, cell: Record) -> Record:
     chargers = config["chargers"]
-    nearest, fewest = 0, distance(cell, chargers[0])
-    for index in range(1, config["charger_count"]):
+    nearest, fewest = 0, config["width"] + config["height"]
+    for index in range(config["charger_count"]):
         cells = distance(cell, chargers[index])
-        if cells < fewest:
-            nearest, fewest = index, cells
+        nearest, fewest = index if cells < fewest else nearest, min(cells, fewest)
     return chargers[nearest]

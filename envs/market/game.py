@@ -16,7 +16,9 @@ class Market(Game[MarketSettings]):
     name = "market"
     metric = "profit"
     defaults = MarketSettings()
-    rules = Rules(rules.reset, rules.must_act, rules.legal, rules.default_action, rules.step, observe, rules.resample)
+    rules = Rules(
+        rules.reset, rules.must_act, rules.legal, rules.default_action, rules.step, observe, rules.resample
+    )
     features = FEATURES
     actions = ACTIONS
 

@@ -3,9 +3,11 @@
 from hagglegym.envs.chance import poisson, uniform
 from hagglegym.envs.compiled import rule
 from hagglegym.envs.market.floor import HAUL_HEIGHT, HAUL_WIDTH, distance, draw_cell, nearest_charger
-from hagglegym.envs.market.pricing import round_half_up
+from hagglegym.envs.market.pricing import battery_covers, round_half_up
 from hagglegym.envs.market.state import LISTED, NOBODY, Activity
 from hagglegym.envs.records import Record
+
+SLOTS = 4096  # more than any board has
 
 
 @rule
@@ -66,20 +68,35 @@ def remove_job(state: Record, slot: int) -> None:
 
 
 @rule
-def list_nearest_jobs(state: Record, robot: Record) -> None:
-    """Nearest pickup first. A robot that is driving or charging is shown none."""
-    listings = robot["listings"]
-    listed = 0
-    if robot["activity"] <= Activity.LEADING:
-        for slot in range(state["open_jobs"]):
-            approach = distance(robot["at"], state["jobs"][slot]["pickup"])
-            if listed < LISTED:
-                listed += 1
-            elif approach >= listings[LISTED - 1]["approach"]:
-                continue
-            rank = listed - 1
-            while rank > 0 and listings[rank - 1]["approach"] > approach:
-                listings[rank] = listings[rank - 1]
-                rank -= 1
-            listings[rank]["slot"], listings[rank]["approach"] = slot, approach
-    robot["listed"] = listed
+def nearest_jobs(state: Record, robot: Record) -> tuple[int, ...]:
+    """The `LISTED` nearest pickups in order, each as `approach * SLOTS + slot`."""
+    # An insertion sort made of minima and maxima: branches here cost a third of the game's speed.
+    first = second = third = fourth = fifth = sixth = SLOTS * SLOTS
+    for slot in range(state["open_jobs"]):
+        rest = distance(robot["at"], state["jobs"][slot]["pickup"]) * SLOTS + slot
+        first, rest = min(first, rest), max(first, rest)
+        second, rest = min(second, rest), max(second, rest)
+        third, rest = min(third, rest), max(third, rest)
+        fourth, rest = min(fourth, rest), max(fourth, rest)
+        fifth, rest = min(fifth, rest), max(fifth, rest)
+        sixth = min(sixth, rest)
+    return first, second, third, fourth, fifth, sixth
+
+
+@rule
+def slot_and_trip(state: Record, ranked_job: int) -> tuple[int, int]:
+    slot = ranked_job % SLOTS
+    return slot, ranked_job // SLOTS + int(state["jobs"][slot]["haul"])
+
+
+@rule
+def list_jobs(state: Record, config: Record, robot: Record) -> None:
+    robot["listed"] = 0
+    if robot["activity"] == Activity.FREE:
+        robot["listed"] = min(LISTED, state["open_jobs"])
+        nearest = nearest_jobs(state, robot)
+        for rank in range(robot["listed"]):
+            slot, trip = slot_and_trip(state, nearest[rank])
+            listing = robot["listings"][rank]
+            listing["slot"], listing["trip"] = slot, trip
+            listing["in_range"] = battery_covers(config, robot, trip + state["jobs"][slot]["onward"])

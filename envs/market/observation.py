@@ -4,7 +4,8 @@ from hagglegym.envs.compiled import rule
 from hagglegym.envs.features import Feature, Features
 from hagglegym.envs.market.auctions import has_bid
 from hagglegym.envs.market.floor import distance, nearest_charger, straight_distance
-from hagglegym.envs.market.pricing import cost_terms, trip_cells
+from hagglegym.envs.market.jobs import nearest_jobs, slot_and_trip
+from hagglegym.envs.market.pricing import cost_terms
 from hagglegym.envs.market.settings import STANDARD_FLEET
 from hagglegym.envs.market.state import LISTED, NOBODY, Activity
 from hagglegym.envs.records import Record
@@ -18,7 +19,9 @@ FEATURES = Features(
     Feature("time_left", "share of the shift"),
     Feature("battery", "share of full"),
     Feature("spot_price", "as a multiple of `power_price`, less 1", -1, LIMIT),
-    Feature("activity", "one of: free, leading, fetching, hauling, returning, charging", shape=(len(Activity),)),
+    Feature(
+        "activity", "one of: free, leading, fetching, hauling, returning, charging", shape=(len(Activity),)
+    ),
     Feature("x", "share of the floor's width"),
     Feature("y", "share of the floor's height"),
     Feature("charger", "cells to the nearest charger / 20", high=LIMIT),
@@ -28,7 +31,7 @@ FEATURES = Features(
     Feature("free_nearby", f"free robots within {NEARBY_CELLS} cells / 4", high=LIMIT),
     Feature(
         "jobs",
-        "the nearest open jobs, nearest first; all zero while driving or charging",
+        "the nearest open jobs, nearest first",
         shape=(LISTED,),
         parts=(
             Feature("listed", "1 where there is a job"),
@@ -72,17 +75,20 @@ def observe(state: Record, config: Record, seat: int, view: Record) -> None:
     anywhere = config["width"] + config["height"]
     view["free_rivals"] = _free_within(state, config, seat, robot["at"], anywhere) / (config["players"] - 1)
     view["free_nearby"] = _scaled(_free_within(state, config, seat, robot["at"], NEARBY_CELLS), COUNT_UNIT)
-    for rank in range(robot["listed"]):
-        _observe_job(state, config, seat, robot["listings"][rank], view["jobs"][rank])
+    nearest = nearest_jobs(state, robot)
+    for rank in range(min(LISTED, state["open_jobs"])):
+        slot, cells = slot_and_trip(state, nearest[rank])
+        _observe_job(state, config, seat, state["jobs"][slot], cells, view["jobs"][rank])
 
 
 @rule
-def _observe_job(state: Record, config: Record, seat: int, listing: Record, view: Record) -> None:
-    robot, job = state["robots"][seat], state["jobs"][listing["slot"]]
-    cells = trip_cells(state, listing)
+def _observe_job(state: Record, config: Record, seat: int, job: Record, cells: int, view: Record) -> None:
+    robot = state["robots"][seat]
     outlay = cells * (config["wear"] + config["drain"] * config["power_price"])
     ticks_left = job["closes"] - state["tick"]
-    closer = _free_within(state, config, seat, job["pickup"], straight_distance(robot["at"], job["pickup"]) - 1)
+    closer = _free_within(
+        state, config, seat, job["pickup"], straight_distance(robot["at"], job["pickup"]) - 1
+    )
     distance_term, energy, congestion, opportunity = cost_terms(state, config, robot, cells)
     view["listed"] = 1.0
     view["reward"] = _scaled(job["reward"], UNIT)
@@ -107,5 +113,9 @@ def _free_within(state: Record, config: Record, seat: int, cell: Record, cells: 
     count = 0
     for other in range(config["players"]):
         robot = state["robots"][other]
-        count += (other != seat) & (robot["activity"] == Activity.FREE) & (straight_distance(robot["at"], cell) <= cells)
+        count += (
+            (other != seat)
+            & (robot["activity"] == Activity.FREE)
+            & (straight_distance(robot["at"], cell) <= cells)
+        )
     return count

@@ -9,13 +9,9 @@ TOLERANCE = 1e-9  # so that a sum that is exact in decimals is not lost to binar
 
 
 @rule
-def trip_cells(state: Record, listing: Record) -> int:
-    """To the pickup, and on to the drop-off."""
-    return int(listing["approach"]) + int(state["jobs"][listing["slot"]]["haul"])
-
-
-@rule
-def cost_terms(state: Record, config: Record, robot: Record, cells: float) -> tuple[float, float, float, float]:
+def cost_terms(
+    state: Record, config: Record, robot: Record, cells: float
+) -> tuple[float, float, float, float]:
     """Distance, energy, congestion and opportunity. The margin is the fifth term."""
     return (
         cells * config["distance_rate"],
@@ -43,18 +39,21 @@ def floor_price(five_terms: float, reward: int, discount: int) -> int:
 
 
 @rule
-def record_bid(bid: Record, state: Record, config: Record, robot: Record, listing: Record, margin: float) -> None:
+def record_bid(
+    bid: Record, state: Record, config: Record, robot: Record, listing: Record, margin: float
+) -> None:
     """Keep the five terms behind a bid."""
     job = state["jobs"][listing["slot"]]
-    cells = trip_cells(state, listing)
+    cells = listing["trip"]
     bid["job"] = job["number"]
-    bid["distance"], bid["energy"], bid["congestion"], bid["opportunity"] = cost_terms(state, config, robot, cells)
+    bid["distance"], bid["energy"], bid["congestion"], bid["opportunity"] = cost_terms(
+        state, config, robot, cells
+    )
     bid["margin"] = margin
     bid["floor"] = floor_price(cost(state, config, robot, cells) + margin, job["reward"], 0)
 
 
 @rule
-def battery_covers(state: Record, config: Record, robot: Record, listing: Record) -> bool:
-    """The job, the way on to a charger, and the reserve."""
-    cells = trip_cells(state, listing) + state["jobs"][listing["slot"]]["onward"] + config["reserve_cells"]
-    return robot["battery"] + TOLERANCE >= cells * config["drain"]
+def battery_covers(config: Record, robot: Record, cells: int) -> bool:
+    """Whether it can drive so far and still hold the reserve."""
+    return robot["battery"] + TOLERANCE >= (cells + config["reserve_cells"]) * config["drain"]

@@ -1,7 +1,7 @@
 """Driving, charging, crowding, and each robot's accounts."""
 
 from hagglegym.envs.compiled import rule
-from hagglegym.envs.market.floor import nearest_charger, place, step_towards, straight_distance
+from hagglegym.envs.market.floor import drive_towards, nearest_charger, place, straight_distance
 from hagglegym.envs.market.state import Activity
 from hagglegym.envs.records import Record
 
@@ -33,12 +33,14 @@ def _drive(config: Record, robot: Record) -> None:
             place(robot["goal"], robot["dropoff"])
         if robot["stride"] < 1.0:
             return
-        robot["stride"] -= 1.0
-        step_towards(robot["at"], robot["goal"])
-        robot["battery"] = max(0.0, robot["battery"] - config["drain"])  # only rounding can reach below 0
-        robot["trip_done"] += 1
-        robot["books"]["driven"] += 1
-        robot["books"]["wear"] += config["wear"]
+        cells = drive_towards(robot["at"], robot["goal"], int(robot["stride"]))
+        robot["stride"] -= cells
+        robot["battery"] = max(
+            0.0, robot["battery"] - cells * config["drain"]
+        )  # only rounding reaches below 0
+        robot["trip_done"] += cells
+        robot["books"]["driven"] += cells
+        robot["books"]["wear"] += cells * config["wear"]
 
 
 @rule
@@ -66,13 +68,10 @@ def _charge(state: Record, config: Record, robot: Record) -> None:
 def measure_crowding(state: Record, config: Record) -> None:
     robots = state["robots"]
     for seat in range(config["players"]):
-        robots[seat]["neighbours"] = 0
-        for other in range(seat):
-            near = straight_distance(robots[seat]["at"], robots[other]["at"]) <= config["crowd_radius"]
-            robots[seat]["neighbours"] += near
-            robots[other]["neighbours"] += near
-    for seat in range(config["players"]):
-        robots[seat]["crowding"] = min(1.0, robots[seat]["neighbours"] * config["crowd_weight"])
+        neighbours = -1  # it will count itself
+        for other in range(config["players"]):
+            neighbours += straight_distance(robots[seat]["at"], robots[other]["at"]) <= config["crowd_radius"]
+        robots[seat]["crowding"] = min(1.0, neighbours * config["crowd_weight"])
 
 
 @rule

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from hagglegym.envs.chance import normal, open_stream, uniform
+from hagglegym.envs.chance import open_stream, uniform
 from hagglegym.envs.compiled import clear, rule
 from hagglegym.envs.game import Status
 from hagglegym.envs.market.auctions import place_bid, run_auctions
 from hagglegym.envs.market.floor import distance, draw_cell, nearest_charger
-from hagglegym.envs.market.jobs import admit_arrivals, list_nearest_jobs
-from hagglegym.envs.market.pricing import battery_covers
+from hagglegym.envs.market.jobs import admit_arrivals, list_jobs
 from hagglegym.envs.market.robots import head_for_charger, measure_crowding, pay_out, work
 from hagglegym.envs.market.state import CHARGE, MAX_UNDERCUT, NOBODY, OPEN, WAIT, Activity, bid_action
 from hagglegym.envs.records import Array, Record
@@ -28,7 +27,9 @@ def reset(state: Record, config: Record, key: np.uint64) -> None:
         robot = state["robots"][seat]
         draw_cell(fleet_luck, robot["at"], 0, 0, config["width"], config["height"])
         share = config["lowest_start"] + uniform(fleet_luck) * (1.0 - config["lowest_start"])
-        robot["battery"] = min(config["battery"], max(share * config["battery"], _way_to_charger(config, robot)))
+        robot["battery"] = min(
+            config["battery"], max(share * config["battery"], _way_to_charger(config, robot))
+        )
         robot["books"]["first_charge"] = robot["battery"]
         robot["last_bid"]["job"] = NOBODY
     _open_streams(state, key)
@@ -62,11 +63,11 @@ def legal(state: Record, config: Record, seat: int, mask: Array) -> None:
     mask[CHARGE] = robot["battery"] < config["battery"]
     for rank in range(robot["listed"]):
         listing = robot["listings"][rank]
-        if battery_covers(state, config, robot, listing):
-            job = state["jobs"][listing["slot"]]
-            mask[bid_action(rank, OPEN)] = job["leader"] == NOBODY
-            for step in range(1, MAX_UNDERCUT + 1):
-                mask[bid_action(rank, step)] = job["leader"] != NOBODY and job["price"] - step >= LOWEST_BID
+        job = state["jobs"][listing["slot"]]
+        can_undercut = listing["in_range"] & (job["leader"] != NOBODY)
+        mask[bid_action(rank, OPEN)] = listing["in_range"] & (job["leader"] == NOBODY)
+        for step in range(1, MAX_UNDERCUT + 1):
+            mask[bid_action(rank, step)] = can_undercut & (job["price"] - step >= LOWEST_BID)
 
 
 @rule
@@ -101,7 +102,7 @@ def _move_spot_price(state: Record, config: Record) -> None:
     usual = config["power_price"]
     target = usual * config["scarce_factor"] if state["scarce"] else usual
     pull = config["reversion"] * (target - state["spot_price"])
-    noise = config["price_noise"] * usual * normal(state["power"])
+    noise = config["price_noise"] * usual * (2.0 * uniform(state["power"]) - 1.0)
     state["spot_price"] = max(LOWEST_SPOT_SHARE * usual, state["spot_price"] + pull + noise)
 
 
@@ -110,7 +111,7 @@ def _begin_tick(state: Record, config: Record) -> None:
     admit_arrivals(state, config)
     measure_crowding(state, config)
     for seat in range(config["players"]):
-        list_nearest_jobs(state, state["robots"][seat])
+        list_jobs(state, config, state["robots"][seat])
 
 
 @rule

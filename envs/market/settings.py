@@ -19,7 +19,9 @@ class MarketSettings(Settings):
     congestion_rate: float = fixed(4.0, "credits in the congestion term at full crowding", 0, 1000)
     opportunity_rate: float = fixed(0.15, "credits in the opportunity term for each open job", 0, 100)
     opportunity_cap: float = fixed(2.0, "the most that the opportunity term can be", 0, 1e6)
-    reserve_cells: int = fixed(14, "cells of charge that must remain after a job and the way to a charger", 0, 1000)
+    reserve_cells: int = fixed(
+        14, "cells of charge that must remain after a job and the way to a charger", 0, 1000
+    )
     margin: float = setting(5.0, "credits in the margin term", 0, 1000)
     wear: float = setting(0.22, "credits that driving a cell really costs", 0, 100)
 
@@ -41,7 +43,9 @@ class MarketSettings(Settings):
     charge_rate: float = setting(1.0, "kWh a tick at a charger", 0.01, 10_000)
     power_price: float = setting(3.4, "credits a kWh to which the spot price reverts", 0.01, 1000)
     reversion: float = setting(0.1, "share of the gap that the spot price closes a tick", 0, 1)
-    price_noise: float = setting(0.05, "the spot price's noise a tick, as a share of `power_price`", 0, 1)
+    price_noise: float = setting(
+        0.08, "the most that noise moves the spot price a tick, as a share of `power_price`", 0, 1
+    )
     scarce_chance: float = setting(0.005, "chance a tick that a scarce spell begins", 0, 1)
     scarce_ticks: float = setting(25.0, "mean length of a scarce spell", 1, 1e6)
     scarce_factor: float = setting(2.0, "how many times dearer power gets in a scarce spell", 1, 100)
@@ -52,5 +56,7 @@ class MarketSettings(Settings):
     def _battery_is_of_use(self) -> Self:
         cells = FURTHEST_FROM_CHARGER + self.reserve_cells
         if self.battery < cells * self.drain:
-            raise ValueError(f"battery must last {cells} cells at this drain, to reach a charger with the reserve")
+            raise ValueError(
+                f"battery must last {cells} cells at this drain, to reach a charger with the reserve"
+            )
         return self

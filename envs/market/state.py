@@ -57,7 +57,8 @@ BID = layout(
     margin=np.float64,
 )
 
-LISTING = layout(slot=np.int16, approach=np.int16)
+# One of the jobs that a free robot may bid for. `trip` is to the pickup and on to the drop-off.
+LISTING = layout(slot=np.int16, trip=np.int16, in_range=np.bool_)
 
 BOOKS = layout(
     paid=np.float64,
@@ -79,7 +80,6 @@ ROBOT = layout(
     dropoff=CELL,
     activity=np.int8,
     listed=np.int8,
-    neighbours=np.int16,
     listings=(LISTING, LISTED),
     price=np.int32,  # of the job under way
     trip=np.int16,  # its cells in all
@@ -93,7 +93,9 @@ ROBOT = layout(
     last_bid=BID,
 )
 
-TOTALS = layout(arrived=np.int64, awarded=np.int64, lapsed=np.int64, to_cheapest=np.int64, last_price=np.int64)
+TOTALS = layout(
+    arrived=np.int64, awarded=np.int64, lapsed=np.int64, to_cheapest=np.int64, last_price=np.int64
+)
 
 
 def state_layout(fleet: int) -> np.dtype:

@@ -1,0 +1,28 @@
+"""Multi-agent environments in which agents bid, bargain and cooperate. Importing this registers them."""
+
+from importlib.metadata import version
+
+from hagglegym.api import (
+    batch,
+    describe_game,
+    env,
+    evaluate_policies,
+    list_games,
+    parallel_env,
+    train_policy,
+    vec_env,
+)
+from hagglegym.envs.errors import UsageError
+
+__version__ = version("hagglegym")
+__all__ = [
+    "UsageError",
+    "batch",
+    "describe_game",
+    "env",
+    "evaluate_policies",
+    "list_games",
+    "parallel_env",
+    "train_policy",
+    "vec_env",
+]

@@ -1,0 +1,89 @@
+"""From what a user writes for a POLICY to something that can take a seat."""
+
+import importlib
+import re
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from hagglegym.baselines.roster import Baseline, Roster
+from hagglegym.baselines.run_folder import Run
+from hagglegym.envs.errors import UsageError, unknown
+from hagglegym.envs.game import Game
+from hagglegym.envs.policy import BatchPolicy, Policy, Script, View
+from hagglegym.envs.settings import Settings, parse_assignments, setting
+
+PolicyLike: TypeAlias = str | Path | Policy | Baseline | Callable[[View], Any]
+
+# Options follow the last colon that is followed by `key=`; other colons belong to a module or a drive.
+_WITH_OPTIONS = re.compile(r"(?P<name>.+?):(?P<options>\s*\w+\s*=[^/\\]*)")
+_ATTRIBUTE = re.compile(r"(?P<module>[\w.]+):(?P<attribute>\w+)")
+
+
+class LearnedOptions(Settings):
+    sample: bool = setting(False, "draw actions from the policy, in place of taking its likeliest")
+
+
+def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Policy:
+    if not isinstance(wanted, str | Path):
+        return _from_object(
+            game, wanted, getattr(wanted, "name", getattr(wanted, "__name__", repr(wanted))), {}
+        )
+    label = str(wanted).strip()
+    name, options = label, {}
+    if not Path(label).exists() and (match := _WITH_OPTIONS.fullmatch(label)):
+        name, options = match["name"], parse_assignments(re.split("[,:]", match["options"]))
+    if name in roster.baselines and isinstance(wanted, str):
+        return roster.baselines[name].policy(game, label, options)
+    if name and Path(name).exists():
+        return load_run(game, Path(name), label, options)
+    if match := _ATTRIBUTE.fullmatch(name):
+        return _from_object(game, _import(match["module"], match["attribute"]), label, options)
+    if isinstance(wanted, Path) or re.search(r"[/\\]", name):
+        raise UsageError(f"There is no run folder at {name}.")
+    raise unknown(f"{game.name} policy", name, roster.baselines)
+
+
+def split_policies(text: str) -> list[str]:
+    """`a,b:x=1,y=2` is two policies: a part like `y=2` continues the options before it."""
+    policies: list[str] = []
+    for part in text.split(","):
+        if policies and re.fullmatch(r"\s*\w+\s*=[^:/\\]*", part):
+            policies[-1] += f",{part}"
+        elif part.strip():
+            policies.append(part.strip())
+    return policies
+
+
+def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, Any]) -> Policy:
+    sample = LearnedOptions().updated(options, "learned policy").sample
+    run = Run.read(folder)
+    run.require_fit(game, label)
+    from hagglegym.baselines import learned  # torch loads only when a network takes a seat
+
+    return learned.seat_network(label, learned.load_network(folder, run, game), sample)
+
+
+def _import(module: str, attribute: str) -> Any:
+    sys.path.append(str(Path.cwd()))  # a console script does not look in the user's folder by itself
+    try:
+        return getattr(importlib.import_module(module), attribute)
+    except Exception as error:
+        raise UsageError(
+            f"Can't load policy {module}:{attribute}: {type(error).__name__}: {error}"
+        ) from error
+    finally:
+        sys.path.pop()
+
+
+def _from_object(game: Game[Any], thing: Any, label: str, options: Mapping[str, Any]) -> Policy:
+    if isinstance(thing, Baseline):
+        return thing.policy(game, label, options)
+    if options:
+        raise UsageError(f"Policy {label!r} takes no options.")
+    if isinstance(thing, Script | BatchPolicy):
+        return thing
+    if callable(thing) and not isinstance(thing, type):
+        return BatchPolicy(label, thing)
+    raise UsageError(f"{label} is not a policy: expected a name, a run folder, or a function of a View.")

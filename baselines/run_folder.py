@@ -1,0 +1,86 @@
+"""The run folder: JSON and plain tensors, so that opening a stranger's run executes nothing."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, Self
+
+import pydantic
+
+from hagglegym.envs.errors import UsageError
+from hagglegym.envs.game import Game
+
+RUN_FORMAT = 1
+MANIFEST = "run.json"
+WEIGHTS = "policy.safetensors"
+
+
+class Run(pydantic.BaseModel):
+    """The contents of `run.json`."""
+
+    format: int = RUN_FORMAT
+    game: str
+    game_version: int
+    settings: dict[str, Any]
+    against: list[str]
+    seed: int
+    recipe: dict[str, Any]
+    network: dict[str, Any]
+    observation: list[str]
+    actions: list[str]
+    versions: dict[str, str]
+    steps: int = 0  # trained so far
+    chosen_step: int = 0  # when the stored weights were taken
+    seconds: float = 0.0
+    curve: list[tuple[int, float]] = []  # steps, and the metric on the selection deals
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / MANIFEST
+        try:
+            content = json.loads(path.read_bytes())
+            if content["format"] > RUN_FORMAT:
+                raise UsageError(
+                    f"{path} has format {content['format']}, from a newer hagglegym. Upgrade to open it."
+                )
+            return cls.model_validate(content)
+        except UsageError:
+            raise
+        except OSError as error:
+            raise UsageError(
+                f"{folder} is not a run folder: can't read {MANIFEST} ({error.strerror})."
+            ) from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise UsageError(f"{path} is damaged: {' '.join(str(error).split())[:200]}") from None
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / MANIFEST, self.model_dump_json(indent=1).encode())
+
+    def require_fit(self, game: Game[Any], label: str) -> None:
+        """Refuse a game whose observations or actions mean something else to this policy."""
+        made_for, asked = f"{self.game}-v{self.game_version}", f"{game.name}-v{game.version}"
+        if made_for != asked:
+            raise UsageError(f"Policy {label!r} was trained on {made_for}, not {asked}.")
+        if (tuple(self.observation), tuple(self.actions)) != (game.features.names, game.actions):
+            now = game.settings.model_dump()
+            changed = ", ".join(
+                f"{key}={value}" for key, value in self.settings.items() if now.get(key) != value
+            )
+            raise UsageError(
+                f"Policy {label!r} was made for other spaces: {len(self.observation)} inputs and "
+                f"{len(self.actions)} actions, where this game has {game.features.size} and {len(game.actions)}."
+                + (f" It was trained with {changed}." if changed else "")
+            )
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Readers see the old file or the new one, whenever the writer dies."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

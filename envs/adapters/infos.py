@@ -1,0 +1,33 @@
+"""Each seat's `info` at a single table."""
+
+from typing import Any
+
+import numpy as np
+
+from hagglegym.envs.tables import Tables
+
+
+class SeatInfos:
+    """Decoding a record costs more than a step of the game, so only those whose bytes changed are decoded."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._sources = []
+        for key, records in tables.game.seat_info(tables.records[0]["state"]).items():
+            raw = records.view(np.dtype((np.void, records.itemsize)))[: tables.game.players]
+            self._sources.append((key, records, raw, [b""] * len(raw), list[dict[str, Any]]([{}] * len(raw))))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SeatInfos, (self._tables,)  # a copy must look into the copied tables
+
+    def __call__(self, illegal: list[bool]) -> list[dict[str, Any]]:
+        infos: list[dict[str, Any]] = [{"illegal_action": flag} for flag in illegal]
+        for key, records, raw, seen, decoded in self._sources:
+            for seat, content in enumerate(raw.tolist()):
+                if content != seen[seat]:
+                    seen[seat], decoded[seat] = (
+                        content,
+                        dict(zip(records.dtype.names, records.item(seat), strict=True)),
+                    )
+                infos[seat][key] = decoded[seat].copy()
+        return infos

@@ -1,0 +1,89 @@
+"""Put each policy at the same tables, on the same deals, and compare them deal by deal."""
+
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+
+from hagglegym.baselines.matchup import Matchup
+from hagglegym.envs.errors import UsageError, whole_number
+from hagglegym.envs.policy import BatchPolicy, Policy
+from hagglegym.envs.tables import MAX_SEED
+from hagglegym.evaluate.deals import MAX_DEALS, Tally, play_deals
+from hagglegym.evaluate.intervals import interval
+from hagglegym.evaluate.progress import progress_bar
+from hagglegym.evaluate.results import Difference, Evaluation, Result
+
+
+def compare(
+    matchup: Matchup,
+    policies: Sequence[Policy],
+    *,
+    deals: int,
+    seed: int = 0,
+    workers: int | None = None,
+    rank_rivals: bool = False,
+) -> Evaluation:
+    """Differences are from the last policy. `rank_rivals` sorts all but the first, so that the best is last."""
+    if not policies:
+        raise UsageError("Name at least one policy to evaluate.")
+    deals, seed = whole_number("deals", deals, 2, MAX_DEALS), whole_number("seed", seed, 0, MAX_SEED)
+    game = matchup.game
+    to_play = dict.fromkeys([*policies, *matchup.yardsticks])
+    with progress_bar("Evaluating", deals * len(to_play)) as advance:
+        tallies = {
+            policy: play_deals(
+                game, policy, matchup.against, deals=deals, seed=seed, workers=workers, on_progress=advance
+            )
+            for policy in to_play
+        }
+    if rank_rivals:
+        policies = [policies[0], *sorted(policies[1:], key=lambda policy: tallies[policy].by_deal.mean())]
+    normalise = _normaliser([float(tallies[policy].by_deal.mean()) for policy in matchup.yardsticks])
+    return Evaluation(
+        game=game.name,
+        metric=game.metric,
+        seed=seed,
+        deals=deals,
+        config=game.settings.model_dump(),
+        results=[_result(matchup, policy, tallies[policy], normalise) for policy in policies],
+        differences=[_difference(matchup, policy, policies[-1], tallies) for policy in policies[:-1]],
+        against=[opponent.name for opponent in matchup.against],
+        scenario=matchup.scenario and f"{matchup.scenario.name}-v{matchup.scenario.version}",
+        yardstick=matchup.yardsticks[-1].name if matchup.yardsticks else None,
+        game_version=game.version,
+        hagglegym_version=version("hagglegym"),
+    )
+
+
+def _normaliser(anchors: list[float]) -> Callable[[float], float | None]:
+    if not anchors or anchors[0] >= anchors[1]:
+        return lambda mean: None
+    return lambda mean: (mean - anchors[0]) / (anchors[1] - anchors[0])
+
+
+def _result(
+    matchup: Matchup, policy: Policy, tally: Tally, normalise: Callable[[float], float | None]
+) -> Result:
+    by_deal = tally.by_deal
+    sampling = policy.sampling if isinstance(policy, BatchPolicy) else None
+    return Result(
+        policy=policy.name,
+        mean=float(by_deal.mean()),
+        ci=interval(by_deal, matchup.game.metric_bounds),
+        by_seat=(tally.seat_sums / len(by_deal)).tolist(),
+        games=len(by_deal) * matchup.game.players,
+        score=normalise(float(by_deal.mean())),
+        actions=None if sampling is None else "sampled" if sampling else "likeliest",
+        cut_off=tally.cut_off,
+        illegal_moves=tally.illegal_moves,
+        opponents=tally.means("opponent"),
+        statistics=tally.means("statistic"),
+    )
+
+
+def _difference(
+    matchup: Matchup, policy: Policy, reference: Policy, tallies: dict[Policy, Tally]
+) -> Difference:
+    gaps = tallies[policy].by_deal - tallies[reference].by_deal
+    bounds = matchup.game.metric_bounds
+    widest = bounds and (bounds[0] - bounds[1], bounds[1] - bounds[0])
+    return Difference(policy.name, reference.name, float(gaps.mean()), interval(gaps, widest))

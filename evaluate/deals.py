@@ -1,0 +1,131 @@
+"""Duplicate deals: one deal's luck, replayed with the policy in every seat."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import islice
+from typing import Any, TypeVar
+
+import numpy as np
+
+from hagglegym.envs.errors import whole_number
+from hagglegym.envs.game import Game, Status
+from hagglegym.envs.policy import Policy
+from hagglegym.envs.records import Array
+from hagglegym.envs.tables import Tables
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+GAMES_PER_CHUNK = 512  # fixed, so that a policy sees the same batches with any number of workers
+MAX_DEALS = 10_000_000
+MAX_WORKERS = 1024
+
+
+class DealRange(IntEnum):
+    """The first deal of each use. They never meet, so no seed can put a training game into a result."""
+
+    TRAINING = 0  # every environment counts its episodes from here
+    SELECTION = 2**48
+    FINAL = 2**49
+
+
+@dataclass
+class Tally:
+    """Sums over games. Only `deal_scores` grows with them."""
+
+    deal_scores: list[Array]  # the policy's mean over the seats, deal by deal
+    seat_sums: Array
+    sums: dict[tuple[str, str], Array]  # (total, count) by (kind, name)
+    cut_off: int
+    illegal_moves: int
+
+    def add(self, other: "Tally") -> "Tally":
+        self.deal_scores += other.deal_scores
+        self.seat_sums += other.seat_sums
+        self.cut_off += other.cut_off
+        self.illegal_moves += other.illegal_moves
+        for key, pair in other.sums.items():
+            self.sums[key] = self.sums.get(key, 0) + pair
+        return self
+
+    @property
+    def by_deal(self) -> Array:
+        return np.concatenate(self.deal_scores)
+
+    def means(self, kind: str) -> dict[str, float]:
+        pairs = ((name, pair) for (of_kind, name), pair in self.sums.items() if of_kind == kind)
+        return {name: float(total / count) for name, (total, count) in pairs if count}
+
+
+def play_deals(
+    game: Game[Any],
+    policy: Policy,
+    against: Sequence[Policy],
+    *,
+    deals: int,
+    seed: int,
+    first_deal: int = DealRange.FINAL,
+    workers: int | None = 1,
+    on_progress: Callable[[int], None] = lambda deals: None,
+) -> Tally:
+    size = max(1, GAMES_PER_CHUNK // game.players)
+    chunks = (
+        range(first_deal + start, first_deal + min(start + size, deals)) for start in range(0, deals, size)
+    )
+    total = Tally([], np.zeros(game.players), {}, 0, 0)
+    for tally in map_in_order(lambda chunk: _play_chunk(game, policy, against, seed, chunk), chunks, workers):
+        total.add(tally)
+        on_progress(len(tally.deal_scores[0]))
+    return total
+
+
+def worker_count(workers: int | None) -> int:
+    return (os.cpu_count() or 1) if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
+
+
+def map_in_order(work: Callable[[T], R], jobs: Iterable[T], workers: int | None) -> Iterator[R]:
+    """Like `map`, on threads: the kernels release the GIL. Few jobs are in flight, so memory stays flat."""
+    count = worker_count(workers)
+    jobs = iter(jobs)
+    if count == 1:
+        yield from map(work, jobs)
+        return
+    pool = ThreadPoolExecutor(count)
+    try:
+        running = [pool.submit(work, job) for job in islice(jobs, 2 * count)]
+        while running:
+            yield running.pop(0).result()
+            running += [pool.submit(work, job) for job in islice(jobs, 1)]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _play_chunk(game: Game[Any], policy: Policy, against: Sequence[Policy], seed: int, deals: range) -> Tally:
+    players = game.players
+    seats = np.tile(np.arange(players), len(deals))
+    tables = Tables(game, len(seats), policy, against)
+    tables.start(seed, np.repeat(np.array(deals), players), seats)
+
+    own = np.arange(len(seats)), seats
+    scores = game.scores(tables.states, tables.seats["total"])
+    own_scores = scores[own].reshape(len(deals), players)
+    sums = {
+        ("statistic", name): _sum(figures[own]) for name, figures in game.statistics(tables.states).items()
+    }
+    for entry, opponent in enumerate(against, start=1):
+        key = "opponent", opponent.name
+        sums[key] = sums.get(key, 0) + _sum(scores[tables.seats["entry"] == entry])
+    return Tally(
+        deal_scores=[own_scores.mean(axis=1)],
+        seat_sums=own_scores.sum(axis=0, dtype=float),
+        sums=sums,
+        cut_off=int((tables.records["status"] == Status.CUT_OFF.value).sum()),
+        illegal_moves=int(tables.seats["illegal_moves"][own].sum()),
+    )
+
+
+def _sum(figures: Array) -> Array:
+    return np.array([np.nansum(figures), np.count_nonzero(~np.isnan(figures))], float)

@@ -1,0 +1,3 @@
+from hagglegym.cli import main
+
+main()

@@ -1,0 +1,18 @@
+"""The public functions. Each imports what it needs when called, so that `import hagglegym` stays light."""
+
+from hagglegym.api.environments import batch, env, parallel_env, seat_env, seat_vector_env, vec_env
+from hagglegym.api.experiments import evaluate_policies, train_policy
+from hagglegym.api.listing import describe_game, list_games
+
+__all__ = [
+    "batch",
+    "describe_game",
+    "env",
+    "evaluate_policies",
+    "list_games",
+    "parallel_env",
+    "seat_env",
+    "seat_vector_env",
+    "train_policy",
+    "vec_env",
+]

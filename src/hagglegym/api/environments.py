@@ -1,0 +1,75 @@
+"""Environments by game name. Keywords that are not the adapter's are the game's settings."""
+
+from typing import TYPE_CHECKING, Any
+
+from hagglegym import catalogue
+
+if TYPE_CHECKING:
+    from hagglegym.envs.adapters.aec import TurnGame
+    from hagglegym.envs.adapters.arrays import Batch
+    from hagglegym.envs.adapters.parallel import ParallelGame
+    from hagglegym.envs.adapters.sb3 import SeatVecEnv
+    from hagglegym.envs.adapters.single import SeatEnv
+    from hagglegym.envs.adapters.vector import SeatVectorEnv
+
+_EVERYWHERE = ("max_cycles", "illegal")
+_ONE_SEAT = (*_EVERYWHERE, "render_mode", "seat", "skip_forced")
+
+
+def env(game: str, **keywords: Any) -> "TurnGame":
+    """A PettingZoo AEC environment. Takes `max_cycles`, `illegal`, `render_mode` and game settings."""
+    from hagglegym.envs.adapters.aec import TurnGame
+
+    options = _take(keywords, *_EVERYWHERE, "render_mode")
+    return TurnGame(catalogue.make_game(game, keywords), **options)
+
+
+def parallel_env(game: str, **keywords: Any) -> "ParallelGame":
+    """A PettingZoo Parallel environment. Takes `max_cycles`, `illegal`, `render_mode` and game settings."""
+    from hagglegym.envs.adapters.parallel import ParallelGame
+
+    options = _take(keywords, *_EVERYWHERE, "render_mode")
+    return ParallelGame(catalogue.make_game(game, keywords), **options)
+
+
+def batch(game: str, num_envs: int = 1, **keywords: Any) -> "Batch":
+    """All seats of many games, as arrays. Takes `max_cycles`, `illegal` and game settings."""
+    from hagglegym.envs.adapters.arrays import Batch
+
+    options = _take(keywords, *_EVERYWHERE)
+    return Batch(catalogue.make_game(game, keywords), num_envs=num_envs, **options)
+
+
+def vec_env(game: str, num_envs: int = 1, **keywords: Any) -> "SeatVecEnv":
+    """One seat of many games, as a Stable-Baselines3 `VecEnv`.
+
+    Takes `against` or `scenario`, `seat`, `skip_forced`, `max_cycles`, `illegal`, `render_mode` and game settings.
+    """
+    from hagglegym.envs.adapters.sb3 import SeatVecEnv
+
+    return _one_seat(SeatVecEnv, game, keywords, num_envs=num_envs)
+
+
+def seat_env(game: str, **keywords: Any) -> "SeatEnv":
+    """What `gymnasium.make` calls."""
+    from hagglegym.envs.adapters.single import SeatEnv
+
+    return _one_seat(SeatEnv, game, keywords)
+
+
+def seat_vector_env(game: str, num_envs: int = 1, **keywords: Any) -> "SeatVectorEnv":
+    """What `gymnasium.make_vec` calls."""
+    from hagglegym.envs.adapters.vector import SeatVectorEnv
+
+    return _one_seat(SeatVectorEnv, game, keywords, num_envs=num_envs)
+
+
+def _one_seat(adapter: Any, game: str, keywords: dict[str, Any], **options: Any) -> Any:
+    options |= _take(keywords, *_ONE_SEAT)
+    against, scenario = keywords.pop("against", None), keywords.pop("scenario", None)
+    matchup, _ = catalogue.make_matchup(game, against, scenario, keywords)
+    return adapter(matchup.game, matchup.against, **options)
+
+
+def _take(keywords: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: keywords.pop(name) for name in names if name in keywords}

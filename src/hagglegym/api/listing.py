@@ -1,0 +1,62 @@
+"""What there is, as plain data."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from hagglegym import catalogue
+from hagglegym.envs import registry
+
+if TYPE_CHECKING:
+    from hagglegym.envs.features import Feature
+    from hagglegym.envs.settings import Settings
+
+
+def list_games() -> list[dict[str, str]]:
+    return [
+        {"name": entry.name, "id": entry.id, "summary": entry.summary} for entry in registry.GAMES.values()
+    ]
+
+
+def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """A game's settings, baselines, scenarios, observation fields and actions."""
+    entry, roster = registry.find(game), catalogue.roster(game)
+    chosen = catalogue.make_game(game, settings or {})
+    return {
+        "name": entry.name,
+        "id": entry.id,
+        "summary": entry.summary,
+        "metric": chosen.metric,
+        "settings": _settings(chosen.settings),
+        "baselines": [
+            {"name": b.name, "summary": b.summary, "options": _settings(b.options)}
+            for b in roster.baselines.values()
+        ],
+        "scenarios": [asdict(scenario) for scenario in roster.scenarios.values()],
+        "observation": list(_fields(chosen.features.fields, "")),
+        "observation_names": list(chosen.features.names),
+        "actions": list(chosen.actions),
+    }
+
+
+def _settings(settings: "Settings") -> list[dict[str, Any]]:
+    schema = type(settings).model_json_schema()["properties"]
+    return [
+        {
+            "name": name,
+            "value": value,
+            "low": schema[name].get("minimum"),
+            "high": schema[name].get("maximum"),
+            "choices": schema[name].get("enum"),
+            "fixed": schema[name].get("fixed", False),
+            "meaning": schema[name].get("description", ""),
+        }
+        for name, value in settings
+    ]
+
+
+def _fields(features: Sequence["Feature"], prefix: str) -> Iterator[dict[str, str]]:
+    for feature in features:
+        name = prefix + feature.name + "".join(f"[{size}]" for size in feature.shape)
+        yield {"name": name, "meaning": feature.meaning}
+        yield from _fields(feature.parts, f"{name}.")

@@ -1,0 +1,27 @@
+"""The command line. Each command is a thin call of a public function."""
+
+import sys
+
+import typer
+
+from hagglegym.cli import experiments, listing
+from hagglegym.envs.errors import UsageError
+
+app = typer.Typer(
+    help="Multi-agent environments in which agents bid, bargain and cooperate.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("list")(listing.list_command)
+app.command()(experiments.train)
+app.command()(experiments.evaluate)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="hagglegym")
+    except UsageError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

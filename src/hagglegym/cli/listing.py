@@ -1,0 +1,73 @@
+"""`hagglegym list`."""
+
+import json
+import textwrap
+from typing import Annotated, Any
+
+from typer import Argument
+
+from hagglegym import api
+from hagglegym.cli.options import Config, Json, Set, game_settings
+
+
+def list_command(
+    game: Annotated[str | None, Argument(help="Describe this game.")] = None,
+    assignments: Set = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """List the games, or one game's scenarios, baselines, settings, observation and actions."""
+    from hagglegym.evaluate.display import table
+
+    if game is None:
+        games = api.list_games()
+        rows = (list(row.values()) for row in games)
+        print(
+            json.dumps({"games": games}, indent=1)
+            if as_json
+            else table(["game", "id", ""], rows, numbers=False)
+        )
+        return
+    about = api.describe_game(game, game_settings(config, assignments))
+    if as_json:
+        print(json.dumps(about, indent=1))
+        return
+    print(f"{about['id']}: {about['summary']}\n")
+    for headers, body in tables_about(about).values():
+        print(table(headers, body, numbers=False), end="\n\n")
+    print(textwrap.fill("actions: " + ", ".join(about["actions"]), 110))
+
+
+def tables_about(about: dict[str, Any]) -> dict[str, tuple[list[str], list[list[str]]]]:
+    """Headers and rows. The docs' tables are made from these too."""
+    return {
+        "scenarios": (
+            ["scenario", "what it is", "yardstick"],
+            [
+                [s["name"], s["summary"] + " (held out)" * s["held_out"], s["yardstick"]]
+                for s in about["scenarios"]
+            ],
+        ),
+        "baselines": (["baseline", "how it plays"], [[b["name"], b["summary"]] for b in about["baselines"]]),
+        "settings": (
+            ["setting", "default", "allowed", "source", "meaning"],
+            [
+                [s["name"], _plain(s["value"]), _allowed(s), "fixed" if s["fixed"] else "ours", s["meaning"]]
+                for s in about["settings"]
+            ],
+        ),
+        "observation": (
+            ["observation", "meaning"],
+            [[f["name"], f["meaning"]] for f in about["observation"]],
+        ),
+    }
+
+
+def _allowed(setting: dict[str, Any]) -> str:
+    if setting["low"] is not None:
+        return f"{_plain(setting['low'])} to {_plain(setting['high'])}"
+    return ", ".join(setting["choices"] or ["true", "false"] * isinstance(setting["value"], bool))
+
+
+def _plain(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool | str) else f"{value:,.10g}"

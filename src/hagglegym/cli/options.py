@@ -1,0 +1,36 @@
+"""Arguments that several commands share, and how results are printed."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+Game = Annotated[str, Argument(help="A game from `hagglegym list`.", show_default=False)]
+Against = Annotated[str | None, Option(metavar="A,B", help="Opponents, repeated to fill the table.")]
+Scenario = Annotated[
+    str | None, Option(help="A frozen table, in place of --against. Each game has a default.")
+]
+Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A game setting. Repeatable.")]
+Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Game settings. --set goes on top.")]
+Seed = Annotated[int, Option(help="The same seed gives the same numbers.")]
+Workers = Annotated[
+    int | None, Option(help="Threads that play; one a core by default. Results are the same.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+
+
+def game_settings(config: Path | None, assignments: list[str] | None) -> dict[str, Any]:
+    from hagglegym.envs.settings import parse_assignments, read_toml
+
+    return {**(read_toml(config) if config else {}), **parse_assignments(assignments or [])}
+
+
+def show(compute: Callable[[], Any], as_json: bool) -> None:
+    """Print a result. Whatever a user's own policy prints meanwhile goes to standard error."""
+    with contextlib.redirect_stdout(sys.stderr):
+        result = compute()
+    print(json.dumps(result.to_dict(), indent=1) if as_json else result)

@@ -1,0 +1,57 @@
+"""MaskablePPO, set up from a recipe."""
+
+from typing import Any
+
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+
+from hagglegym.baselines.networks import Network
+from hagglegym.envs.errors import UsageError
+from hagglegym.envs.records import Array
+from hagglegym.train.recipe import Recipe
+
+
+class ScaledRewards(VecEnvWrapper):
+    def __init__(self, venv: VecEnv, scale: float) -> None:
+        super().__init__(venv)
+        self._scale = scale
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        return observations, rewards * self._scale, dones, infos
+
+
+def make_learner(
+    env: VecEnv, recipe: Recipe, network: Network, seed: int, device: str = "cpu"
+) -> MaskablePPO:
+    batch_size = recipe.envs * recipe.rollout // recipe.minibatches
+    if batch_size < 2:
+        raise UsageError("Bad recipe setting: envs x rollout must be at least twice minibatches.")
+    return MaskablePPO(
+        network.policy_class(),
+        ScaledRewards(env, recipe.reward_scale),
+        learning_rate=LinearSchedule(recipe.learning_rate, 0.0, 1.0),
+        n_steps=recipe.rollout,
+        batch_size=batch_size,
+        n_epochs=recipe.epochs,
+        gamma=recipe.gamma,
+        gae_lambda=recipe.gae_lambda,
+        clip_range=recipe.clip_range,
+        ent_coef=recipe.entropy,
+        policy_kwargs=network.policy_kwargs(),
+        seed=seed,
+        device=_checked_device(device),
+    )
+
+
+def _checked_device(name: str) -> torch.device:
+    """Stable-Baselines3 would fall back to the CPU without a word."""
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        raise UsageError(f"Can't use device {name!r}: {str(error).splitlines()[0]}") from None

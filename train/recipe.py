@@ -1,0 +1,41 @@
+"""Training settings. Each game's are data, in `recipes/GAME.toml`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hagglegym.envs.settings import Settings, read_toml, setting
+
+RECIPES = Path(__file__).with_name("recipes")
+
+
+class Recipe(Settings):
+    steps: int = setting(1_000_000, "decisions to learn from", 1, 10**12)
+    envs: int = setting(256, "tables played at once", 1, 65_536)
+    rollout: int = setting(32, "decisions at each table between updates", 2, 65_536)
+    minibatches: int = setting(4, "parts into which an update's data is cut", 1, 4096)
+    epochs: int = setting(4, "passes over an update's data", 1, 100)
+    learning_rate: float = setting(1e-3, "at the start; it falls linearly to 0", 0, 1)
+    gamma: float = setting(1.0, "discount a decision; 1 is not bent by skipped steps", 0, 1)
+    gae_lambda: float = setting(0.9, "of generalised advantage estimation", 0, 1)
+    clip_range: float = setting(0.2, "PPO's clipping", 0, 10)
+    entropy: float = setting(0.01, "weight of the entropy bonus", 0, 10)
+    reward_scale: float = setting(1.0, "the learner's rewards are multiplied by this", 1e-9, 1e9)
+    checks: int = setting(20, "times that the policy is measured and the best so far is kept", 1, 10_000)
+    check_deals: int = setting(64, "deals in each such measurement", 1, 100_000)
+    final_deals: int = setting(200, "fresh deals in the closing comparison", 2, 1_000_000)
+    compare_with: tuple[str, ...] = setting((), "baselines in the closing comparison; all of them if empty")
+    network: dict[str, Any] = setting({}, "`width`, `depth` and `activation`")
+    game_settings: dict[str, Any] = setting(
+        {}, "game settings for the training tables alone, such as shaping"
+    )
+
+
+def recipe_for(game: str, changes: Mapping[str, Any]) -> Recipe:
+    """The game's recipe, or the defaults where it has none. A change may name a part, as in `network.width`."""
+    path = RECIPES / f"{game}.toml"
+    values = read_toml(path) if path.exists() else {}
+    for key, value in changes.items():
+        table, dot, part = key.partition(".")
+        values[table] = {**values.get(table, {}), part: value} if dot else value
+    return Recipe().updated(values, "recipe")
