@@ -64,6 +64,4 @@ def load_network(folder: Path, run: Run, game: Game[Any]) -> MaskableActorCritic
 
 def weights_of(network: torch.nn.Module) -> bytes:
     """Cloned, since safetensors refuses tensors that share memory."""
-    return safetensors.torch.save(
-        {name: tensor.cpu().clone() for name, tensor in network.state_dict().items()}
-    )
+    return safetensors.torch.save({name: tensor.cpu().clone() for name, tensor in network.state_dict().items()})

@@ -27,9 +27,7 @@ class LearnedOptions(Settings):
 
 def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Policy:
     if not isinstance(wanted, str | Path):
-        return _from_object(
-            game, wanted, getattr(wanted, "name", getattr(wanted, "__name__", repr(wanted))), {}
-        )
+        return _from_object(game, wanted, getattr(wanted, "name", getattr(wanted, "__name__", repr(wanted))), {})
     label = str(wanted).strip()
     name, options = label, {}
     if not Path(label).exists() and (match := _WITH_OPTIONS.fullmatch(label)):
@@ -70,9 +68,7 @@ def _import(module: str, attribute: str) -> Any:
     try:
         return getattr(importlib.import_module(module), attribute)
     except Exception as error:
-        raise UsageError(
-            f"Can't load policy {module}:{attribute}: {type(error).__name__}: {error}"
-        ) from error
+        raise UsageError(f"Can't load policy {module}:{attribute}: {type(error).__name__}: {error}") from error
     finally:
         sys.path.pop()
 

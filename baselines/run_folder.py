@@ -40,16 +40,12 @@ class Run(pydantic.BaseModel):
         try:
             content = json.loads(path.read_bytes())
             if content["format"] > RUN_FORMAT:
-                raise UsageError(
-                    f"{path} has format {content['format']}, from a newer hagglegym. Upgrade to open it."
-                )
+                raise UsageError(f"{path} has format {content['format']}, from a newer hagglegym. Upgrade to open it.")
             return cls.model_validate(content)
         except UsageError:
             raise
         except OSError as error:
-            raise UsageError(
-                f"{folder} is not a run folder: can't read {MANIFEST} ({error.strerror})."
-            ) from None
+            raise UsageError(f"{folder} is not a run folder: can't read {MANIFEST} ({error.strerror}).") from None
         except (ValueError, KeyError, TypeError) as error:
             raise UsageError(f"{path} is damaged: {' '.join(str(error).split())[:200]}") from None
 
@@ -63,9 +59,7 @@ class Run(pydantic.BaseModel):
             raise UsageError(f"Policy {label!r} was trained on {made_for}, not {asked}.")
         if (tuple(self.observation), tuple(self.actions)) != (game.features.names, game.actions):
             now = game.settings.model_dump()
-            changed = ", ".join(
-                f"{key}={value}" for key, value in self.settings.items() if now.get(key) != value
-            )
+            changed = ", ".join(f"{key}={value}" for key, value in self.settings.items() if now.get(key) != value)
             raise UsageError(
                 f"Policy {label!r} was made for other spaces: {len(self.observation)} inputs and "
                 f"{len(self.actions)} actions, where this game has {game.features.size} and {len(game.actions)}."

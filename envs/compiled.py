@@ -197,9 +197,7 @@ def _compiled_call_script(script, state, config, seat, memory):  # type: ignore[
 
 
 @intrinsic
-def _call_address(
-    _typing: Any, code: Any, state: Any, config: Any, seat: Any, options: Any, memory: Any
-) -> Any:
+def _call_address(_typing: Any, code: Any, state: Any, config: Any, seat: Any, options: Any, memory: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         pointer = ir.IntType(8).as_pointer()
         records = [builder.bitcast(value, pointer) for value in values[1:4]]

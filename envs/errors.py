@@ -15,7 +15,7 @@ class UsageError(ValueError):
 def unknown(kind: str, name: object, valid: Iterable[str]) -> UsageError:
     """The error for a name that does not exist, with the nearest ones that do."""
     choices = list(valid)
-    nearest = difflib.get_close_matches(str(name).lower(), choices, n=3, cutoff=0.5)
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=3, cutoff=0.6)
     hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
     listing = f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."
     return UsageError(f"Unknown {kind} {name!r}.{hint} {listing}")

@@ -73,9 +73,7 @@ def table_layout(game: Game[Any]) -> np.dtype:
     )
 
 
-def deal(
-    tables: Array, memory: Array, config: Array, house: Array, lineup: Array, pool: Array, rows: Array
-) -> None:
+def deal(tables: Array, memory: Array, config: Array, house: Array, lineup: Array, pool: Array, rows: Array) -> None:
     """Start each of these tables on its next deal."""
     tables, memory, config, house = borrow(tables), borrow(memory), borrow(config), borrow(house)
     pool = borrow(pool)
@@ -268,6 +266,17 @@ def collect(
         status[row] = table["status"]
         elapsed[row] = table["steps"] - table["steps_collected"]
         table["steps_collected"] = table["steps"]
+
+
+def resample(tables: Array, config: Array, house: Array, number: int, seed: np.uint64) -> None:
+    """Redraw at each table whatever this seat can't know. Answers that were handed in are asked for again."""
+    tables, config, house = borrow(tables), borrow(config), borrow(house)
+    for row in range(len(tables)):
+        table = tables[row]
+        rules.resample(table["state"], config[0], number, derive(derive(seed, 0), row))
+        table["waiting"], table["posed"] = 0, False
+        for other in range(house[0]["players"]):
+            table["seats"][other]["waiting"] = False
 
 
 def draw_luck(tables: Array, rows: Array, numbers: Array, luck: Array) -> None:

@@ -1,5 +1,6 @@
 """Flat NumPy records, the only kind of state that compiled rules hold."""
 
+import functools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,10 +13,14 @@ Array: TypeAlias = NDArray[Any]
 
 def layout(**fields: Any) -> np.dtype:
     """A record type. Each field is a type, or `(type, shape)` for an array."""
-    return np.dtype(
-        [(name, *kind) if isinstance(kind, tuple) else (name, kind) for name, kind in fields.items()],
-        align=True,
-    )
+    spec = [(name, *kind) if isinstance(kind, tuple) else (name, kind) for name, kind in fields.items()]
+    return _one_of(np.dtype(spec, align=True))
+
+
+@functools.cache
+def _one_of(dtype: np.dtype) -> np.dtype:
+    """Numba compares equal but separate types field by field on every call, which costs more than a step."""
+    return dtype
 
 
 def pack(**values: Any) -> Array:

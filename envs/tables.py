@@ -65,9 +65,7 @@ class Tables:
         whole_number("With these settings, num_envs", count, 1, most)
         self.records = np.zeros(count, self._engine.table)
         self._script_memory = np.zeros((count, game.players, -(-memory_bytes // 8)), np.uint64)
-        self._batch_memory: defaultdict[int, defaultdict[int, dict[str, Any]]] = defaultdict(
-            _new_table_memory
-        )
+        self._batch_memory: defaultdict[int, defaultdict[int, dict[str, Any]]] = defaultdict(_new_table_memory)
         self._batch_entries = [(i, p) for i, p in enumerate(self.lineup) if isinstance(p, BatchPolicy)]
 
         # A short list of opponents is repeated to fill the table; from a long one each deal draws its own.
@@ -128,9 +126,7 @@ class Tables:
         self._answer(self._rows, self._numbers, actions, self.strict)
         self._advance(self._every_row)
         seats, count = len(self._rows), self.count
-        outcome = Outcome(
-            np.empty(seats), np.empty(seats, bool), np.empty(count, np.int8), np.empty(count, int)
-        )
+        outcome = Outcome(np.empty(seats), np.empty(seats, bool), np.empty(count, np.int8), np.empty(count, int))
         self._engine.collect(self.records, self._rows, self._numbers, *outcome)
         return outcome
 
@@ -150,6 +146,13 @@ class Tables:
         self._engine.observe(self.records, self.game.config, rows, numbers, views, masks)
         return observations, masks
 
+    def resample(self, seat: int, seed: int) -> None:
+        """Redraw at each table whatever this seat can't know, future luck included."""
+        self.require_started()
+        seat, seed = whole_number("seat", seat, 0, self.game.players - 1), whole_number("seed", seed, 0, MAX_SEED)
+        self._engine.resample(self.records, self.game.config, self._house, seat, np.uint64(seed))
+        self._advance(self._every_row)
+
     def notes(self, row: int, number: int) -> dict[str, Any]:
         """What the policy in this seat remembers."""
         policy = self.lineup[self.seats["entry"][row, number]]
@@ -165,9 +168,7 @@ class Tables:
         engine, house = self._engine, self._house
         while True:
             try:
-                engine.advance(
-                    self.records, self._script_memory, self.game.config, house, engine.scripts, rows
-                )
+                engine.advance(self.records, self._script_memory, self.game.config, house, engine.scripts, rows)
             except Exception as error:
                 if house["last_asked"][0] == ALL_FINE:
                     raise

@@ -47,7 +47,7 @@ def compare(
         results=[_result(matchup, policy, tallies[policy], normalise) for policy in policies],
         differences=[_difference(matchup, policy, policies[-1], tallies) for policy in policies[:-1]],
         against=[opponent.name for opponent in matchup.against],
-        scenario=matchup.scenario and f"{matchup.scenario.name}-v{matchup.scenario.version}",
+        scenario=f"{matchup.scenario.name}-v{matchup.scenario.version}" if matchup.scenario else None,
         yardstick=matchup.yardsticks[-1].name if matchup.yardsticks else None,
         game_version=game.version,
         hagglegym_version=version("hagglegym"),
@@ -60,9 +60,7 @@ def _normaliser(anchors: list[float]) -> Callable[[float], float | None]:
     return lambda mean: (mean - anchors[0]) / (anchors[1] - anchors[0])
 
 
-def _result(
-    matchup: Matchup, policy: Policy, tally: Tally, normalise: Callable[[float], float | None]
-) -> Result:
+def _result(matchup: Matchup, policy: Policy, tally: Tally, normalise: Callable[[float], float | None]) -> Result:
     by_deal = tally.by_deal
     sampling = policy.sampling if isinstance(policy, BatchPolicy) else None
     return Result(
@@ -80,9 +78,7 @@ def _result(
     )
 
 
-def _difference(
-    matchup: Matchup, policy: Policy, reference: Policy, tallies: dict[Policy, Tally]
-) -> Difference:
+def _difference(matchup: Matchup, policy: Policy, reference: Policy, tallies: dict[Policy, Tally]) -> Difference:
     gaps = tallies[policy].by_deal - tallies[reference].by_deal
     bounds = matchup.game.metric_bounds
     widest = bounds and (bounds[0] - bounds[1], bounds[1] - bounds[0])

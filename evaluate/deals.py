@@ -72,9 +72,7 @@ def play_deals(
     on_progress: Callable[[int], None] = lambda deals: None,
 ) -> Tally:
     size = max(1, GAMES_PER_CHUNK // game.players)
-    chunks = (
-        range(first_deal + start, first_deal + min(start + size, deals)) for start in range(0, deals, size)
-    )
+    chunks = (range(first_deal + start, first_deal + min(start + size, deals)) for start in range(0, deals, size))
     total = Tally([], np.zeros(game.players), {}, 0, 0)
     for tally in map_in_order(lambda chunk: _play_chunk(game, policy, against, seed, chunk), chunks, workers):
         total.add(tally)
@@ -112,9 +110,7 @@ def _play_chunk(game: Game[Any], policy: Policy, against: Sequence[Policy], seed
     own = np.arange(len(seats)), seats
     scores = game.scores(tables.states, tables.seats["total"])
     own_scores = scores[own].reshape(len(deals), players)
-    sums = {
-        ("statistic", name): _sum(figures[own]) for name, figures in game.statistics(tables.states).items()
-    }
+    sums = {("statistic", name): _sum(figures[own]) for name, figures in game.statistics(tables.states).items()}
     for entry, opponent in enumerate(against, start=1):
         key = "opponent", opponent.name
         sums[key] = sums.get(key, 0) + _sum(scores[tables.seats["entry"] == entry])

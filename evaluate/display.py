@@ -65,9 +65,7 @@ def _by_seat(e: Evaluation) -> str:
     if seats > MAX_SEAT_COLUMNS:
         rows = ([r.policy, figure(min(r.by_seat)), figure(max(r.by_seat))] for r in e.results)
         return table(["by seat", "lowest", "highest"], rows)
-    return table(
-        ["by seat", *map(str, range(seats))], ([r.policy, *map(figure, r.by_seat)] for r in e.results)
-    )
+    return table(["by seat", *map(str, range(seats))], ([r.policy, *map(figure, r.by_seat)] for r in e.results))
 
 
 def _breakdown(title: str, e: Evaluation, field: str) -> str:

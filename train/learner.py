@@ -1,16 +1,32 @@
 """MaskablePPO, set up from a recipe."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from torch.distributions import Distribution
 
 from hagglegym.baselines.networks import Network
 from hagglegym.envs.errors import UsageError
 from hagglegym.envs.records import Array
 from hagglegym.train.recipe import Recipe
+
+
+@contextlib.contextmanager
+def torch_tuned(threads: int) -> Iterator[None]:
+    """Use this many threads, and skip checks of distributions that cost a tenth of a small network's time."""
+    threads_before, checks_before = torch.get_num_threads(), Distribution._validate_args
+    torch.set_num_threads(threads)
+    Distribution.set_default_validate_args(False)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads_before)
+        Distribution.set_default_validate_args(checks_before)
 
 
 class ScaledRewards(VecEnvWrapper):
@@ -26,9 +42,7 @@ class ScaledRewards(VecEnvWrapper):
         return observations, rewards * self._scale, dones, infos
 
 
-def make_learner(
-    env: VecEnv, recipe: Recipe, network: Network, seed: int, device: str = "cpu"
-) -> MaskablePPO:
+def make_learner(env: VecEnv, recipe: Recipe, network: Network, seed: int, device: str = "cpu") -> MaskablePPO:
     batch_size = recipe.envs * recipe.rollout // recipe.minibatches
     if batch_size < 2:
         raise UsageError("Bad recipe setting: envs x rollout must be at least twice minibatches.")

@@ -21,14 +21,13 @@ class Recipe(Settings):
     clip_range: float = setting(0.2, "PPO's clipping", 0, 10)
     entropy: float = setting(0.01, "weight of the entropy bonus", 0, 10)
     reward_scale: float = setting(1.0, "the learner's rewards are multiplied by this", 1e-9, 1e9)
+    threads: int = setting(1, "of torch; small networks gain little from more, and suffer on a busy machine", 1, 1024)
     checks: int = setting(20, "times that the policy is measured and the best so far is kept", 1, 10_000)
     check_deals: int = setting(64, "deals in each such measurement", 1, 100_000)
     final_deals: int = setting(200, "fresh deals in the closing comparison", 2, 1_000_000)
     compare_with: tuple[str, ...] = setting((), "baselines in the closing comparison; all of them if empty")
     network: dict[str, Any] = setting({}, "`width`, `depth` and `activation`")
-    game_settings: dict[str, Any] = setting(
-        {}, "game settings for the training tables alone, such as shaping"
-    )
+    game_settings: dict[str, Any] = setting({}, "game settings for the training tables alone, such as shaping")
 
 
 def recipe_for(game: str, changes: Mapping[str, Any]) -> Recipe:

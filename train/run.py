@@ -24,7 +24,7 @@ from hagglegym.evaluate.deals import DealRange, play_deals, worker_count
 from hagglegym.evaluate.progress import progress_bar
 from hagglegym.evaluate.results import Evaluation
 from hagglegym.train.curve import draw_curve
-from hagglegym.train.learner import make_learner
+from hagglegym.train.learner import make_learner, torch_tuned
 from hagglegym.train.recipe import Recipe
 
 MAX_TRAINING_SEED = 2**32 - 1  # NumPy's global generator, which Stable-Baselines3 seeds, takes no more
@@ -67,7 +67,7 @@ def train(
     _claim(out, run)
     learner.set_logger(configure(str(out / "tensorboard"), ["tensorboard"]))
     try:
-        with progress_bar("Training", recipe.steps, keep=True) as advance:
+        with torch_tuned(recipe.threads), progress_bar("Training", recipe.steps, keep=True) as advance:
             learner.learn(recipe.steps, callback=KeepBest(matchup, recipe, run, out, advance, started))
     finally:
         learner.logger.close()

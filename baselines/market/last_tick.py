@@ -12,13 +12,11 @@ from hagglegym.envs.settings import Settings, setting
 class Tactics(Settings):
     """The defaults come from `examples/tune_last_tick.py`."""
 
-    margin: float = setting(4.0, "the least profit for which it takes a job", 0, 1000)
+    margin: float = setting(8.0, "the least profit for which it takes a job", 0, 1000)
     undercut: int = setting(1, "credits below the standing bid", 1, MAX_UNDERCUT)
-    charge_below: float = setting(0.3, "charges at any price when its battery is under this share", 0, 1)
-    top_up_below: float = setting(
-        0.6, "charges when power is cheap and its battery is under this share", 0, 1
-    )
-    cheap: float = setting(0.95, "power is cheap under this multiple of `power_price`", 0, 100)
+    charge_below: float = setting(0.2, "charges at any price when its battery is under this share", 0, 1)
+    top_up_below: float = setting(0.6, "charges when power is cheap and its battery is under this share", 0, 1)
+    cheap: float = setting(0.9, "power is cheap under this multiple of `power_price`", 0, 100)
 
 
 @rule
@@ -41,6 +39,4 @@ def act(state: Record, config: Record, seat: Record, tactics: Record, memory: Re
     return CHARGE if robot["battery"] < threshold * config["battery"] else WAIT
 
 
-LAST_TICK = Baseline(
-    "last_tick", "bids only as an auction closes, and charges when power is cheap", act, Tactics()
-)
+LAST_TICK = Baseline("last_tick", "bids only as an auction closes, and charges when power is cheap", act, Tactics())

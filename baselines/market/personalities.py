@@ -29,9 +29,7 @@ class Temperament(Settings):
     undercut: int = setting(2, "credits below the standing bid", 1, MAX_UNDERCUT)
     other_undercut: int = setting(0, "if not 0, used instead for half of the jobs", 0, MAX_UNDERCUT)
     max_trip: int = setting(FAR, "enters only trips of at most this many cells", 0, FAR)
-    min_battery: float = setting(
-        0.0, "enters only with more than this share of battery, and else charges", 0, 1
-    )
+    min_battery: float = setting(0.0, "enters only with more than this share of battery, and else charges", 0, 1)
     rich_reward: int = setting(FAR, "a reward from which `min_battery` is waived", 0, FAR)
     crowded: float = setting(2.0, "stays out from this crowding up", 0, 2)
     min_reward: int = setting(0, "enters only from this reward, or from `min_haul`", 0, FAR)
@@ -171,9 +169,7 @@ PERSONALITIES = [
         win_step=0.4,
         loss_step=0.6,
     ),
-    _personality(
-        "hauler", "enters from a reward of 22 or a haul of 12; undercuts by 2", min_reward=22, min_haul=12
-    ),
+    _personality("hauler", "enters from a reward of 22 or a haul of 12; undercuts by 2", min_reward=22, min_haul=12),
     _personality("sniper", "enters once an auction is 55% through; undercuts by 2", min_progress=0.55),
     _personality(
         "miser",

@@ -16,6 +16,8 @@ from hagglegym.envs.tables import as_actions, refusal
 class TurnGame(AllAgents, AECEnv):
     """Asks the acting seats one by one. Their moves wait outside the game, so no seat sees another's."""
 
+    agent_selection: str
+
     def reset(self, seed: int | None = None, options: Any = None) -> None:
         self.tables.reset(seed)
         self.agents = self.possible_agents.copy()
@@ -64,9 +66,7 @@ class TurnGame(AllAgents, AECEnv):
         self.terminations = dict.fromkeys(self.agents, status == Status.FINISHED)
         self.truncations = dict.fromkeys(self.agents, status == Status.CUT_OFF)
         self.infos = dict(zip(self.agents, self._seat_infos(illegal), strict=True))
-        self._moves = self.tables.records["actions"][
-            0, : self.game.players
-        ].copy()  # waiting seats' only moves
+        self._moves = self.tables.records["actions"][0, : self.game.players].copy()  # waiting seats' only moves
         self._acting = self.tables.seats["choices"][0] > 0
         self._to_ask = [self.agents[seat] for seat in np.flatnonzero(self._acting)]
         self.agent_selection = self._to_ask.pop(0) if self._to_ask else self.agents[0]

@@ -47,9 +47,7 @@ class Batch:
         if len(finished):
             self.tables.deal(finished)
         ends = status == Status.FINISHED.value, status == Status.CUT_OFF.value
-        return BatchStep(
-            *self._observe(), reward.reshape(shape), *ends, illegal.reshape(shape), final_observation
-        )
+        return BatchStep(*self._observe(), reward.reshape(shape), *ends, illegal.reshape(shape), final_observation)
 
     def _observe(self, rows: Array | None = None) -> tuple[Array, Array]:
         observations, masks = self.tables.observe(rows)

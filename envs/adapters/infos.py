@@ -27,7 +27,7 @@ class SeatInfos:
                 if content != seen[seat]:
                     seen[seat], decoded[seat] = (
                         content,
-                        dict(zip(records.dtype.names, records.item(seat), strict=True)),
+                        dict(zip(records.dtype.names or (), records.item(seat), strict=True)),
                     )
                 infos[seat][key] = decoded[seat].copy()
         return infos

@@ -58,10 +58,9 @@ class ParallelGame(AllAgents, ParallelEnv):
         if self.render_mode == "human":
             self.render()
         observations, masks = self.tables.observe()
-        masks = masks.view(np.int8)
         return {
-            agent: {"observation": observations[seat], "action_mask": masks[seat]}
-            for seat, agent in enumerate(self.possible_agents)
+            agent: {"observation": observation, "action_mask": mask}
+            for agent, observation, mask in zip(self.possible_agents, observations, masks.view(np.int8), strict=True)
         }
 
     def _infos(self, illegal: list[bool]) -> ByAgent:

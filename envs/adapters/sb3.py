@@ -55,18 +55,14 @@ class SeatVecEnv(OneSeat, VecEnv):
         self.tables.require_started()
         return self._masks.copy()
 
-    def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         rows = self._get_indices(indices)
         if method_name == "action_masks":
             masks = self.action_masks()
             return [masks[row] for row in rows]
         if method_name == "render":
             return [common.render(self.tables, self.render_mode, row) for row in rows]
-        raise AttributeError(
-            f"The tables of a batch are not separate environments, and have no {method_name}()."
-        )
+        raise AttributeError(f"The tables of a batch are not separate environments, and have no {method_name}().")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]

@@ -21,6 +21,7 @@ def admit_arrivals(state: Record, config: Record) -> None:
         job["window"] = 0
         open_auction(state, config, job)
         totals["arrived"] += 1
+        state["edition"] += 1
         if state["open_jobs"] < config["board_size"]:
             state["open_jobs"] += 1
         else:
@@ -64,6 +65,7 @@ def open_auction(state: Record, config: Record, job: Record) -> None:
 @rule
 def remove_job(state: Record, slot: int) -> None:
     state["open_jobs"] -= 1
+    state["edition"] += 1
     state["jobs"][slot] = state["jobs"][state["open_jobs"]]
 
 
@@ -90,13 +92,26 @@ def slot_and_trip(state: Record, ranked_job: int) -> tuple[int, int]:
 
 
 @rule
-def list_jobs(state: Record, config: Record, robot: Record) -> None:
-    robot["listed"] = 0
-    if robot["activity"] == Activity.FREE:
-        robot["listed"] = min(LISTED, state["open_jobs"])
-        nearest = nearest_jobs(state, robot)
-        for rank in range(robot["listed"]):
-            slot, trip = slot_and_trip(state, nearest[rank])
-            listing = robot["listings"][rank]
-            listing["slot"], listing["trip"] = slot, trip
-            listing["in_range"] = battery_covers(config, robot, trip + state["jobs"][slot]["onward"])
+def list_jobs(state: Record, config: Record) -> None:
+    """Find the free robots, and bring their listings up to date."""
+    free_count = 0
+    for seat in range(config["players"]):
+        robot = state["robots"][seat]
+        state["free"][free_count] = seat
+        free_count += robot["activity"] == Activity.FREE
+        robot["listed_for"] *= robot["activity"] <= Activity.LEADING
+    state["free_count"] = free_count
+    for seat in state["free"][:free_count]:
+        if state["robots"][seat]["listed_for"] != state["edition"]:
+            _list_jobs_for(state, config, state["robots"][seat])
+
+
+@rule
+def _list_jobs_for(state: Record, config: Record, robot: Record) -> None:
+    robot["listed"], robot["listed_for"] = min(LISTED, state["open_jobs"]), state["edition"]
+    nearest = nearest_jobs(state, robot)
+    for rank in range(robot["listed"]):
+        slot, trip = slot_and_trip(state, nearest[rank])
+        listing = robot["listings"][rank]
+        listing["slot"], listing["trip"] = slot, trip
+        listing["in_range"] = battery_covers(config, robot, trip + state["jobs"][slot]["onward"])

@@ -19,9 +19,7 @@ FEATURES = Features(
     Feature("time_left", "share of the shift"),
     Feature("battery", "share of full"),
     Feature("spot_price", "as a multiple of `power_price`, less 1", -1, LIMIT),
-    Feature(
-        "activity", "one of: free, leading, fetching, hauling, returning, charging", shape=(len(Activity),)
-    ),
+    Feature("activity", "one of: free, leading, fetching, hauling, returning, charging", shape=(len(Activity),)),
     Feature("x", "share of the floor's width"),
     Feature("y", "share of the floor's height"),
     Feature("charger", "cells to the nearest charger / 20", high=LIMIT),
@@ -73,8 +71,8 @@ def observe(state: Record, config: Record, seat: int, view: Record) -> None:
     view["crowding"] = robot["crowding"]
     view["open_jobs"] = _scaled(state["open_jobs"] * STANDARD_FLEET / config["players"], COUNT_UNIT)
     anywhere = config["width"] + config["height"]
-    view["free_rivals"] = _free_within(state, config, seat, robot["at"], anywhere) / (config["players"] - 1)
-    view["free_nearby"] = _scaled(_free_within(state, config, seat, robot["at"], NEARBY_CELLS), COUNT_UNIT)
+    view["free_rivals"] = _free_within(state, seat, robot["at"], anywhere) / (config["players"] - 1)
+    view["free_nearby"] = _scaled(_free_within(state, seat, robot["at"], NEARBY_CELLS), COUNT_UNIT)
     nearest = nearest_jobs(state, robot)
     for rank in range(min(LISTED, state["open_jobs"])):
         slot, cells = slot_and_trip(state, nearest[rank])
@@ -86,9 +84,7 @@ def _observe_job(state: Record, config: Record, seat: int, job: Record, cells: i
     robot = state["robots"][seat]
     outlay = cells * (config["wear"] + config["drain"] * config["power_price"])
     ticks_left = job["closes"] - state["tick"]
-    closer = _free_within(
-        state, config, seat, job["pickup"], straight_distance(robot["at"], job["pickup"]) - 1
-    )
+    closer = _free_within(state, seat, job["pickup"], straight_distance(robot["at"], job["pickup"]) - 1)
     distance_term, energy, congestion, opportunity = cost_terms(state, config, robot, cells)
     view["listed"] = 1.0
     view["reward"] = _scaled(job["reward"], UNIT)
@@ -109,13 +105,9 @@ def _observe_job(state: Record, config: Record, seat: int, job: Record, cells: i
 
 
 @rule
-def _free_within(state: Record, config: Record, seat: int, cell: Record, cells: int) -> int:
+def _free_within(state: Record, seat: int, cell: Record, cells: int) -> int:
     count = 0
-    for other in range(config["players"]):
-        robot = state["robots"][other]
-        count += (
-            (other != seat)
-            & (robot["activity"] == Activity.FREE)
-            & (straight_distance(robot["at"], cell) <= cells)
-        )
+    for index in range(state["free_count"]):
+        other = state["free"][index]
+        count += (other != seat) & (straight_distance(state["robots"][other]["at"], cell) <= cells)
     return count

@@ -9,9 +9,7 @@ TOLERANCE = 1e-9  # so that a sum that is exact in decimals is not lost to binar
 
 
 @rule
-def cost_terms(
-    state: Record, config: Record, robot: Record, cells: float
-) -> tuple[float, float, float, float]:
+def cost_terms(state: Record, config: Record, robot: Record, cells: float) -> tuple[float, float, float, float]:
     """Distance, energy, congestion and opportunity. The margin is the fifth term."""
     return (
         cells * config["distance_rate"],
@@ -39,16 +37,12 @@ def floor_price(five_terms: float, reward: int, discount: int) -> int:
 
 
 @rule
-def record_bid(
-    bid: Record, state: Record, config: Record, robot: Record, listing: Record, margin: float
-) -> None:
+def record_bid(bid: Record, state: Record, config: Record, robot: Record, listing: Record, margin: float) -> None:
     """Keep the five terms behind a bid."""
     job = state["jobs"][listing["slot"]]
     cells = listing["trip"]
     bid["job"] = job["number"]
-    bid["distance"], bid["energy"], bid["congestion"], bid["opportunity"] = cost_terms(
-        state, config, robot, cells
-    )
+    bid["distance"], bid["energy"], bid["congestion"], bid["opportunity"] = cost_terms(state, config, robot, cells)
     bid["margin"] = margin
     bid["floor"] = floor_price(cost(state, config, robot, cells) + margin, job["reward"], 0)
 

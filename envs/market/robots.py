@@ -35,9 +35,7 @@ def _drive(config: Record, robot: Record) -> None:
             return
         cells = drive_towards(robot["at"], robot["goal"], int(robot["stride"]))
         robot["stride"] -= cells
-        robot["battery"] = max(
-            0.0, robot["battery"] - cells * config["drain"]
-        )  # only rounding reaches below 0
+        robot["battery"] = max(0.0, robot["battery"] - cells * config["drain"])  # only rounding reaches below 0
         robot["trip_done"] += cells
         robot["books"]["driven"] += cells
         robot["books"]["wear"] += cells * config["wear"]

@@ -20,6 +20,7 @@ LOWEST_SPOT_SHARE = 0.1
 @rule
 def reset(state: Record, config: Record, key: np.uint64) -> None:
     clear(state)
+    state["edition"] = 1
     state["spot_price"] = config["power_price"]
     fleet_luck = state["lots"]  # borrowed until the fleet is placed
     open_stream(fleet_luck, key, FLEET)
@@ -27,9 +28,7 @@ def reset(state: Record, config: Record, key: np.uint64) -> None:
         robot = state["robots"][seat]
         draw_cell(fleet_luck, robot["at"], 0, 0, config["width"], config["height"])
         share = config["lowest_start"] + uniform(fleet_luck) * (1.0 - config["lowest_start"])
-        robot["battery"] = min(
-            config["battery"], max(share * config["battery"], _way_to_charger(config, robot))
-        )
+        robot["battery"] = min(config["battery"], max(share * config["battery"], _way_to_charger(config, robot)))
         robot["books"]["first_charge"] = robot["battery"]
         robot["last_bid"]["job"] = NOBODY
     _open_streams(state, key)
@@ -110,8 +109,7 @@ def _move_spot_price(state: Record, config: Record) -> None:
 def _begin_tick(state: Record, config: Record) -> None:
     admit_arrivals(state, config)
     measure_crowding(state, config)
-    for seat in range(config["players"]):
-        list_jobs(state, config, state["robots"][seat])
+    list_jobs(state, config)
 
 
 @rule
@@ -126,5 +124,7 @@ def resample(state: Record, config: Record, seat: int, key: np.uint64) -> None:
         if other != seat:
             least = _way_to_charger(config, robot) if robot["activity"] == Activity.FREE else robot["battery"]
             robot["battery"] = min(config["battery"], least + uniform(luck) * (config["battery"] - least))
+            robot["listed_for"] = 0
             clear(robot["last_bid"])
+    list_jobs(state, config)
     _open_streams(state, key)

@@ -19,9 +19,7 @@ class MarketSettings(Settings):
     congestion_rate: float = fixed(4.0, "credits in the congestion term at full crowding", 0, 1000)
     opportunity_rate: float = fixed(0.15, "credits in the opportunity term for each open job", 0, 100)
     opportunity_cap: float = fixed(2.0, "the most that the opportunity term can be", 0, 1e6)
-    reserve_cells: int = fixed(
-        14, "cells of charge that must remain after a job and the way to a charger", 0, 1000
-    )
+    reserve_cells: int = fixed(14, "cells of charge that must remain after a job and the way to a charger", 0, 1000)
     margin: float = setting(5.0, "credits in the margin term", 0, 1000)
     wear: float = setting(0.22, "credits that driving a cell really costs", 0, 100)
 
@@ -56,7 +54,5 @@ class MarketSettings(Settings):
     def _battery_is_of_use(self) -> Self:
         cells = FURTHEST_FROM_CHARGER + self.reserve_cells
         if self.battery < cells * self.drain:
-            raise ValueError(
-                f"battery must last {cells} cells at this drain, to reach a charger with the reserve"
-            )
+            raise ValueError(f"battery must last {cells} cells at this drain, to reach a charger with the reserve")
         return self

@@ -80,6 +80,7 @@ ROBOT = layout(
     dropoff=CELL,
     activity=np.int8,
     listed=np.int8,
+    listed_for=np.int64,  # the edition of the board behind its listings; 0 once it has moved or charged
     listings=(LISTING, LISTED),
     price=np.int32,  # of the job under way
     trip=np.int16,  # its cells in all
@@ -93,9 +94,7 @@ ROBOT = layout(
     last_bid=BID,
 )
 
-TOTALS = layout(
-    arrived=np.int64, awarded=np.int64, lapsed=np.int64, to_cheapest=np.int64, last_price=np.int64
-)
+TOTALS = layout(arrived=np.int64, awarded=np.int64, lapsed=np.int64, to_cheapest=np.int64, last_price=np.int64)
 
 
 def state_layout(fleet: int) -> np.dtype:
@@ -119,6 +118,9 @@ def state_layout(fleet: int) -> np.dtype:
     return layout(
         tick=np.int64,
         open_jobs=np.int64,
+        edition=np.int64,  # counts changes to the set of open jobs
+        free_count=np.int64,
+        free=(np.int16, fleet),  # the seats of the free robots
         spot_price=np.float64,
         scarce=np.bool_,
         arrivals=STREAM,

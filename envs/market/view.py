@@ -22,9 +22,7 @@ def text(state: Record, config: Record) -> str:
         battery, profit = robot["battery"] / config["battery"], robot["books"]["credited"]
         lines.append(f"{robot_name(seat)}  {activity:<9}  battery {battery:4.0%}  profit {profit:7.1f}")
     for job in jobs:
-        standing = (
-            "no bid" if job["leader"] == NOBODY else f"{robot_name(job['leader'])} leads at {job['price']}"
-        )
+        standing = "no bid" if job["leader"] == NOBODY else f"{robot_name(job['leader'])} leads at {job['price']}"
         ticks_left = job["closes"] - state["tick"]
         lines.append(
             f"job {_letter(job)}  haul {job['haul']:2}  reward {job['reward']}  {ticks_left:2} ticks left  {standing}"

@@ -33,11 +33,7 @@ def register(entry: Entry) -> None:
 
 
 def _register_built_in(name: str, summary: str) -> None:
-    register(
-        Entry(
-            name, summary, f"hagglegym.envs.{name}.game:{name.title()}", f"hagglegym.baselines.{name}:ROSTER"
-        )
-    )
+    register(Entry(name, summary, f"hagglegym.envs.{name}.game:{name.title()}", f"hagglegym.baselines.{name}:ROSTER"))
 
 
 _register_built_in("market", "warehouse robots bid for hauling jobs in reverse auctions")
@@ -92,11 +88,7 @@ def make_matchup(
             raise UsageError("Name at least one opponent.")
         return Matchup(chosen, opponents), seating
     scenarios = roster(game).scenarios
-    frozen = (
-        roster(game).default_scenario
-        if scenario is None
-        else look_up(f"{game} scenario", scenario, scenarios)
-    )
+    frozen = roster(game).default_scenario if scenario is None else look_up(f"{game} scenario", scenario, scenarios)
     chosen = make_game(game, {**frozen.settings, **settings})
     seating = Seating(chosen)
     opponents = seating.policies(frozen.against)

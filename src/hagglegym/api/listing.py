@@ -13,9 +13,7 @@ if TYPE_CHECKING:
 
 
 def list_games() -> list[dict[str, str]]:
-    return [
-        {"name": entry.name, "id": entry.id, "summary": entry.summary} for entry in registry.GAMES.values()
-    ]
+    return [{"name": entry.name, "id": entry.id, "summary": entry.summary} for entry in registry.GAMES.values()]
 
 
 def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
@@ -29,8 +27,7 @@ def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[
         "metric": chosen.metric,
         "settings": _settings(chosen.settings),
         "baselines": [
-            {"name": b.name, "summary": b.summary, "options": _settings(b.options)}
-            for b in roster.baselines.values()
+            {"name": b.name, "summary": b.summary, "options": _settings(b.options)} for b in roster.baselines.values()
         ],
         "scenarios": [asdict(scenario) for scenario in roster.scenarios.values()],
         "observation": list(_fields(chosen.features.fields, "")),

@@ -25,13 +25,9 @@ def train(
     out: Annotated[Path, Option(metavar="DIR", help="The run folder: new, or empty.")],
     against: Against = None,
     scenario: Scenario = None,
-    steps: Annotated[
-        int | None, Option(help="Decisions to learn from. The game's recipe has a default.")
-    ] = None,
+    steps: Annotated[int | None, Option(help="Decisions to learn from. The game's recipe has a default.")] = None,
     seed: Seed = 0,
-    recipe: Annotated[
-        list[str] | None, Option(metavar="KEY=VALUE", help="A recipe entry. Repeatable.")
-    ] = None,
+    recipe: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A recipe entry. Repeatable.")] = None,
     device: Annotated[str, Option(help="Where torch trains, such as cuda.")] = "cpu",
     assignments: Set = None,
     config: Config = None,
@@ -58,9 +54,7 @@ def train(
 
 def evaluate(
     game: Game,
-    policies: Annotated[
-        list[str], Argument(help="Baselines (name:option=value), run folders or module:attribute.")
-    ],
+    policies: Annotated[list[str], Argument(help="Baselines (name:option=value), run folders or module:attribute.")],
     against: Against = None,
     scenario: Scenario = None,
     deals: Annotated[int, Option(help="Each is played from every seat.")] = 200,

@@ -22,11 +22,7 @@ def list_command(
     if game is None:
         games = api.list_games()
         rows = (list(row.values()) for row in games)
-        print(
-            json.dumps({"games": games}, indent=1)
-            if as_json
-            else table(["game", "id", ""], rows, numbers=False)
-        )
+        print(json.dumps({"games": games}, indent=1) if as_json else table(["game", "id", ""], rows, numbers=False))
         return
     about = api.describe_game(game, game_settings(config, assignments))
     if as_json:
@@ -43,10 +39,7 @@ def tables_about(about: dict[str, Any]) -> dict[str, tuple[list[str], list[list[
     return {
         "scenarios": (
             ["scenario", "what it is", "yardstick"],
-            [
-                [s["name"], s["summary"] + " (held out)" * s["held_out"], s["yardstick"]]
-                for s in about["scenarios"]
-            ],
+            [[s["name"], s["summary"] + " (held out)" * s["held_out"], s["yardstick"]] for s in about["scenarios"]],
         ),
         "baselines": (["baseline", "how it plays"], [[b["name"], b["summary"]] for b in about["baselines"]]),
         "settings": (

@@ -11,15 +11,11 @@ from typer import Argument, Option
 
 Game = Annotated[str, Argument(help="A game from `hagglegym list`.", show_default=False)]
 Against = Annotated[str | None, Option(metavar="A,B", help="Opponents, repeated to fill the table.")]
-Scenario = Annotated[
-    str | None, Option(help="A frozen table, in place of --against. Each game has a default.")
-]
+Scenario = Annotated[str | None, Option(help="A frozen table, in place of --against. Each game has a default.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A game setting. Repeatable.")]
 Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Game settings. --set goes on top.")]
 Seed = Annotated[int, Option(help="The same seed gives the same numbers.")]
-Workers = Annotated[
-    int | None, Option(help="Threads that play; one a core by default. Results are the same.")
-]
+Workers = Annotated[int | None, Option(help="Threads that play; one a core by default. Results are the same.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 

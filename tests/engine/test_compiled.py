@@ -1,0 +1,71 @@
+"""The disk cache never serves the wrong code."""
+
+import pytest
+
+from tests.helpers import run_python
+
+CALLEE = """
+from hagglegym.envs.compiled import rule
+OFFSET = {offset}
+@rule
+def pick(values):
+    return values[0]["b"] * {factor} + OFFSET
+"""
+CALLER = """
+import callee
+def entry(values):
+    return callee.pick(values)
+"""
+CALL = """
+import numpy as np, caller
+from hagglegym.envs.compiled import compile_for
+for gap in {gaps}:
+    values = np.zeros(1, [("a", "i8", (gap,)), ("b", "i8")])
+    values["b"] = 10
+    compiled = compile_for(caller.entry, values)
+    print(compiled(values), "cached" if compiled.stats.cache_hits else "compiled")
+"""
+
+
+@pytest.fixture
+def call(tmp_path):
+    (tmp_path / "caller.py").write_text(CALLER)
+
+    def run(factor=1, offset=0, gaps=(1,), prelude=""):
+        (tmp_path / "callee.py").write_text(CALLEE.format(factor=factor, offset=offset))
+        return run_python(prelude + CALL.format(gaps=gaps), cwd=tmp_path, PYTHONDONTWRITEBYTECODE="1").splitlines()
+
+    return run
+
+
+def test_edits_to_a_callee_in_another_file_recompile(call):
+    assert call() == ["10 compiled"]
+    assert call() == ["10 cached"]
+    assert call(factor=2) == ["20 compiled"]
+    assert call(offset=5) == ["15 compiled"]
+
+
+def test_layouts_cached_by_separate_processes_do_not_mix(call):
+    call(gaps=(1,)), call(gaps=(9,))
+    assert call(gaps=(1, 9)) == ["10 cached", "10 cached"]
+
+
+def test_it_runs_where_no_cache_can_be_written(call):
+    nowhere = "from numba.core import caching; caching.CacheImpl._locator_classes = []\n"
+    assert call(prelude=nowhere) + call(prelude=nowhere) == ["10 compiled"] * 2
+
+
+def test_bounds_checks_reach_rules_despite_a_warm_cache(tmp_path):
+    (tmp_path / "reader.py").write_text(
+        "from hagglegym.envs.compiled import rule\n"
+        "@rule\ndef read(record, index): return record['items'][index]\n"
+        "def entry(records, index): return read(records[0], index)\n"
+    )
+    code = """
+import numpy as np, reader
+from hagglegym.envs.compiled import compile_for
+records = np.zeros(2, [("items", "i8", (2,))])
+try: print(compile_for(reader.entry, records, 2)(records, 2))
+except IndexError: print("caught")
+"""
+    assert [run_python(code, tmp_path, NUMBA_BOUNDSCHECK=flag) for flag in "01"] == ["0", "caught"]
