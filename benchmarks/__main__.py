@@ -6,8 +6,8 @@ import sys
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy and torch load
 
-import hagglegym  # noqa: E402
-from hagglegym.envs.errors import unknown  # noqa: E402
+import hagglegym
+from hagglegym.envs.errors import unknown
 
 
 def main(wanted: list[str]) -> int:
