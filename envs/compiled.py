@@ -178,6 +178,30 @@ def _zero_bytes(_typing: Any, record: Any) -> Any:
     return numba.none(record), generate
 
 
+def count_bits(bits: int) -> int:
+    return int(bits).bit_count()
+
+
+def lowest_bit(bits: int) -> int:
+    """The place of the lowest bit that is set. There must be one."""
+    return int(bits & -bits).bit_length() - 1
+
+
+@overload(count_bits)
+def _compiled_count_bits(bits):  # type: ignore[no-untyped-def]
+    return lambda bits: _population(bits)
+
+
+@overload(lowest_bit)
+def _compiled_lowest_bit(bits):  # type: ignore[no-untyped-def]
+    return lambda bits: _population(~bits & (bits - 1))  # LLVM makes one instruction of this
+
+
+@intrinsic
+def _population(_typing: Any, bits: Any) -> Any:
+    return numba.int64(numba.int64), lambda _context, builder, _signature, values: builder.ctpop(values[0])
+
+
 def call_script(script: Any, state: Record, config: Record, seat: Record, memory: Array) -> int:
     """Ask a scripted seat for its action.
 
