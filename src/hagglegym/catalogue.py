@@ -37,6 +37,7 @@ def _register_built_in(name: str, summary: str) -> None:
 
 
 _register_built_in("market", "warehouse robots bid for hauling jobs in reverse auctions")
+_register_built_in("trading", "a settlers board game with offers, counters and reasons")
 
 
 def roster(game: str) -> "Roster":

@@ -1,0 +1,146 @@
+"""A seat that scores each legal move by rule of thumb, and never looks ahead."""
+
+import numpy as np
+
+from hagglegym.baselines.roster import Baseline
+from hagglegym.envs.compiled import count_bits, rule
+from hagglegym.envs.records import Record
+from hagglegym.envs.trading.actions import BANK_GET, BANK_GIVE, DETAIL_OF, FIRST_ACTION, MOVE_OF, Move, action_for
+from hagglegym.envs.trading.bargaining import terms_asked
+from hagglegym.envs.trading.geometry import DEGREE, EDGE_VERTICES, HEX_CORNERS, WAY_EDGE, WAY_TO, has, take_lowest
+from hagglegym.envs.trading.hands import shortfall
+from hagglegym.envs.trading.pieces import (
+    CARD,
+    CITY,
+    COST,
+    MAX_PLAYERS,
+    MAX_SETTLEMENTS,
+    NOBODY,
+    PILE,
+    PIPS,
+    RESOURCES,
+    ROAD,
+    SAFE_HAND,
+    SETTLEMENT,
+)
+from hagglegym.envs.trading.roads import road_starts
+from hagglegym.envs.trading.state import Phase, building_weight, public_points, seat_at
+from hagglegym.envs.trading.terms import GET, GET_COUNT, GIVE, GIVE_COUNT
+from hagglegym.envs.trading.towns import city_sites, producing_hexes, settlement_sites
+
+# A move's score is its rank, plus a preference among its kind that stays below `RANK`.
+RANK = 1000
+NEVER, PASS, BANKING, BUYING, PAVING, UPGRADING, SETTLING, PLAYING = (rank * RANK for rank in range(8))
+NEW_RESOURCE_PIPS = 2
+OWN_HEX_PENALTY = 30
+BOARD_ACTIONS = FIRST_ACTION[Move.REQUEST]  # all later ones are talk
+
+
+@rule
+def next_build(state: Record, seat: int) -> int:
+    """The build that it saves for: the nearer of a settlement and a city, or a road towards a site, or a card."""
+    player = state["seats"][seat]
+    growth = SETTLEMENT if settlement_sites(state, seat) else ROAD
+    can_grow = growth == SETTLEMENT or (
+        count_bits(player["settlements"]) < MAX_SETTLEMENTS
+        and state["open_sites"] != 0
+        and road_starts(state, seat) != 0
+    )
+    if city_sites(state, seat) and not (
+        can_grow and shortfall(player["hand"], growth) < shortfall(player["hand"], CITY)
+    ):
+        return CITY
+    return growth if can_grow else CARD if state["deck_size"] else ROAD
+
+
+@rule
+def _site_value(state: Record, seat: int, vertex: int) -> int:
+    if not has(state["open_sites"], vertex):
+        return 0
+    value, hexes = int(state["board"]["pips"][vertex]), producing_hexes(state, vertex)
+    while hexes:
+        place, hexes = take_lowest(hexes)
+        if not state["seats"][seat]["pips"][state["board"]["terrain"][place]]:
+            value += NEW_RESOURCE_PIPS
+    return value
+
+
+@rule
+def _road_value(state: Record, seat: int, edge: int) -> int:
+    """The best site that it reaches, or half the best that one more road would."""
+    best = 0
+    for end in EDGE_VERTICES[edge]:
+        if not has(state["seats"][seat]["network"] | state["occupied"], end):
+            best = max(best, 2 * _site_value(state, seat, end))
+            for way in range(DEGREE[end]):
+                if state["road_owner"][WAY_EDGE[end, way]] == NOBODY:
+                    best = max(best, _site_value(state, seat, WAY_TO[end, way]))
+    return best
+
+
+@rule
+def _robber_value(state: Record, seat: int, place: int) -> int:
+    harm = 0
+    for other in range(MAX_PLAYERS):
+        weight = -OWN_HEX_PENALTY if other == seat else public_points(state, other)
+        harm += weight * building_weight(state, other, HEX_CORNERS[place])
+    return harm * PIPS[state["board"]["number"][place]]
+
+
+@rule
+def _score(state: Record, config: Record, seat: int, goal: int, action: int) -> int:
+    move, detail, player = MOVE_OF[action], DETAIL_OF[action], state["seats"][seat]
+    hand = player["hand"]
+    crowded = player["hand_size"] > SAFE_HAND
+    if move == Move.SETTLEMENT:
+        return SETTLING + _site_value(state, seat, detail)
+    if move == Move.CITY:
+        return UPGRADING + int(state["board"]["pips"][detail])
+    if move == Move.ROAD:
+        wanted = state["phase"] != Phase.MAIN or crowded or not settlement_sites(state, seat)
+        return PAVING + _road_value(state, seat, detail) if wanted else NEVER
+    if move == Move.BUY_CARD:
+        return BUYING if goal in (CARD, ROAD) or crowded or shortfall(hand, goal) > 2 else NEVER
+    if move == Move.BANK:
+        give, get = BANK_GIVE[detail], BANK_GET[detail]
+        helps = hand[get] < COST[goal, get] and hand[give] - player["rates"][give] >= COST[goal, give]
+        return BANKING + int(hand[give]) - int(player["pips"][get]) if helps else NEVER
+    if move == Move.ROBBER:
+        return PLAYING + _robber_value(state, seat, detail)
+    if move == Move.STEAL:
+        return PLAYING + public_points(state, seat_at(config, seat, detail))
+    if move == Move.DISCARD:
+        return PLAYING + int(hand[detail]) - COST[goal, detail]
+    if move == Move.TAKE:
+        return PLAYING + COST[goal, detail] - int(hand[detail])
+    if move == Move.MONOPOLY:
+        return PLAYING + PILE - int(state["bank"][detail]) - int(hand[detail])
+    return PASS if move in (Move.ROLL, Move.END_TURN) else PLAYING
+
+
+@rule
+def _likes_offer(state: Record, seat: int, goal: int) -> bool:
+    """It pays no more cards than it gets, and ends nearer to its next build."""
+    terms, hand, lacking = terms_asked(state), state["seats"][seat]["hand"], 0
+    for resource in range(RESOURCES):
+        lacking += max(COST[goal, resource] - hand[resource] + GIVE[terms, resource] - GET[terms, resource], 0)
+    return GIVE_COUNT[terms] <= GET_COUNT[terms] and lacking < shortfall(hand, goal)
+
+
+@rule
+def act(state: Record, config: Record, seat: Record, options: Record, memory: Record) -> int:
+    number, mask = int(np.int64(seat["number"])), seat["mask"]  # one type of seat number, compiled once
+    goal = next_build(state, number)
+    if state["phase"] == Phase.ANSWER:
+        accept = action_for(Move.ACCEPT, 0)
+        return accept if mask[accept] and _likes_offer(state, number, goal) else action_for(Move.DECLINE, 0)
+    best, best_score = action_for(Move.WITHDRAW, 0), NEVER
+    for action in range(BOARD_ACTIONS):
+        if mask[action]:
+            score = _score(state, config, number, goal, action)
+            if score > best_score:
+                best, best_score = action, score
+    return best
+
+
+BUILDER = Baseline("builder", "builds what it can; makes no offers, and takes even ones that help its next build", act)

@@ -1,0 +1,1 @@
+"""A settlers board game with offers, counters and reasons."""

@@ -1,0 +1,68 @@
+"""The trading game, as the generic code knows it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hagglegym.envs.game import Game, Rules
+from hagglegym.envs.records import Array, Record
+from hagglegym.envs.trading import geometry, view, words
+from hagglegym.envs.trading.actions import ACTIONS
+from hagglegym.envs.trading.board import STANDARD_SET, read_board
+from hagglegym.envs.trading.hidden import resample
+from hagglegym.envs.trading.masks import default_action, legal, must_act
+from hagglegym.envs.trading.observation import FEATURES, observe
+from hagglegym.envs.trading.rules import reset, step
+from hagglegym.envs.trading.settings import TradingSettings
+from hagglegym.envs.trading.state import STATE, points
+
+
+class Graph(NamedTuple):
+    """The vertices of each hex, edge and port, numbered as in the observation and the action names."""
+
+    hex_vertices: Array
+    edge_vertices: Array
+    port_vertices: Array
+
+
+class Trading(Game[TradingSettings]):
+    name = "trading"
+    metric = "win_rate"
+    metric_bounds = (0.0, 1.0)
+    defaults = TradingSettings()
+    rules = Rules(reset, must_act, legal, default_action, step, observe, resample)
+    state = STATE
+    features = FEATURES
+    actions = ACTIONS
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        chosen = self.settings
+        self.players = chosen.players
+        self.config = chosen.record(
+            shaped=bool(chosen.point_reward or chosen.pip_reward),
+            shuffled=not chosen.board,
+            **(read_board(chosen.board) if chosen.board else STANDARD_SET),
+        )
+
+    @property
+    def capacity(self) -> int:
+        return STATE["seats"].shape[0]
+
+    @property
+    def graph(self) -> Graph:
+        return Graph(geometry.HEX_VERTICES.copy(), geometry.EDGE_VERTICES.copy(), geometry.PORT_VERTICES.copy())
+
+    def text(self, state: Record) -> str:
+        return view.text(state, self.config[0])
+
+    def sentence(self, state: Record, seat: int, action: int) -> str:
+        """A legal move in words, from the state before it."""
+        return words.sentence(state, self.config[0], seat, action)
+
+    def scores(self, states: Array, returns: Array) -> Array:
+        return (states["winner"][:, None] == np.arange(self.players)).astype(float)
+
+    def statistics(self, states: Array) -> dict[str, Array]:
+        reached = np.array([[points(state, seat) for seat in range(self.players)] for state in states], float)
+        return {"points": reached, "turns": np.broadcast_to(states["turns"][:, None], reached.shape).astype(float)}

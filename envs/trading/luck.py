@@ -1,0 +1,47 @@
+"""Chance as the outcome of a move: a roll's total, the card bought, or the resource stolen."""
+
+from hagglegym.envs.chance import below
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.records import Array, Record
+from hagglegym.envs.trading.actions import DETAIL_OF, MOVE_OF, Move
+from hagglegym.envs.trading.pieces import CARD_NAMES, DIE_FACES, NOTHING, PIPS, RESOURCE_NAMES, THROWS
+from hagglegym.envs.trading.state import seat_at
+
+
+@rule
+def draw_from(luck: Record, counts: Array, total: int) -> int:
+    """The kind of one card, drawn from `total` cards with these counts."""
+    to_skip, kind = below(luck, total), 0
+    while to_skip >= counts[kind]:
+        to_skip -= counts[kind]
+        kind += 1
+    return kind
+
+
+@rule
+def draw_outcome(state: Record, config: Record, action: int) -> int:
+    """What chance makes of this action of the seat on turn, or `NOTHING` where it has no part."""
+    move = MOVE_OF[action]
+    if move == Move.ROLL:
+        throw = below(state["dice"], THROWS)
+        return (throw // DIE_FACES + 1) + (throw % DIE_FACES + 1)
+    if move == Move.BUY_CARD:
+        return draw_from(state["draws"], state["deck"], int(state["deck_size"]))
+    if move == Move.STEAL:
+        victim = state["seats"][seat_at(config, state["turn"], DETAIL_OF[action])]
+        return draw_from(state["thefts"], victim["hand"], int(victim["hand_size"]))
+    return NOTHING
+
+
+def list_outcomes(state: Record, config: Record, action: int) -> dict[int | str, tuple[int, float]]:
+    """The outcomes that `draw_outcome` can give, by name, each with its number and its probability."""
+    names: tuple[int | str, ...]
+    if MOVE_OF[action] == Move.ROLL:
+        names, counts = tuple(range(len(PIPS))), PIPS
+    elif MOVE_OF[action] == Move.BUY_CARD:
+        names, counts = CARD_NAMES, state["deck"]
+    elif MOVE_OF[action] == Move.STEAL:
+        names, counts = RESOURCE_NAMES, state["seats"][seat_at(config, state["turn"], DETAIL_OF[action])]["hand"]
+    else:
+        return {}
+    return {names[n]: (n, float(count / counts.sum())) for n, count in enumerate(counts) if count}

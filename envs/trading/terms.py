@@ -1,0 +1,62 @@
+"""Every swap that can be put to another seat, numbered. Terms are read from the speaker's side."""
+
+import itertools
+
+import numpy as np
+
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.records import Array
+from hagglegym.envs.trading.pieces import NOTHING, RESOURCE_NAMES, RESOURCES
+
+SHAPES = ((1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (1, 3))  # cards given, cards got
+MOST_CARDS = 3  # on one side
+
+
+def _bundles(size: int) -> list[tuple[int, ...]]:
+    return list(itertools.combinations_with_replacement(range(RESOURCES), size))
+
+
+_SWAPS = [
+    (give, get)
+    for given, got in SHAPES
+    for give, get in itertools.product(_bundles(given), _bundles(got))
+    if not set(give) & set(get)
+]
+TERMS = len(_SWAPS)
+TERM_NAMES = tuple("_for_".join("+".join(RESOURCE_NAMES[r] for r in side) for side in swap) for swap in _SWAPS)
+GIVE = np.array([np.bincount(give, minlength=RESOURCES) for give, _ in _SWAPS])
+GET = np.array([np.bincount(get, minlength=RESOURCES) for _, get in _SWAPS])
+GIVE_COUNT, GET_COUNT = GIVE.sum(axis=1), GET.sum(axis=1)
+MIRROR = np.array([_SWAPS.index((get, give)) for give, get in _SWAPS])  # the same swap, from the other side
+
+
+@rule
+def tally(cards: Array) -> int:
+    """Cards as a set, with a member for the first, second and third of each resource."""
+    members = 0
+    for resource in range(RESOURCES):
+        members |= ((1 << min(int(cards[resource]), MOST_CARDS)) - 1) << (MOST_CARDS * resource)
+    return members
+
+
+GIVE_TALLY = np.array([tally(cards) for cards in GIVE], np.int16)
+GET_TALLY = GIVE_TALLY[MIRROR]
+
+
+@rule
+def can_give(hand: Array, terms: int) -> bool:
+    return GIVE_TALLY[terms] & ~tally(hand) == 0
+
+
+@rule
+def find_terms(give: Array, get: Array) -> int:
+    """The terms that swap these card counts, or `NOTHING` where the game has none."""
+    given, got, cards = tally(give), tally(get), 0
+    for resource in range(RESOURCES):
+        if give[resource] < 0 or get[resource] < 0:
+            return NOTHING
+        cards += int(give[resource]) + int(get[resource])
+    for terms in range(TERMS):
+        if GIVE_TALLY[terms] == given and GET_TALLY[terms] == got and GIVE_COUNT[terms] + GET_COUNT[terms] == cards:
+            return terms
+    return NOTHING
