@@ -32,6 +32,12 @@ def rule(function: F) -> F:
     return function
 
 
+def inlined_rule(function: F) -> F:
+    """A rule that is copied into each caller. For those that run in every step, and that few places call."""
+    register_jitable(error_model="numpy", forceinline=True)(function)
+    return function
+
+
 def jit_enabled() -> bool:
     return not numba.config.DISABLE_JIT
 
@@ -179,12 +185,13 @@ def _zero_bytes(_typing: Any, record: Any) -> Any:
 
 
 def count_bits(bits: int) -> int:
-    return int(bits).bit_count()
+    """Of a signed 64-bit word."""
+    return (int(bits) % 2**64).bit_count()
 
 
 def lowest_bit(bits: int) -> int:
     """The place of the lowest bit that is set. There must be one."""
-    return int(bits & -bits).bit_length() - 1
+    return (int(bits) & -int(bits)).bit_length() - 1
 
 
 @overload(count_bits)
@@ -200,6 +207,30 @@ def _compiled_lowest_bit(bits):  # type: ignore[no-untyped-def]
 @intrinsic
 def _population(_typing: Any, bits: Any) -> Any:
     return numba.int64(numba.int64), lambda _context, builder, _signature, values: builder.ctpop(values[0])
+
+
+WINDOW = 64
+
+
+def flags_as_bits(flags: Array, first: int) -> int:
+    """Which of the `WINDOW` one-byte flags from `first` on are set, as a signed word. All of them must exist."""
+    return int(np.packbits(flags[first : first + WINDOW], bitorder="little").view("<i8")[0])
+
+
+@overload(flags_as_bits)
+def _compiled_flags_as_bits(flags, first):  # type: ignore[no-untyped-def]
+    return lambda flags, first: _nonzero_bytes(flags, first)
+
+
+@intrinsic
+def _nonzero_bytes(_typing: Any, flags: Any, first: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), WINDOW)
+        address = builder.gep(context.make_array(flags)(context, builder, values[0]).data, [values[1]])
+        window = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", window, vector(None)), ir.IntType(WINDOW))
+
+    return numba.int64(flags, numba.int64), generate
 
 
 def call_script(script: Any, state: Record, config: Record, seat: Record, memory: Array) -> int:

@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from hagglegym.envs.chance import STREAM, below, derive, open_stream, shuffle, uniform
-from hagglegym.envs.compiled import borrow, call_script, rule
+from hagglegym.envs.compiled import WINDOW, borrow, call_script, count_bits, flags_as_bits, inlined_rule, rule
 from hagglegym.envs.game import Game, Rules, Status
 from hagglegym.envs.records import Array, Record, layout
 
@@ -139,7 +139,7 @@ def advance(tables: Array, memory: Array, config: Array, house: Array, lineup: A
             _play_step(table, config[0], house[0])
 
 
-@rule
+@inlined_rule
 def _pose(table: Record, config: Record, house: Record) -> None:
     """Work out who must act, what they may do, and whose answer has to come from Python."""
     state = table["state"]
@@ -160,20 +160,22 @@ def _pose(table: Record, config: Record, house: Record) -> None:
                 table["waiting"] += 1
 
 
-@rule
+@inlined_rule
 def _fill_mask(state: Record, config: Record, number: int, mask: Array) -> int:
     for action in range(len(mask)):
         mask[action] = False
     rules.legal(state, config, number, mask)
-    choices = np.int16(0)  # narrow, so that the loop takes 32 actions at a time
-    for action in range(len(mask)):
-        choices = np.int16(choices + mask[action])
+    choices, in_windows = 0, len(mask) // WINDOW * WINDOW
+    for first in range(0, in_windows, WINDOW):
+        choices += count_bits(flags_as_bits(mask, first))
+    for action in range(in_windows, len(mask)):
+        choices += int(mask[action])
     if choices == 0:
         raise RuntimeError("The rules gave an acting seat no legal action.")
-    return int(choices)
+    return choices
 
 
-@rule
+@inlined_rule
 def _ask_scripts(table: Record, memory: Array, config: Record, house: Record, lineup: Any) -> None:
     for number in range(house["players"]):
         seat = table["seats"][number]
@@ -192,7 +194,7 @@ def _is_legal(table: Record, number: int, action: int) -> bool:
     return seat["mask"][action] != 0 if seat["choices"] > 0 else action == table["actions"][number]
 
 
-@rule
+@inlined_rule
 def _accept(table: Record, config: Record, number: int, action: int) -> None:
     if _is_legal(table, number, action):
         table["actions"][number] = action
@@ -202,7 +204,7 @@ def _accept(table: Record, config: Record, number: int, action: int) -> None:
         table["seats"][number]["illegal_moves"] += 1
 
 
-@rule
+@inlined_rule
 def _play_step(table: Record, config: Record, house: Record) -> None:
     rewards = table["rewards"]
     for number in range(len(rewards)):
