@@ -1,7 +1,7 @@
 """Chance as the outcome of a move: a roll's total, the card bought, or the resource stolen."""
 
 from hagglegym.envs.chance import below
-from hagglegym.envs.compiled import rule
+from hagglegym.envs.compiled import inlined_rule, rule
 from hagglegym.envs.records import Array, Record
 from hagglegym.envs.trading.actions import DETAIL_OF, MOVE_OF, Move
 from hagglegym.envs.trading.pieces import CARD_NAMES, DIE_FACES, NOTHING, PIPS, RESOURCE_NAMES, THROWS
@@ -18,7 +18,7 @@ def draw_from(luck: Record, counts: Array, total: int) -> int:
     return kind
 
 
-@rule
+@inlined_rule
 def draw_outcome(state: Record, config: Record, action: int) -> int:
     """What chance makes of this action of the seat on turn, or `NOTHING` where it has no part."""
     move = MOVE_OF[action]

@@ -1,6 +1,6 @@
 """Who must move, what they may do, and what they do by default."""
 
-from hagglegym.envs.compiled import lowest_bit, rule
+from hagglegym.envs.compiled import inlined_rule, lowest_bit, rule
 from hagglegym.envs.records import Array, Record
 from hagglegym.envs.trading.actions import Move, Reason, Refusal, action_for, bank_action
 from hagglegym.envs.trading.bargaining import can_close, terms_asked
@@ -43,7 +43,7 @@ def everyone(config: Record) -> int:
     return only(config["players"] - 1) - 1
 
 
-@rule
+@inlined_rule
 def legal(state: Record, config: Record, seat: int, mask: Array) -> None:
     phase, hand = state["phase"], state["seats"][seat]["hand"]
     if phase == Phase.MAIN:
@@ -145,14 +145,14 @@ def _victim_places(state: Record, config: Record) -> int:
     return places
 
 
-@rule
+@inlined_rule
 def _allow(mask: Array, move: Move, details: int) -> None:
     while details:
         detail, details = take_lowest(details)
         mask[action_for(move, detail)] = True
 
 
-@rule
+@inlined_rule
 def _allow_cards(state: Record, mask: Array) -> None:
     mask[action_for(Move.KNIGHT, 0)] = can_play(state, KNIGHT)
     mask[action_for(Move.ROAD_BUILDING, 0)] = can_play(state, ROAD_BUILDING)
@@ -161,7 +161,7 @@ def _allow_cards(state: Record, mask: Array) -> None:
         _allow(mask, Move.MONOPOLY, ALL_RESOURCES)
 
 
-@rule
+@inlined_rule
 def _allow_builds(state: Record, seat: int, mask: Array) -> None:
     hand = state["seats"][seat]["hand"]
     mask[action_for(Move.BUY_CARD, 0)] = can_afford(hand, CARD) & (state["deck_size"] > 0)
@@ -173,7 +173,7 @@ def _allow_builds(state: Record, seat: int, mask: Array) -> None:
         _allow(mask, Move.CITY, city_sites(state, seat))
 
 
-@rule
+@inlined_rule
 def _allow_roads(state: Record, starts: int, mask: Array) -> None:
     while starts:
         vertex, starts = take_lowest(starts)
@@ -182,7 +182,7 @@ def _allow_roads(state: Record, starts: int, mask: Array) -> None:
             mask[action_for(Move.ROAD, edge)] = state["road_owner"][edge] == NOBODY
 
 
-@rule
+@inlined_rule
 def _allow_bank_trades(state: Record, seat: int, mask: Array) -> None:
     player, plentiful = state["seats"][seat], 0
     for resource in range(RESOURCES):
@@ -194,7 +194,7 @@ def _allow_bank_trades(state: Record, seat: int, mask: Array) -> None:
                 mask[bank_action(give, get)] = state["bank"][get] > 0
 
 
-@rule
+@inlined_rule
 def _allow_terms(hand: Array, mask: Array) -> None:
     lacking, first = ~tally(hand), action_for(Move.TERMS, 0)
     for terms in range(TERMS):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hagglegym.envs.chance import open_stream
-from hagglegym.envs.compiled import clear, lowest_bit, rule
+from hagglegym.envs.compiled import clear, inlined_rule, lowest_bit, rule
 from hagglegym.envs.game import Status
 from hagglegym.envs.records import Array, Record
 from hagglegym.envs.trading import bargaining, cards, dice
@@ -64,7 +64,7 @@ def open_luck(state: Record, key: np.uint64) -> None:
     open_stream(state["thefts"], key, Luck.THEFT.value)
 
 
-@rule
+@inlined_rule
 def step(state: Record, config: Record, actions: Array, rewards: Array) -> Status:
     if state["phase"] == Phase.ANSWER:
         for seat in range(MAX_PLAYERS):
