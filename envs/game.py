@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from hagglegym.envs.records import Array, Record
 from hagglegym.envs.settings import Settings
 
 S = TypeVar("S", bound=Settings)
+Chance: TypeAlias = int | str  # an outcome of chance, as users name it
 
 
 class Status(IntEnum):
@@ -84,6 +85,14 @@ class Game(ABC, Generic[S]):
     def seat_info(self, state: Record) -> dict[str, Array]:
         """Views into the state, each a record of plain numbers a seat, that a seat may see in its own `info`."""
         return {}
+
+    def outcomes(self, state: Record, action: int) -> dict[Chance, float]:
+        """What chance can make of the only acting seat's legal action, with probabilities, if the game lists that."""
+        return {}
+
+    def force(self, state: Record, action: int, outcome: Chance) -> None:
+        """Make the next step, which plays this action, have one of its listed outcomes."""
+        raise NotImplementedError
 
     def scores(self, states: Array, returns: Array) -> Array:
         """The metric of finished games, as `[game, seat]`."""

@@ -9,6 +9,7 @@ from hagglegym.api import (
     evaluate_policies,
     list_games,
     parallel_env,
+    position,
     train_policy,
     vec_env,
 )
@@ -23,6 +24,7 @@ __all__ = [
     "evaluate_policies",
     "list_games",
     "parallel_env",
+    "position",
     "train_policy",
     "vec_env",
 ]

@@ -3,6 +3,7 @@
 from hagglegym.api.environments import batch, env, parallel_env, seat_env, seat_vector_env, vec_env
 from hagglegym.api.experiments import evaluate_policies, train_policy
 from hagglegym.api.listing import describe_game, list_games
+from hagglegym.api.search import position
 
 __all__ = [
     "batch",
@@ -11,6 +12,7 @@ __all__ = [
     "evaluate_policies",
     "list_games",
     "parallel_env",
+    "position",
     "seat_env",
     "seat_vector_env",
     "train_policy",
