@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 Work = Callable[[], float]  # does a slice of work, and says how many units that was
+Clock = Callable[[], float]
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Figure:
         return f"{self.name:<44} {self.value:9.4g} {self.unit:<3} {target:<8} {verdict:<7}{self.detail}"
 
 
-def rate(work: Work, seconds: float, clock: Callable[[], float] = time.process_time) -> float:
+def rate(work: Work, seconds: float, clock: Clock = time.process_time) -> float:
     """Units for each second of processor time."""
     units, start = 0.0, clock()
     while (spent := clock() - start) < seconds:
@@ -41,10 +42,18 @@ def rate(work: Work, seconds: float, clock: Callable[[], float] = time.process_t
     return units / spent
 
 
-def ratio(name: str, ours: Work, peer: Work, at_least: float | None, rounds: int = 9, seconds: float = 0.4) -> Figure:
+def ratio(
+    name: str,
+    ours: Work,
+    peer: Work,
+    at_least: float | None,
+    rounds: int = 9,
+    seconds: float = 0.4,
+    clocks: tuple[Clock, Clock] = (time.process_time, time.process_time),
+) -> Figure:
     """The median over rounds that alternate between the two, since a shared machine's speed drifts."""
     ours(), peer()
-    pairs = [(rate(ours, seconds), rate(peer, seconds)) for _ in range(rounds)]
+    pairs = [(rate(ours, seconds, clocks[0]), rate(peer, seconds, clocks[1])) for _ in range(rounds)]
     our_rate, peer_rate = map(statistics.median, zip(*pairs, strict=True))
     ratios = [a / b for a, b in pairs]
     detail = f"{our_rate:,.0f}/s against {peer_rate:,.0f}/s; rounds from {min(ratios):.3g} to {max(ratios):.3g}"

@@ -1,6 +1,7 @@
 """Slices of work that suit any game, and the peers that several games are measured against."""
 
 import itertools
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -29,14 +30,16 @@ def rware_steps() -> Work:
     return work
 
 
-def one_seat_steps(env_id: str, num_envs: int = 256, **options: Any) -> Work:
+def one_seat_steps(
+    env_id: str, num_envs: int = 256, choose: Callable[..., np.ndarray] = random_legal, **options: Any
+) -> Work:
     """Steps of the Gymnasium vector environment. Choosing a random legal action is timed with them."""
     env, rng = gymnasium.make_vec(env_id, num_envs, **options), np.random.default_rng(0)
     info = env.reset(seed=0)[1]
 
     def work() -> int:
         nonlocal info
-        info = env.step(random_legal(rng, info["action_mask"]))[-1]
+        info = env.step(choose(rng, info["action_mask"]))[-1]
         return np.count_nonzero(info["elapsed"])  # a step that only restarts a table does not count
 
     return work
