@@ -43,12 +43,6 @@ def _read_hex(word: str) -> tuple[int, int]:
     return RESOURCE_NAMES.index(match[1]), int(match[2])
 
 
-def write_board(board: Record) -> str:
-    """A board as the `board` setting takes it."""
-    hexes = [f"{TERRAIN_NAMES[kind]}{n or ''}" for kind, n in zip(board["terrain"], board["number"], strict=True)]
-    return " ".join([*hexes, *(PORT_NAMES[kind] for kind in board["ports"])])
-
-
 STANDARD_SET = {"terrain": TERRAIN, "number": _TOKENS_AND_BLANK, "ports": PORT_KINDS}
 
 

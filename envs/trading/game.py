@@ -4,17 +4,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hagglegym.envs.game import Game, Rules
+from hagglegym.envs.game import Chance, Game, Rules
 from hagglegym.envs.records import Array, Record
 from hagglegym.envs.trading import geometry, view, words
 from hagglegym.envs.trading.actions import ACTIONS
 from hagglegym.envs.trading.board import STANDARD_SET, read_board
 from hagglegym.envs.trading.hidden import resample
+from hagglegym.envs.trading.luck import list_outcomes
 from hagglegym.envs.trading.masks import default_action, legal, must_act
 from hagglegym.envs.trading.observation import FEATURES, observe
+from hagglegym.envs.trading.pieces import AWARD_POINTS, VICTORY_POINT
 from hagglegym.envs.trading.rules import reset, step
 from hagglegym.envs.trading.settings import TradingSettings
-from hagglegym.envs.trading.state import STATE, points
+from hagglegym.envs.trading.state import STATE
 
 
 class Graph(NamedTuple):
@@ -60,9 +62,21 @@ class Trading(Game[TradingSettings]):
         """A legal move in words, from the state before it."""
         return words.sentence(state, self.config[0], seat, action)
 
+    def outcomes(self, state: Record, action: int) -> dict[Chance, float]:
+        names, weights = list_outcomes(state, self.config[0], action)
+        return {name: weight / sum(weights) for name, weight in zip(names, weights, strict=True) if weight}
+
+    def force(self, state: Record, action: int, outcome: Chance) -> None:
+        state["forced"] = list_outcomes(state, self.config[0], action)[0].index(outcome)
+
     def scores(self, states: Array, returns: Array) -> Array:
         return (states["winner"][:, None] == np.arange(self.players)).astype(float)
 
     def statistics(self, states: Array) -> dict[str, Array]:
-        reached = np.array([[points(state, seat) for seat in range(self.players)] for state in states], float)
-        return {"points": reached, "turns": np.broadcast_to(states["turns"][:, None], reached.shape).astype(float)}
+        seats, numbers = states["seats"][:, : self.players], np.arange(self.players)
+        awards = sum(states[award][:, None] == numbers for award in ("road_holder", "army_holder"))
+        built = np.bitwise_count(seats["settlements"]) + 2.0 * np.bitwise_count(seats["cities"])
+        return {
+            "points": built + AWARD_POINTS * awards + seats["cards"][..., VICTORY_POINT],
+            "turns": np.broadcast_to(states["turns"][:, None], seats.shape).astype(float),
+        }

@@ -1,7 +1,10 @@
 """Chance as the outcome of a move: a roll's total, the card bought, or the resource stolen."""
 
+from collections.abc import Sequence
+
 from hagglegym.envs.chance import below
 from hagglegym.envs.compiled import inlined_rule, rule
+from hagglegym.envs.game import Chance
 from hagglegym.envs.records import Array, Record
 from hagglegym.envs.trading.actions import DETAIL_OF, MOVE_OF, Move
 from hagglegym.envs.trading.pieces import CARD_NAMES, DIE_FACES, NOTHING, PIPS, RESOURCE_NAMES, THROWS
@@ -33,15 +36,12 @@ def draw_outcome(state: Record, config: Record, action: int) -> int:
     return NOTHING
 
 
-def list_outcomes(state: Record, config: Record, action: int) -> dict[int | str, tuple[int, float]]:
-    """The outcomes that `draw_outcome` can give, by name, each with its number and its probability."""
-    names: tuple[int | str, ...]
+def list_outcomes(state: Record, config: Record, action: int) -> tuple[Sequence[Chance], list[int]]:
+    """The name and the weight of each outcome, as `draw_outcome` numbers them."""
     if MOVE_OF[action] == Move.ROLL:
-        names, counts = tuple(range(len(PIPS))), PIPS
-    elif MOVE_OF[action] == Move.BUY_CARD:
-        names, counts = CARD_NAMES, state["deck"]
-    elif MOVE_OF[action] == Move.STEAL:
-        names, counts = RESOURCE_NAMES, state["seats"][seat_at(config, state["turn"], DETAIL_OF[action])]["hand"]
-    else:
-        return {}
-    return {names[n]: (n, float(count / counts.sum())) for n, count in enumerate(counts) if count}
+        return range(len(PIPS)), PIPS.tolist()
+    if MOVE_OF[action] == Move.BUY_CARD:
+        return CARD_NAMES, state["deck"].tolist()
+    if MOVE_OF[action] == Move.STEAL:
+        return RESOURCE_NAMES, state["seats"][seat_at(config, state["turn"], DETAIL_OF[action])]["hand"].tolist()
+    return (), []

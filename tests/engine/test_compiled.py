@@ -1,7 +1,11 @@
 """The disk cache never serves the wrong code."""
 
+import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
+from hagglegym.envs.compiled import WINDOW, compile_for, count_bits, flags_as_bits, lowest_bit
 from tests.helpers import run_python
 
 CALLEE = """
@@ -69,3 +73,18 @@ try: print(compile_for(reader.entry, records, 2)(records, 2))
 except IndexError: print("caught")
 """
     assert [run_python(code, tmp_path, NUMBA_BOUNDSCHECK=flag) for flag in "01"] == ["0", "caught"]
+
+
+def read_bits(flags, first):
+    bits = flags_as_bits(flags, first)
+    return bits, count_bits(bits), lowest_bit(bits)
+
+
+@given(st.sets(st.integers(0, WINDOW - 1), min_size=1), st.integers(0, 5))
+@example({WINDOW - 1}, 0)
+def test_flags_are_read_and_counted_as_bits(places, first):
+    flags = np.ones(WINDOW + 5, np.uint8)
+    flags[first : first + WINDOW] = [place in places for place in range(WINDOW)]
+    for read in read_bits, compile_for(read_bits, flags, first):
+        bits, count, lowest = read(flags, first)
+        assert (bits % 2**WINDOW, count, lowest) == (sum(2**place for place in places), len(places), min(places))

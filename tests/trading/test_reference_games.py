@@ -92,6 +92,7 @@ def replay(record):
             stage.play(action, outcome=outcome)
         assert standing(stage.state) == step["after"], where
     assert stage.state["winner"] == (NOBODY if record["winner"] is None else record["winner"])
+    assert stage.game.statistics(stage.tables.states)["points"][0].tolist() == step["after"]["vp_actual"]
     assert (stage.state["phase"] == Phase.OVER) == (record["truncated"] is None)
 
 
