@@ -8,6 +8,7 @@ import numpy as np
 import safetensors.torch
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from scipy.special import softmax
 
 from hagglegym.baselines.networks import Network
 from hagglegym.baselines.run_folder import WEIGHTS, Run
@@ -26,11 +27,18 @@ class Actor:
     sample: bool
 
     def __call__(self, view: View) -> Array:
-        logits = np.where(view.action_mask, self.logits(view.observation), -np.inf)
         if not self.sample:
-            return logits.argmax(axis=1)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=float).cumsum(axis=1)
-        return (odds <= view.luck[:, None] * odds[:, -1:]).sum(axis=1)
+            return self._legal_logits(view).argmax(axis=1)
+        running = self.odds(view).cumsum(axis=1)
+        return (running <= view.luck[:, None] * running[:, -1:]).sum(axis=1)
+
+    def odds(self, view: View) -> Array:
+        if not self.sample:
+            return np.eye(view.action_mask.shape[1])[self(view)]
+        return softmax(self._legal_logits(view).astype(float), axis=1)
+
+    def _legal_logits(self, view: View) -> Array:
+        return np.where(view.action_mask, self.logits(view.observation), -np.inf)
 
     def logits(self, observations: Array) -> Array:
         count = len(observations)
@@ -45,7 +53,8 @@ class Actor:
 
 
 def seat_network(name: str, network: MaskableActorCriticPolicy, sample: bool = False) -> BatchPolicy:
-    return BatchPolicy(name, Actor(network, sample), sampling=sample)
+    actor = Actor(network, sample)
+    return BatchPolicy(name, actor, sampling=sample, odds=actor.odds)
 
 
 def load_network(folder: Path, run: Run, game: Game[Any]) -> MaskableActorCriticPolicy:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from hagglegym.baselines.exact import Solver
 from hagglegym.baselines.roster import Scenario
 from hagglegym.envs.game import Game
 from hagglegym.envs.policy import Policy
@@ -14,3 +15,4 @@ class Matchup:
     against: tuple[Policy, ...]
     scenario: Scenario | None = None  # only if the table is exactly that scenario's
     yardsticks: tuple[Policy, ...] = ()  # the policies whose normalised scores are 0 and 1
+    best_reply: Solver | None = None

@@ -27,19 +27,23 @@ class LearnedOptions(Settings):
 
 def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Policy:
     if not isinstance(wanted, str | Path):
-        return _from_object(game, wanted, getattr(wanted, "name", getattr(wanted, "__name__", repr(wanted))), {})
+        return _from_object(
+            game, roster, wanted, getattr(wanted, "name", getattr(wanted, "__name__", repr(wanted))), {}
+        )
     label = str(wanted).strip()
     name, options = label, {}
     if not Path(label).exists() and (match := _WITH_OPTIONS.fullmatch(label)):
         name, options = match["name"], parse_assignments(re.split("[,:]", match["options"]))
     if name in roster.baselines and isinstance(wanted, str):
         return roster.baselines[name].policy(game, label, options)
-    if name and Path(name).exists():
+    if Path(name).is_file():
+        return _from_object(game, roster, Path(name), label, options)
+    if name and Path(name).is_dir():
         return load_run(game, Path(name), label, options)
     if match := _ATTRIBUTE.fullmatch(name):
-        return _from_object(game, _import(match["module"], match["attribute"]), label, options)
-    if isinstance(wanted, Path) or re.search(r"[/\\]", name):
-        raise UsageError(f"There is no run folder at {name}.")
+        return _from_object(game, roster, _import(match["module"], match["attribute"]), label, options)
+    if isinstance(wanted, Path) or re.search(r"[/\\.]", name):
+        raise UsageError(f"There is no run folder or file at {name}.")
     raise unknown(f"{game.name} policy", name, roster.baselines)
 
 
@@ -73,13 +77,15 @@ def _import(module: str, attribute: str) -> Any:
         sys.path.pop()
 
 
-def _from_object(game: Game[Any], thing: Any, label: str, options: Mapping[str, Any]) -> Policy:
+def _from_object(game: Game[Any], roster: Roster, thing: Any, label: str, options: Mapping[str, Any]) -> Policy:
     if isinstance(thing, Baseline):
         return thing.policy(game, label, options)
     if options:
         raise UsageError(f"Policy {label!r} takes no options.")
     if isinstance(thing, Script | BatchPolicy):
         return thing
+    if adopted := roster.adopt(game, thing, label):
+        return adopted
     if callable(thing) and not isinstance(thing, type):
         return BatchPolicy(label, thing)
     raise UsageError(f"{label} is not a policy: expected a name, a run folder, or a function of a View.")

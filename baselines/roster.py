@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from hagglegym.baselines.exact import Solver
 from hagglegym.envs.chance import pick_allowed
 from hagglegym.envs.compiled import rule
 from hagglegym.envs.game import Game
 from hagglegym.envs.policy import NO_MEMORY, Policy, Script
-from hagglegym.envs.records import Record
+from hagglegym.envs.records import Array, Record
 from hagglegym.envs.settings import Settings
 
 
@@ -23,9 +24,11 @@ class Baseline:
     act: Callable[[Record, Record, Record, Record, Record], int]
     options: Settings = field(default_factory=Settings)
     memory: np.dtype = NO_MEMORY
+    tabulate: Callable[[Any, Any], Array] | None = None  # `(game, options)` to a record, if not the options' own
 
     def policy(self, game: Game[Any], label: str, changes: Mapping[str, Any]) -> Policy:
-        return Script(label, self.act, self.options.updated(changes, self.name).record(), self.memory)
+        options = self.options.updated(changes, self.name)
+        return Script(label, self.act, self.tabulate(game, options) if self.tabulate else options.record(), self.memory)
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,16 @@ class Scenario:
 class Roster:
     """The first scenario is the game's default."""
 
-    def __init__(self, baselines: list[Baseline], scenarios: list[Scenario]) -> None:
+    def __init__(
+        self,
+        baselines: list[Baseline],
+        scenarios: list[Scenario],
+        *,
+        best_reply: Solver | None = None,
+        adopt: Callable[[Any, Any, str], Policy | None] = lambda game, thing, label: None,
+    ) -> None:
+        """`adopt(game, thing, label)` seats what only this game can read: a file's path, or a foreign player."""
+        self.best_reply, self.adopt = best_reply, adopt
         self.baselines = {baseline.name: baseline for baseline in baselines}
         self.baselines.setdefault(RANDOM.name, RANDOM)
         self.scenarios = {scenario.name: scenario for scenario in scenarios}

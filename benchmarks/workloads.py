@@ -49,8 +49,8 @@ def parallel_episodes(game: str, episodes: int = 20, **settings: Any) -> Work:
     """Joint steps of one Parallel environment, resets included, replaying random legal play."""
     env, rng = hagglegym.parallel_env(game, **settings), np.random.default_rng(0)
     recordings = []
-    for seed in range(episodes):
-        observations, _ = env.reset(seed=seed)
+    for episode in range(episodes):
+        observations, _ = env.reset(seed=None if episode else 0)
         recordings.append([])
         while env.agents:
             recordings[-1].append({a: int(random_legal(rng, view["action_mask"])) for a, view in observations.items()})
@@ -58,8 +58,8 @@ def parallel_episodes(game: str, episodes: int = 20, **settings: Any) -> Work:
     upcoming = itertools.cycle(enumerate(recordings))
 
     def work() -> int:
-        seed, recording = next(upcoming)
-        env.reset(seed=seed)
+        episode, recording = next(upcoming)
+        env.reset(seed=None if episode else 0)
         for actions in recording:
             env.step(actions)
         return len(recording)

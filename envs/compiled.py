@@ -24,6 +24,7 @@ from hagglegym.envs.records import Array, Record
 F = TypeVar("F", bound=Callable[..., Any])
 
 _compiling = threading.RLock()
+_ready: dict[Any, Any] = {}
 
 
 def rule(function: F) -> F:
@@ -60,10 +61,14 @@ def specialise(module_name: str, **namespaces: dict[str, Any]) -> Any:
 
 def compile_for(function: F, *arguments: Any) -> F:
     """`function` compiled, or loaded from the disk cache, for arguments of these types."""
-    with _compiling:
-        return _compile(function, tuple(numba.typeof(argument) for argument in arguments))
+    kinds = [(a.dtype, a.ndim, a.flags.c_contiguous) if isinstance(a, np.ndarray) else type(a) for a in arguments]
+    if (key := (function, *kinds)) not in _ready:  # describing a record to numba takes milliseconds
+        with _compiling:
+            _ready[key] = _compile(function, tuple(numba.typeof(argument) for argument in arguments))
+    return _ready[key]
 
 
+@functools.cache
 def script_address(act: Callable[..., int], *records: np.dtype) -> int:
     """Compile a script for these records, and say where `call_script` finds its machine code."""
     with _compiling:

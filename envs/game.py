@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from types import ModuleType
+from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -47,6 +48,11 @@ class Rules:
     resample: Callable[[Record, Record, int, np.uint64], None]
     """`(state, config, seat, key)`: redraw all that the seat can't know, future luck included."""
 
+    @classmethod
+    def of(cls, module: ModuleType, **elsewhere: Any) -> Self:
+        """The functions of these names in a module, unless they are given as keywords."""
+        return cls(**{rule.name: elsewhere.get(rule.name) or getattr(module, rule.name) for rule in fields(cls)})
+
 
 class Game(ABC, Generic[S]):
     """A game with its settings chosen. It holds no state of play, so any number of tables share one."""
@@ -55,6 +61,7 @@ class Game(ABC, Generic[S]):
     version: ClassVar[int] = 0
     rules: ClassVar[Rules]
     compiled: ClassVar[bool] = True  # False runs the rules as plain Python
+    symmetric: ClassVar[bool] = False  # True if swapping seats changes nothing: a tournament then plays a pair once
     metric: ClassVar[str] = "return"
     metric_bounds: ClassVar[tuple[float, float] | None] = None  # keeps intervals honest at 0% and 100%
     defaults: S

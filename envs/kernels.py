@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from hagglegym.envs.chance import STREAM, below, derive, open_stream, shuffle, uniform
-from hagglegym.envs.compiled import WINDOW, borrow, call_script, count_bits, flags_as_bits, inlined_rule, rule
+from hagglegym.envs.compiled import WINDOW, borrow, call_script, clear, count_bits, flags_as_bits, inlined_rule, rule
 from hagglegym.envs.game import Game, Rules, Status
 from hagglegym.envs.records import Array, Record, layout
 
@@ -37,6 +37,7 @@ HOUSE = layout(
     players=np.int64,
     max_steps=np.int64,
     skip_forced=np.bool_,
+    strict=np.bool_,  # refuse masked actions
     last_asked=np.int64,  # which entry of the lineup is to blame if a script fails
     dealer=STREAM,
 )
@@ -80,11 +81,7 @@ def deal(tables: Array, memory: Array, config: Array, house: Array, lineup: Arra
     order = np.empty_like(pool)
     for row in rows:
         table = tables[row]
-        key = derive(derive(table["seed"], 0), table["next_deal"])
-        table["next_deal"] += np.uint64(1)
-        table["status"] = Status.PLAYING
-        table["steps"] = table["steps_collected"] = table["waiting"] = 0
-        table["posed"] = False
+        key = _new_game(table, config[0])
         if table["seat_wish"] != GIVEN:
             _draw_seating(table, house[0], key, pool, borrow(order))
         for number in range(house[0]["players"]):
@@ -92,7 +89,18 @@ def deal(tables: Array, memory: Array, config: Array, house: Array, lineup: Arra
             _sit_down(seat, number, lineup[seat["entry"]]["role"], key)
             for word in range(memory.shape[2]):
                 memory[row, number, word] = 0
-        rules.reset(table["state"], config[0], derive(key, Luck.GAME.value))
+
+
+@rule
+def _new_game(table: Record, config: Record) -> np.uint64:
+    """Returns the deal's key."""
+    key = derive(derive(table["seed"], 0), table["next_deal"])
+    table["next_deal"] += np.uint64(1)
+    table["status"] = Status.PLAYING
+    table["steps"] = table["steps_collected"] = table["waiting"] = 0
+    table["posed"] = False
+    rules.reset(table["state"], config, derive(key, Luck.GAME.value))
+    return key
 
 
 @rule
@@ -142,22 +150,34 @@ def advance(tables: Array, memory: Array, config: Array, house: Array, lineup: A
 @inlined_rule
 def _pose(table: Record, config: Record, house: Record) -> None:
     """Work out who must act, what they may do, and whose answer has to come from Python."""
-    state = table["state"]
-    playing = table["status"] == Status.PLAYING
     table["posed"] = True
     for number in range(house["players"]):
         seat = table["seats"][number]
-        choices = 0
-        if playing and rules.must_act(state, config, number):
-            choices = _fill_mask(state, config, number, seat["mask"])
-        seat["choices"] = choices
-        if choices == 1 or (choices == 0 and seat["role"] == Role.CALLER):
-            table["actions"][number] = rules.default_action(state, config, number)
-        if playing and seat["role"] != Role.SCRIPT:
+        _pose_seat(table, config, number, seat["role"] == Role.CALLER)
+        if table["status"] == Status.PLAYING and seat["role"] != Role.SCRIPT:
             asked_always = seat["role"] == Role.CALLER and not house["skip_forced"]
-            if choices > 1 or asked_always:
+            if seat["choices"] > 1 or asked_always:
                 seat["waiting"] = True
                 table["waiting"] += 1
+
+
+@rule
+def _pose_seat(table: Record, config: Record, number: int, watched: bool) -> None:
+    """A seat without a choice gets its one move filled in, unless it neither acts nor is `watched`."""
+    state, seat = table["state"], table["seats"][number]
+    choices = 0
+    if table["status"] == Status.PLAYING and rules.must_act(state, config, number):
+        choices = _fill_mask(state, config, number, seat["mask"])
+    seat["choices"] = choices
+    if choices == 1 or (choices == 0 and watched):
+        table["actions"][number] = rules.default_action(state, config, number)
+
+
+def pose(tables: Array, config: Array, house: Array, rows: Array) -> None:
+    """All that `advance` would do where the caller plays every step of every seat, but quicker to compile."""
+    tables, config, house = borrow(tables), borrow(config), borrow(house)
+    for row in rows:
+        _pose(tables[row], config[0], house[0])
 
 
 @inlined_rule
@@ -194,12 +214,17 @@ def _is_legal(table: Record, number: int, action: int) -> bool:
     return seat["mask"][action] != 0 if seat["choices"] > 0 else action == table["actions"][number]
 
 
+@rule
+def _take(table: Record, config: Record, number: int, action: int) -> bool:
+    """Note the action, or the default move in its place. Returns whether it was legal."""
+    legal = _is_legal(table, number, action)
+    table["actions"][number] = action if legal else rules.default_action(table["state"], config, number)
+    return legal
+
+
 @inlined_rule
 def _accept(table: Record, config: Record, number: int, action: int) -> None:
-    if _is_legal(table, number, action):
-        table["actions"][number] = action
-    else:
-        table["actions"][number] = rules.default_action(table["state"], config, number)
+    if not _take(table, config, number, action):
         table["seats"][number]["illegal"] = True
         table["seats"][number]["illegal_moves"] += 1
 
@@ -209,14 +234,19 @@ def _play_step(table: Record, config: Record, house: Record) -> None:
     rewards = table["rewards"]
     for number in range(len(rewards)):
         rewards[number] = 0.0
-    table["status"] = rules.step(table["state"], config, table["actions"], rewards)
+    _step_rules(table, config, house, rewards)
     table["posed"] = False
-    table["steps"] += 1
-    if table["status"] == Status.PLAYING and table["steps"] >= house["max_steps"]:
-        table["status"] = Status.CUT_OFF
     for number in range(house["players"]):
         table["seats"][number]["reward"] += rewards[number]
         table["seats"][number]["total"] += rewards[number]
+
+
+@rule
+def _step_rules(table: Record, config: Record, house: Record, rewards: Array) -> None:
+    table["status"] = rules.step(table["state"], config, table["actions"], rewards)
+    table["steps"] += 1
+    if table["status"] == Status.PLAYING and table["steps"] >= house["max_steps"]:
+        table["status"] = Status.CUT_OFF
 
 
 def answer(tables: Array, config: Array, rows: Array, numbers: Array, actions: Array, strict: bool) -> int:
@@ -240,18 +270,21 @@ def answer(tables: Array, config: Array, rows: Array, numbers: Array, actions: A
 
 
 def observe(tables: Array, config: Array, rows: Array, numbers: Array, views: Array, masks: Array) -> None:
-    """Write these seats' observations and masks into zeroed arrays."""
-    tables, config, views = borrow(tables), borrow(config), borrow(views)
+    """Write these seats' observations and masks."""
+    tables, config, views, masks = borrow(tables), borrow(config), borrow(views), borrow(masks)
     for index in range(len(rows)):
-        table = tables[rows[index]]
-        number = numbers[index]
-        seat = table["seats"][number]
-        rules.observe(table["state"], config[0], number, views[index])
-        if seat["choices"] > 0:
-            for action in range(len(seat["mask"])):
-                masks[index, action] = seat["mask"][action]
-        else:
-            masks[index, table["actions"][number]] = True
+        _observe_seat(tables[rows[index]], config[0], numbers[index], views[index], masks[index])
+
+
+@rule
+def _observe_seat(table: Record, config: Record, number: int, view: Record, mask: Array) -> None:
+    seat = table["seats"][number]
+    clear(view)
+    rules.observe(table["state"], config, number, view)
+    for action in range(len(seat["mask"])):
+        mask[action] = seat["mask"][action] * (seat["choices"] > 0)
+    if seat["choices"] == 0:
+        mask[table["actions"][number]] = True
 
 
 def collect(
@@ -270,18 +303,71 @@ def collect(
         table["steps_collected"] = table["steps"]
 
 
-def resample(tables: Array, config: Array, house: Array, number: int, seed: np.uint64) -> None:
-    """Redraw at each table whatever this seat can't know. Answers that were handed in are asked for again."""
-    tables, config, house = borrow(tables), borrow(config), borrow(house)
+def resample(tables: Array, config: Array, number: int, seed: np.uint64) -> None:
+    tables, config = borrow(tables), borrow(config)
     for row in range(len(tables)):
-        table = tables[row]
-        rules.resample(table["state"], config[0], number, derive(derive(seed, 0), row))
-        table["waiting"], table["posed"] = 0, False
-        for other in range(house[0]["players"]):
-            table["seats"][other]["waiting"] = False
+        rules.resample(tables[row]["state"], config[0], number, derive(derive(seed, 0), row))
 
 
 def draw_luck(tables: Array, rows: Array, numbers: Array, luck: Array) -> None:
     tables = borrow(tables)
     for index in range(len(rows)):
         luck[index] = uniform(tables[rows[index]]["seats"][numbers[index]]["luck"])
+
+
+def step_jointly(
+    tables: Array,
+    config: Array,
+    house: Array,
+    actions: Array,
+    views: Array,
+    masks: Array,
+    rewards: Array,
+    illegal: Array,
+    status: Array,
+    last_views: Array,
+) -> int:
+    """A whole step in one pass, for tables at which the caller plays every seat. Arrays are `[table, seat]`.
+
+    With room in `last_views`, a finished table leaves its observations there and moves on to its next deal.
+    Returns how many did, or else -1 less the flat index of a refused action, with nothing changed.
+    """
+    tables, config, house, actions = borrow(tables), borrow(config), borrow(house), borrow(actions)
+    views, masks, rewards, last_views = borrow(views), borrow(masks), borrow(rewards), borrow(last_views)
+    seats = len(tables[0]["seats"])  # known to the compiler, unlike the number of players, so loops unroll
+    if (refused := _first_refused(tables, house[0], actions)) != ALL_FINE:
+        return -1 - refused
+    players, restarted = actions.shape[1], 0
+    for row in range(len(tables)):
+        table = tables[row]
+        for number in range(seats):
+            if number < players:
+                illegal[row, number] = not _take(table, config[0], number, actions[row, number])
+                rewards[row, number] = 0.0
+        _step_rules(table, config[0], house[0], rewards[row])
+        status[row] = table["status"]
+        if table["status"] != Status.PLAYING and len(last_views) > 0:
+            for number in range(players):
+                clear(last_views[restarted, number])
+                rules.observe(table["state"], config[0], number, last_views[restarted, number])
+            restarted += 1
+            _new_game(table, config[0])
+        for number in range(seats):
+            if number < players:
+                _pose_seat(table, config[0], number, True)
+                _observe_seat(table, config[0], number, views[row, number], masks[row, number])
+    return restarted
+
+
+@rule
+def _first_refused(tables: Array, house: Record, actions: Array) -> int:
+    flat, space = actions.ravel(), len(tables[0]["seats"][0]["mask"])
+    all_in_space = True
+    for index in range(len(flat)):  # with no early exit, so that it is vectorised
+        all_in_space &= 0 <= flat[index] < space
+    if house["strict"] or not all_in_space:
+        for index in range(len(flat)):
+            row, number = divmod(index, actions.shape[1])
+            if not 0 <= flat[index] < space or (house["strict"] and not _is_legal(tables[row], number, flat[index])):
+                return index
+    return ALL_FINE

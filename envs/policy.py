@@ -50,6 +50,7 @@ class BatchPolicy:
     name: str
     act: Callable[[View], Any]
     sampling: bool | None = None  # for learned policies: drawing actions, or taking the likeliest
+    odds: Callable[[View], Array] | None = None  # the chance of each action, where it is known
 
 
 Policy: TypeAlias = Script | BatchPolicy

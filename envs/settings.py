@@ -25,6 +25,30 @@ def fixed(default: Any, meaning: str, low: float | None = None, high: float | No
     return pydantic.Field(default, description=meaning, ge=low, le=high, json_schema_extra={"fixed": True})
 
 
+def checked_table(value: Any, place: str, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> dict[str, Any]:
+    """A table from a user's file with its keys tidied, once it has the required ones and no strange ones."""
+    table = tidy_keys(value, place)
+    for key in table:
+        if key not in required + optional:
+            raise UsageError(f"{place}: {unknown('key', key, required + optional)}")
+    for key in required:
+        if key not in table:
+            raise UsageError(f"{place}: `{key}` is missing.")
+    return table
+
+
+def tidy_keys(value: Any, place: str) -> dict[str, Any]:
+    """Letter case and stray spaces carry no meaning in a key."""
+    if not isinstance(value, Mapping):
+        raise UsageError(f"{place} should be a table, not {value!r}.")
+    table: dict[str, Any] = {}
+    for key, entry in value.items():
+        if (tidy := " ".join(str(key).lower().split())) in table:
+            raise UsageError(f"{place}: `{tidy}` is given twice.")
+        table[tidy] = entry
+    return table
+
+
 class Settings(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
 

@@ -58,7 +58,7 @@ class Tables:
         self.strict = illegal == "raise"
         self.started = False
         self._engine = Engine(game, self.lineup)
-        self._house = np.array([(game.players, max_steps, skip_forced, ALL_FINE, (0,))], HOUSE)
+        self._house = np.array([(game.players, max_steps, skip_forced, self.strict, ALL_FINE, (0,))], HOUSE)
 
         memory_bytes = max((p.memory.itemsize for p in self.lineup if isinstance(p, Script)), default=0)
         most = MAX_BYTES // (self._engine.table.itemsize + game.players * memory_bytes)
@@ -140,8 +140,8 @@ class Tables:
 
     def observe_seats(self, rows: Array, numbers: Array) -> tuple[Array, Array]:
         features = self.game.features
-        observations = np.zeros((len(rows), features.size), np.float32)
-        masks = np.zeros((len(rows), len(self.game.actions)), bool)
+        observations = np.empty((len(rows), features.size), np.float32)
+        masks = np.empty((len(rows), len(self.game.actions)), bool)
         views = np.ndarray(len(rows), features.dtype, observations)
         self._engine.observe(self.records, self.game.config, rows, numbers, views, masks)
         return observations, masks
@@ -150,7 +150,12 @@ class Tables:
         """Redraw at each table whatever this seat can't know, future luck included."""
         self.require_started()
         seat, seed = whole_number("seat", seat, 0, self.game.players - 1), whole_number("seed", seed, 0, MAX_SEED)
-        self._engine.resample(self.records, self.game.config, self._house, seat, np.uint64(seed))
+        self._engine.resample(self.records, self.game.config, seat, np.uint64(seed))
+        self.restate()
+
+    def restate(self) -> None:
+        """Take note that `states` were changed from outside. Answers that were handed in are asked for again."""
+        self.records["waiting"] = self.records["posed"] = self.seats["waiting"] = 0
         self._advance(self._every_row)
 
     def notes(self, row: int, number: int) -> dict[str, Any]:
@@ -203,8 +208,10 @@ class Tables:
     def _answer(self, rows: Array, numbers: Array, actions: Array, strict: bool) -> None:
         refused = self._engine.answer(self.records, self.game.config, rows, numbers, actions, strict)
         if refused != ALL_FINE:
-            where = f" in environment {rows[refused]}" if self.count > 1 else ""
-            raise refusal(self.game, int(actions[refused]), f"player_{numbers[refused]}{where}")
+            raise self._refusal(actions[refused], rows[refused], numbers[refused])
+
+    def _refusal(self, action: int, row: int, number: int) -> UsageError:
+        return refusal(self.game, int(action), f"player_{number}" + f" in environment {row}" * (self.count > 1))
 
 
 def _new_table_memory() -> defaultdict[int, dict[str, Any]]:

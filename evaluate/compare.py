@@ -1,8 +1,8 @@
 """Put each policy at the same tables, on the same deals, and compare them deal by deal."""
 
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 
+from hagglegym.baselines.exact import NoExactAnswer
 from hagglegym.baselines.matchup import Matchup
 from hagglegym.envs.errors import UsageError, whole_number
 from hagglegym.envs.policy import BatchPolicy, Policy
@@ -10,7 +10,8 @@ from hagglegym.envs.tables import MAX_SEED
 from hagglegym.evaluate.deals import MAX_DEALS, Tally, play_deals
 from hagglegym.evaluate.intervals import interval
 from hagglegym.evaluate.progress import progress_bar
-from hagglegym.evaluate.results import Difference, Evaluation, Result
+from hagglegym.evaluate.results import Difference, Evaluation, Result, provenance
+from hagglegym.evaluate.workers import Workers
 
 
 def compare(
@@ -19,7 +20,7 @@ def compare(
     *,
     deals: int,
     seed: int = 0,
-    workers: int | None = None,
+    workers: Workers = None,
     rank_rivals: bool = False,
 ) -> Evaluation:
     """Differences are from the last policy. `rank_rivals` sorts all but the first, so that the best is last."""
@@ -38,20 +39,24 @@ def compare(
     if rank_rivals:
         policies = [policies[0], *sorted(policies[1:], key=lambda policy: tallies[policy].by_deal.mean())]
     normalise = _normaliser([float(tallies[policy].by_deal.mean()) for policy in matchup.yardsticks])
+    optimum = _optimum(matchup)
     return Evaluation(
-        game=game.name,
-        metric=game.metric,
-        seed=seed,
+        **provenance(game, seed),
         deals=deals,
-        config=game.settings.model_dump(),
-        results=[_result(matchup, policy, tallies[policy], normalise) for policy in policies],
+        results=[_result(matchup, policy, tallies[policy], normalise, optimum) for policy in policies],
         differences=[_difference(matchup, policy, policies[-1], tallies) for policy in policies[:-1]],
         against=[opponent.name for opponent in matchup.against],
         scenario=f"{matchup.scenario.name}-v{matchup.scenario.version}" if matchup.scenario else None,
         yardstick=matchup.yardsticks[-1].name if matchup.yardsticks else None,
-        game_version=game.version,
-        hagglegym_version=version("hagglegym"),
+        optimum=optimum,
     )
+
+
+def _optimum(matchup: Matchup) -> float | None:
+    try:
+        return matchup.best_reply(matchup.game, matchup.against).value if matchup.best_reply else None
+    except NoExactAnswer:
+        return None
 
 
 def _normaliser(anchors: list[float]) -> Callable[[float], float | None]:
@@ -60,7 +65,9 @@ def _normaliser(anchors: list[float]) -> Callable[[float], float | None]:
     return lambda mean: (mean - anchors[0]) / (anchors[1] - anchors[0])
 
 
-def _result(matchup: Matchup, policy: Policy, tally: Tally, normalise: Callable[[float], float | None]) -> Result:
+def _result(
+    matchup: Matchup, policy: Policy, tally: Tally, normalise: Callable[[float], float | None], optimum: float | None
+) -> Result:
     by_deal = tally.by_deal
     sampling = policy.sampling if isinstance(policy, BatchPolicy) else None
     return Result(
@@ -70,6 +77,7 @@ def _result(matchup: Matchup, policy: Policy, tally: Tally, normalise: Callable[
         by_seat=(tally.seat_sums / len(by_deal)).tolist(),
         games=len(by_deal) * matchup.game.players,
         score=normalise(float(by_deal.mean())),
+        regret=None if optimum is None else optimum - float(by_deal.mean()),
         actions=None if sampling is None else "sampled" if sampling else "likeliest",
         cut_off=tally.cut_off,
         illegal_moves=tally.illegal_moves,

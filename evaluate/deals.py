@@ -1,27 +1,20 @@
 """Duplicate deals: one deal's luck, replayed with the policy in every seat."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from hagglegym.envs.errors import whole_number
 from hagglegym.envs.game import Game, Status
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.records import Array
 from hagglegym.envs.tables import Tables
-
-T = TypeVar("T")
-R = TypeVar("R")
+from hagglegym.evaluate.workers import Workers, map_in_order
 
 GAMES_PER_CHUNK = 512  # fixed, so that a policy sees the same batches with any number of workers
 MAX_DEALS = 10_000_000
-MAX_WORKERS = 1024
 
 
 class DealRange(IntEnum):
@@ -68,37 +61,16 @@ def play_deals(
     deals: int,
     seed: int,
     first_deal: int = DealRange.FINAL,
-    workers: int | None = 1,
+    workers: Workers = 1,
     on_progress: Callable[[int], None] = lambda deals: None,
 ) -> Tally:
     size = max(1, GAMES_PER_CHUNK // game.players)
     chunks = (range(first_deal + start, first_deal + min(start + size, deals)) for start in range(0, deals, size))
     total = Tally([], np.zeros(game.players), {}, 0, 0)
-    for tally in map_in_order(lambda chunk: _play_chunk(game, policy, against, seed, chunk), chunks, workers):
+    for tally in map_in_order(_play_chunk, ((game, policy, against, seed, chunk) for chunk in chunks), workers):
         total.add(tally)
         on_progress(len(tally.deal_scores[0]))
     return total
-
-
-def worker_count(workers: int | None) -> int:
-    return (os.cpu_count() or 1) if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
-
-
-def map_in_order(work: Callable[[T], R], jobs: Iterable[T], workers: int | None) -> Iterator[R]:
-    """Like `map`, on threads: the kernels release the GIL. Few jobs are in flight, so memory stays flat."""
-    count = worker_count(workers)
-    jobs = iter(jobs)
-    if count == 1:
-        yield from map(work, jobs)
-        return
-    pool = ThreadPoolExecutor(count)
-    try:
-        running = [pool.submit(work, job) for job in islice(jobs, 2 * count)]
-        while running:
-            yield running.pop(0).result()
-            running += [pool.submit(work, job) for job in islice(jobs, 1)]
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _play_chunk(game: Game[Any], policy: Policy, against: Sequence[Policy], seed: int, deals: range) -> Tally:

@@ -49,15 +49,21 @@ def as_text(evaluation: Evaluation) -> str:
 
 
 def _summary(e: Evaluation) -> str:
-    rows = (
-        [
-            r.policy + (f" ({r.actions})" if r.actions else ""),
-            *(figure(r.mean), span(r.ci), figure(r.score), str(r.cut_off), str(r.illegal_moves)),
-        ]
-        for r in e.results
-    )
-    text = table(["policy", e.metric, "95% interval", "score", "cut off", "illegal"], rows)
-    return text + (f"\nscore: random is 0 and {e.yardstick} is 1" if e.yardstick else "")
+    columns = {
+        "policy": [r.policy + (f" ({r.actions})" if r.actions else "") for r in e.results],
+        e.metric: [figure(r.mean) for r in e.results],
+        "95% interval": [span(r.ci) for r in e.results],
+    }
+    notes = []
+    if e.yardstick:
+        columns["score"] = [figure(r.score) for r in e.results]
+        notes.append(f"score: random is 0 and {e.yardstick} is 1")
+    if e.optimum is not None:
+        columns["regret"] = [figure(r.regret) for r in e.results]
+        notes.append(f"regret: the exact best reply expects {figure(e.optimum)}; the luck of these deals is in it too")
+    columns["cut off"] = [str(r.cut_off) for r in e.results]
+    columns["illegal"] = [str(r.illegal_moves) for r in e.results]
+    return "\n".join([table(list(columns), zip(*columns.values(), strict=True)), *notes])
 
 
 def _by_seat(e: Evaluation) -> str:

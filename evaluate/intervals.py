@@ -1,7 +1,7 @@
 """95% intervals for a mean over deals."""
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from hagglegym.envs.records import Array
 
@@ -16,24 +16,36 @@ def interval(by_deal: Array, bounds: tuple[float, float] | None = None) -> tuple
     If the metric has `bounds`, each end is found as if one more deal had hit that bound. So twenty deals
     without a win do not give 0% +/- 0, but about what the exact binomial interval gives.
     """
+    return intervals(by_deal[None], bounds)[0]
+
+
+def intervals(rows: Array, bounds: tuple[float, float] | None = None) -> list[tuple[float, float]]:
+    """The interval of each row."""
     if bounds is None:
-        return _bootstrap(by_deal)
-    return _bootstrap(np.append(by_deal, bounds[0]))[0], _bootstrap(np.append(by_deal, bounds[1]))[1]
+        lows, highs = _bootstrap(rows)
+    else:
+        lows, highs = (_bootstrap(np.insert(rows, 0, bound, axis=1))[end] for end, bound in enumerate(bounds))
+    return list(zip(lows.tolist(), highs.tolist(), strict=True))
 
 
-def _bootstrap(values: Array) -> tuple[float, float]:
-    count = len(values)
-    if np.ptp(values) == 0:
-        return float(values[0]), float(values[0])
-    # Plain percentiles are too narrow for few deals. Widen them as Student's t widens the normal interval.
-    reach = np.sqrt(count / (count - 1)) * stats.t.ppf((1 + CONFIDENCE) / 2, count - 1)
-    low, high = stats.bootstrap(
-        (values,),
-        np.mean,
-        n_resamples=RESAMPLES,
-        batch=max(1, NUMBERS_AT_ONCE // count),
-        confidence_level=min(2 * stats.norm.cdf(reach) - 1, 1 - 1 / RESAMPLES),
-        method="percentile",
-        rng=np.random.default_rng(0),
-    ).confidence_interval
-    return float(low), float(high)
+def _bootstrap(rows: Array) -> Array:
+    count = rows.shape[1]
+    ends, varies = np.tile(rows[:, 0], (2, 1)), np.ptp(rows, axis=1) > 0
+    if varies.any():
+        # Plain percentiles are too narrow for few deals. Widen them as Student's t widens the normal interval.
+        reach = np.sqrt(count / (count - 1)) * special.stdtrit(count - 1, (1 + CONFIDENCE) / 2)
+        ends[:, varies] = stats.bootstrap(
+            (np.arange(count),),
+            lambda drawn, axis: _means(rows[varies], drawn),
+            n_resamples=RESAMPLES,
+            batch=max(1, NUMBERS_AT_ONCE // count),
+            confidence_level=min(2 * special.ndtr(reach) - 1, 1 - 1 / RESAMPLES),
+            method="percentile",
+            rng=np.random.default_rng(0),
+        ).confidence_interval
+    return ends
+
+
+def _means(rows: Array, drawn: Array) -> Array:
+    """`[row, resample]`, from the deals that each resample drew."""
+    return np.stack([row[drawn].mean(axis=-1) for row in rows])

@@ -11,12 +11,14 @@ from rich.progress import Progress, TimeElapsedColumn
 def progress_bar(title: str, total: int, *, keep: bool = False) -> Iterator[Callable[..., None]]:
     """Yields `advance(amount, note=None)`. Off a terminal only a bar that is kept is printed, at its end."""
     console = Console(stderr=True)
+    if not (keep or console.is_terminal):
+        yield lambda amount, note=None: None
+        return
     with Progress(
         *Progress.get_default_columns(),
         TimeElapsedColumn(),
         console=console,
         transient=not keep,
-        disable=not (keep or console.is_terminal),
         redirect_stdout=False,
         refresh_per_second=2,
     ) as progress:

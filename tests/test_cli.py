@@ -53,7 +53,7 @@ def test_a_users_own_policy_may_print(cli, tmp_path, monkeypatch):
         ("evaluate market sniper --seed -1", "seed must be"),
         ("evaluate market sniper --against miser --scenario rush", "not both"),
         ("evaluate market sniper --against ,", "at least one opponent"),
-        ("evaluate market runs/none", "no run folder at runs/none"),
+        ("evaluate market runs/none", "no run folder or file at runs/none"),
         ("evaluate market nowhere:act", "No module named 'nowhere'"),
         ("evaluate market math:pi", "is not a policy"),
         ("evaluate market sniper --config none.toml", "Can't read none.toml"),

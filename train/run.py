@@ -1,6 +1,5 @@
 """One training run, from an empty folder to a measured policy."""
 
-import json
 import time
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
@@ -20,9 +19,11 @@ from hagglegym.envs.errors import UsageError, whole_number
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.tables import MAX_TABLES
 from hagglegym.evaluate.compare import compare
-from hagglegym.evaluate.deals import DealRange, play_deals, worker_count
+from hagglegym.evaluate.deals import DealRange, play_deals
 from hagglegym.evaluate.progress import progress_bar
 from hagglegym.evaluate.results import Evaluation
+from hagglegym.evaluate.saving import require_unused
+from hagglegym.evaluate.workers import worker_count
 from hagglegym.train.curve import draw_curve
 from hagglegym.train.learner import make_learner, torch_tuned
 from hagglegym.train.recipe import Recipe
@@ -45,7 +46,7 @@ def train(
     started = time.monotonic()
     seed = whole_number("seed", seed, 0, MAX_TRAINING_SEED)
     workers = worker_count(workers)
-    _require_unused(out)
+    require_unused(out)
     game = matchup.game
     network = Network().updated(recipe.network, "network")
     training_game = type(game)(**{**dict(game.settings), **recipe.game_settings})
@@ -75,16 +76,9 @@ def train(
     evaluation = compare(
         matchup, [trained, *rivals], deals=recipe.final_deals, seed=seed, workers=workers, rank_rivals=True
     )
-    write_atomically(out / "evaluation.json", json.dumps(evaluation.to_dict(), indent=1).encode())
+    write_atomically(out / "evaluation.json", evaluation.to_json().encode())
     draw_curve(run, evaluation, out / "learning_curve.png")
     return evaluation
-
-
-def _require_unused(out: Path) -> None:
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise UsageError(
-            f"{out} already exists and is not an empty folder. Choose another: runs are never overwritten."
-        )
 
 
 def _claim(out: Path, run: Run) -> None:

@@ -47,13 +47,12 @@ class TurnGame(AllAgents, AECEnv):
         if self._to_ask:
             self.agent_selection = self._to_ask.pop(0)
             return
-        outcome = self.tables.step(self._moves)
-        self.rewards = dict(zip(self.agents, outcome.reward.tolist(), strict=True))
+        _, _, rewards, illegal, status, _ = self.tables.step_jointly(self._moves)
+        self.rewards = dict(zip(self.agents, rewards[0].tolist(), strict=True))
         self._accumulate_rewards()
         # A flag stays up until its seat moves again, or the seat might never get to see it.
-        acted = self._acting
         old_flags = [info["illegal_action"] for info in self.infos.values()]
-        self._begin_step(outcome.status.item(), np.where(acted, outcome.illegal, old_flags).tolist())
+        self._begin_step(status.item(), np.where(self._acting, illegal[0], old_flags).tolist())
 
     def _checked(self, agent: str, action: Any) -> int:
         move = int(as_actions(action, ())[0])

@@ -8,8 +8,8 @@ from gymnasium import spaces
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.infos import SeatInfos
 from hagglegym.envs.game import Game
+from hagglegym.envs.joint import JointTables
 from hagglegym.envs.records import Array
-from hagglegym.envs.tables import Tables
 
 
 class AllAgents:
@@ -24,7 +24,7 @@ class AllAgents:
         render_mode: str | None = None,
     ) -> None:
         self.game = game
-        self.tables = Tables(game, 1, max_cycles=max_cycles, illegal=illegal)
+        self.tables = JointTables(game, 1, max_cycles=max_cycles, illegal=illegal)
         self._seat_infos = SeatInfos(self.tables)
         self.render_mode = common.checked_render_mode(render_mode)
         self.metadata = {

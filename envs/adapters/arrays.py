@@ -6,8 +6,11 @@ import numpy as np
 
 from hagglegym.envs.adapters import common
 from hagglegym.envs.game import Game, Status
+from hagglegym.envs.joint import JointTables
 from hagglegym.envs.records import Array
-from hagglegym.envs.tables import Tables, as_actions
+from hagglegym.envs.tables import as_actions
+
+_FINISHED, _CUT_OFF = np.int8(Status.FINISHED), np.int8(Status.CUT_OFF)
 
 
 class BatchStep(NamedTuple):
@@ -29,7 +32,7 @@ class Batch:
         self, game: Game[Any], *, num_envs: int = 1, max_cycles: int | None = None, illegal: str = "replace"
     ) -> None:
         self.game = game
-        self.tables = Tables(game, num_envs, max_cycles=max_cycles, illegal=illegal)
+        self.tables = JointTables(game, num_envs, max_cycles=max_cycles, illegal=illegal)
         self.num_envs = self.tables.count
         self.single_observation_space = common.observation_box(game)
         self.single_action_space = common.action_space(game)
@@ -37,21 +40,10 @@ class Batch:
     def reset(self, seed: int | None = None) -> tuple[Array, Array]:
         """Observations and action masks."""
         self.tables.reset(seed)
-        return self._observe()
+        observations, masks = self.tables.observe()
+        return observations.reshape(*self.tables.shape, -1), masks.reshape(*self.tables.shape, -1)
 
     def step(self, actions: Any) -> BatchStep:
-        shape = self.num_envs, self.game.players
-        reward, illegal, status, _ = self.tables.step(as_actions(actions, shape))
-        finished = np.flatnonzero(status)
-        final_observation = self._observe(finished)[0]
-        if len(finished):
-            self.tables.deal(finished)
-        ends = status == Status.FINISHED.value, status == Status.CUT_OFF.value
-        return BatchStep(*self._observe(), reward.reshape(shape), *ends, illegal.reshape(shape), final_observation)
-
-    def _observe(self, rows: Array | None = None) -> tuple[Array, Array]:
-        observations, masks = self.tables.observe(rows)
-        game = self.game
-        return observations.reshape(-1, game.players, game.features.size), masks.reshape(
-            -1, game.players, len(game.actions)
-        )
+        step = self.tables.step_jointly(as_actions(actions, self.tables.shape), restart=True)
+        observations, masks, rewards, illegal, status, last = step
+        return BatchStep(observations, masks, rewards, status == _FINISHED, status == _CUT_OFF, illegal, last)

@@ -21,29 +21,27 @@ class ParallelGame(AllAgents, ParallelEnv):
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
         self.tables.reset(seed)
         self.agents = self.possible_agents.copy()
-        return self._observe(), self._infos([False] * len(self.agents))
+        observations, masks = self.tables.observe()
+        return self._views(observations, masks), self._infos([False] * len(self.agents))
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         agents = self.agents
         if not agents:
             self.tables.require_started()
             raise common.episode_over()
-        outcome = self.tables.step(self._joint_action(actions))
-        status = outcome.status.item()
-        if status != Status.PLAYING:
-            self.agents = []
-        return (
-            self._observe(),
-            dict(zip(agents, outcome.reward.tolist(), strict=True)),
-            dict.fromkeys(agents, status == Status.FINISHED),
-            dict.fromkeys(agents, status == Status.CUT_OFF),
-            self._infos(outcome.illegal.tolist()),
-        )
-
-    def _joint_action(self, actions: ByAgent) -> Array:
         if actions.keys() != self.action_spaces.keys():
             actions = self._completed(actions)
-        return as_actions([actions[agent] for agent in self.agents], (len(self.agents),))
+        joint = as_actions([actions[agent] for agent in agents], (len(agents),))
+        observations, masks, rewards, illegal, statuses, _ = self.tables.step_jointly(joint)
+        if status := statuses.item():
+            self.agents = []
+        return (
+            self._views(observations[0], masks[0]),
+            dict(zip(agents, rewards.tolist()[0], strict=True)),
+            dict.fromkeys(agents, status == Status.FINISHED),
+            dict.fromkeys(agents, status == Status.CUT_OFF),
+            self._infos(illegal.tolist()[0]),
+        )
 
     def _completed(self, actions: ByAgent) -> ByAgent:
         for agent in actions.keys() - self.action_spaces.keys():
@@ -54,10 +52,9 @@ class ParallelGame(AllAgents, ParallelEnv):
                 raise UsageError(f"No action was given for {agent}, who has a choice to make.")
         return {agent: actions.get(agent, mask.argmax()) for agent, mask in masks.items()}
 
-    def _observe(self) -> ByAgent:
+    def _views(self, observations: Array, masks: Array) -> ByAgent:
         if self.render_mode == "human":
             self.render()
-        observations, masks = self.tables.observe()
         return {
             agent: {"observation": observation, "action_mask": mask}
             for agent, observation, mask in zip(self.possible_agents, observations, masks.view(np.int8), strict=True)

@@ -16,7 +16,7 @@ class Market(Game[MarketSettings]):
     name = "market"
     metric = "profit"
     defaults = MarketSettings()
-    rules = Rules(rules.reset, rules.must_act, rules.legal, rules.default_action, rules.step, observe, rules.resample)
+    rules = Rules.of(rules, observe=observe)
     features = FEATURES
     actions = ACTIONS
 

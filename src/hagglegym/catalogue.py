@@ -37,7 +37,10 @@ def _register_built_in(name: str, summary: str) -> None:
 
 
 _register_built_in("market", "warehouse robots bid for hauling jobs in reverse auctions")
+_register_built_in("dilemma", "two traders share or snatch, round after round")
 _register_built_in("trading", "a settlers board game with offers, counters and reasons")
+_register_built_in("ultimatum", "one player splits 100 coins, and the other takes it or leaves both with nothing")
+_register_built_in("auction", "sealed bids: first price, second price, or a jar of common value")
 
 
 def roster(game: str) -> "Roster":
@@ -80,19 +83,15 @@ def make_matchup(
     """`settings` go on top of the scenario's. With any that differ, the table is no longer that scenario."""
     from hagglegym.baselines.matchup import Matchup
 
-    if against is not None:
-        if scenario is not None:
-            raise UsageError("Give either opponents or a scenario, not both.")
-        chosen = make_game(game, settings)
-        seating = Seating(chosen)
-        if not (opponents := seating.policies(against)):
-            raise UsageError("Name at least one opponent.")
-        return Matchup(chosen, opponents), seating
-    scenarios = roster(game).scenarios
-    frozen = roster(game).default_scenario if scenario is None else look_up(f"{game} scenario", scenario, scenarios)
-    chosen = make_game(game, {**frozen.settings, **settings})
+    if against is not None and scenario is not None:
+        raise UsageError("Give either opponents or a scenario, not both.")
+    known = roster(game)
+    frozen = known.default_scenario if scenario is None else look_up(f"{game} scenario", scenario, known.scenarios)
+    chosen = make_game(game, {**(frozen.settings if against is None else {}), **settings})
     seating = Seating(chosen)
-    opponents = seating.policies(frozen.against)
-    if chosen.settings != chosen.defaults.updated(frozen.settings, game):
-        return Matchup(chosen, opponents), seating
-    return Matchup(chosen, opponents, frozen, seating.policies(["random", frozen.yardstick])), seating
+    if not (opponents := seating.policies(frozen.against if against is None else against)):
+        raise UsageError("Name at least one opponent.")
+    if against is not None or chosen.settings != chosen.defaults.updated(frozen.settings, game):
+        return Matchup(chosen, opponents, best_reply=known.best_reply), seating
+    yardsticks = seating.policies(["random", frozen.yardstick])
+    return Matchup(chosen, opponents, frozen, yardsticks, known.best_reply), seating

@@ -1,20 +1,24 @@
 """The public functions. Each imports what it needs when called, so that `import hagglegym` stays light."""
 
 from hagglegym.api.environments import batch, env, parallel_env, seat_env, seat_vector_env, vec_env
-from hagglegym.api.experiments import evaluate_policies, train_policy
+from hagglegym.api.experiments import evaluate_policies, exploit, train_policy
 from hagglegym.api.listing import describe_game, list_games
 from hagglegym.api.search import position
+from hagglegym.api.populations import evolve, tournament
 
 __all__ = [
     "batch",
     "describe_game",
     "env",
     "evaluate_policies",
+    "evolve",
+    "exploit",
     "list_games",
     "parallel_env",
     "position",
     "seat_env",
     "seat_vector_env",
+    "tournament",
     "train_policy",
     "vec_env",
 ]

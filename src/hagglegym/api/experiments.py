@@ -1,13 +1,16 @@
 """Training and evaluation by name."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
+from hagglegym.envs.errors import UsageError
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.evaluate.exploitation import Exploit
     from hagglegym.evaluate.results import Evaluation
 
 
@@ -27,6 +30,29 @@ def evaluate_policies(
 
     matchup, seating = catalogue.make_matchup(game, against, scenario, settings or {})
     return compare(matchup, seating.policies(policies), deals=deals, seed=seed, workers=workers)
+
+
+def exploit(
+    game: str,
+    policy: "PolicyLike",
+    *,
+    settings: Mapping[str, Any] | None = None,
+    deals: int = 1000,
+    seed: int = 0,
+    workers: int | None = None,
+) -> "Exploit":
+    """What the best reply earns with `policy` in every other seat, beside what the policy earns there itself."""
+    from hagglegym.evaluate.compare import compare
+    from hagglegym.evaluate.exploitation import exact_exploit
+
+    matchup, _ = catalogue.make_matchup(game, [policy], None, settings or {})
+    if matchup.best_reply is None:
+        raise UsageError(f"{game} is too large for an exact best reply.")
+    reply = matchup.best_reply(matchup.game, matchup.against)
+    (own,) = compare(
+        replace(matchup, best_reply=None), matchup.against, deals=deals, seed=seed, workers=workers
+    ).results
+    return exact_exploit(matchup.game, matchup.against[0], reply, own, seed)
 
 
 def train_policy(

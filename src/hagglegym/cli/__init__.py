@@ -1,10 +1,11 @@
 """The command line. Each command is a thin call of a public function."""
 
 import sys
+import warnings
 
 import typer
 
-from hagglegym.cli import experiments, listing
+from hagglegym.cli import experiments, listing, populations
 from hagglegym.envs.errors import UsageError
 
 app = typer.Typer(
@@ -17,11 +18,16 @@ app = typer.Typer(
 app.command("list")(listing.list_command)
 app.command()(experiments.train)
 app.command()(experiments.evaluate)
+app.command()(experiments.exploit)
+app.command()(populations.tournament)
+app.command()(populations.evolve)
 
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="hagglegym")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+            app(arguments, prog_name="hagglegym")
     except UsageError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -1,4 +1,4 @@
-"""`hagglegym train` and `hagglegym evaluate`."""
+"""`hagglegym train`, `evaluate` and `exploit`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -36,19 +36,18 @@ def train(
 ) -> None:
     """Train a policy, then measure it beside the baselines on fresh deals."""
     show(
-        lambda: api.train_policy(
-            game,
-            out,
-            against=against,
-            scenario=scenario,
-            settings=game_settings(config, assignments),
-            steps=steps,
-            seed=seed,
-            recipe=game_settings(None, recipe),
-            device=device,
-            workers=workers,
-        ),
+        api.train_policy,
         as_json,
+        game,
+        out,
+        against=against,
+        scenario=scenario,
+        settings=game_settings(config, assignments),
+        steps=steps,
+        seed=seed,
+        recipe=game_settings(None, recipe),
+        device=device,
+        workers=workers,
     )
 
 
@@ -66,15 +65,29 @@ def evaluate(
 ) -> None:
     """Measure policies on the same deals, and compare each with the last one named."""
     show(
-        lambda: api.evaluate_policies(
-            game,
-            policies,
-            against=against,
-            scenario=scenario,
-            settings=game_settings(config, assignments),
-            deals=deals,
-            seed=seed,
-            workers=workers,
-        ),
+        api.evaluate_policies,
         as_json,
+        game,
+        policies,
+        against=against,
+        scenario=scenario,
+        settings=game_settings(config, assignments),
+        deals=deals,
+        seed=seed,
+        workers=workers,
     )
+
+
+def exploit(
+    game: Game,
+    policy: Annotated[str, Argument(help="It takes every seat but one.")],
+    deals: Annotated[int, Option(help="For the figures that are measured by play.")] = 1000,
+    seed: Seed = 0,
+    assignments: Set = None,
+    config: Config = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Find what the best reply earns against a policy."""
+    settings = game_settings(config, assignments)
+    show(api.exploit, as_json, game, policy, settings=settings, deals=deals, seed=seed, workers=workers)

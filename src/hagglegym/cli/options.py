@@ -1,7 +1,6 @@
 """Arguments that several commands share, and how results are printed."""
 
 import contextlib
-import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -25,8 +24,8 @@ def game_settings(config: Path | None, assignments: list[str] | None) -> dict[st
     return {**(read_toml(config) if config else {}), **parse_assignments(assignments or [])}
 
 
-def show(compute: Callable[[], Any], as_json: bool) -> None:
+def show(compute: Callable[..., Any], as_json: bool, *arguments: Any, **keywords: Any) -> None:
     """Print a result. Whatever a user's own policy prints meanwhile goes to standard error."""
     with contextlib.redirect_stdout(sys.stderr):
-        result = compute()
-    print(json.dumps(result.to_dict(), indent=1) if as_json else result)
+        result = compute(*arguments, **keywords)
+    print(result.to_json() if as_json else result)

@@ -1,0 +1,58 @@
+"""Scripted bidders: each is a table from its signal to its bid."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from hagglegym.baselines.roster import Baseline
+from hagglegym.envs.auction.game import Auction, AuctionSettings
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.records import Array, Record, pack
+from hagglegym.envs.settings import Settings, setting
+
+Curve = Callable[[Array, AuctionSettings], Array]
+
+
+class Nerve(Settings):
+    scale: float = setting(1.0, "its bids are multiplied by this before rounding", 0, 10)
+
+
+def whole_signal(signals: Array, settings: AuctionSettings) -> Array:
+    return signals
+
+
+def shaded(values: Array, settings: AuctionSettings) -> Array:
+    return values * (settings.players - 1) / settings.players
+
+
+def allowing_for_the_curse(guesses: Array, settings: AuctionSettings) -> Array:
+    """The continuous game's equilibrium for uniform errors, carried on to the highest guesses."""
+    error, bidders = settings.guess_error, settings.players
+    if error == 0:
+        return guesses
+    low = error + guesses / (bidders + 1)
+    fading = np.exp(-bidders * np.maximum(0, guesses - 2 * error) / (2 * error))
+    return np.where(guesses < 2 * error, low, guesses - error + 2 * error / (bidders + 1) * fading)
+
+
+def _tabulate(curve: Curve, game: Auction, nerve: Nerve) -> Array:
+    most = game.settings.max_value
+    bids = np.floor(nerve.scale * curve(np.arange(most + 1), game.settings) + 0.5)
+    return pack(bids=bids.clip(0, most).astype(np.int64))
+
+
+@rule
+def act(state: Record, config: Record, seat: Record, table: Record, memory: Record) -> int:
+    return table["bids"][state["signals"][seat["number"]]]
+
+
+BIDDERS = [
+    Baseline(name, summary, act, Nerve(), tabulate=partial(_tabulate, curve))
+    for name, summary, curve in [
+        ("truthful", "bids its value", whole_signal),
+        ("shader", "bids (n - 1) / n of its value, rounded half up", shaded),
+        ("barnaby", "bids his whole guess at the jar", whole_signal),
+        ("wary", "allows for the winner's curse: bids about its guess less `guess_error`", allowing_for_the_curse),
+    ]
+]

@@ -1,0 +1,47 @@
+"""The dilemma's baselines and scenarios."""
+
+from pathlib import Path
+from typing import Any
+
+from hagglegym.baselines.dilemma import axelrod_bridge
+from hagglegym.baselines.dilemma.best_reply import best_reply
+from hagglegym.baselines.dilemma.files import read_strategy
+from hagglegym.baselines.dilemma.strategies import STRANGERS, STRATEGIES, strategy
+from hagglegym.baselines.roster import Roster, Scenario
+from hagglegym.envs.dilemma.game import Dilemma
+from hagglegym.envs.policy import BatchPolicy, Policy
+
+
+def _adopt(game: Dilemma, thing: Any, label: str) -> Policy | None:
+    if isinstance(thing, Path):
+        return strategy(label, "", read_strategy(thing)).policy(game, label, {})
+    if axelrod_bridge.is_player(thing):
+        return BatchPolicy(label, axelrod_bridge.Bridge(thing() if isinstance(thing, type) else thing, game.settings))
+    return None
+
+
+FIELD = (*(baseline.name for baseline in STRATEGIES), "random")
+
+ROSTER = Roster(
+    [*STRATEGIES, *STRANGERS],
+    [
+        Scenario("field", "each deal draws one of the baselines, except the strangers", FIELD, "late_tit_for_tat"),
+        Scenario("noisy", "the field, with 5% noise", FIELD, "endgame_tit_for_tat", {"noise": 0.05}),
+        Scenario(
+            "open_ended",
+            "the field, with a one in ten chance of ending after each round",
+            FIELD,
+            "gradual",
+            {"rounds": 200, "end_chance": 0.1, "show_round": False},
+        ),
+        Scenario(
+            "strangers",
+            "`soft_grudger`, `soft_joss`, `extort_4` or `hard_prober`",
+            tuple(baseline.name for baseline in STRANGERS),
+            "late_tit_for_tat",
+            held_out=True,
+        ),
+    ],
+    best_reply=best_reply,
+    adopt=_adopt,
+)

@@ -1,0 +1,119 @@
+"""The exact best reply, by dynamic programming over what can be known of the opponent.
+
+A position holds, for each trader that might be sitting opposite, its state and the chance that it is the one.
+Both follow from the moves as they came out, so noise hides nothing.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hagglegym.baselines.dilemma.machine import MOVES, act
+from hagglegym.baselines.exact import BestReply, NoExactAnswer, action_odds
+from hagglegym.envs.dilemma.game import Dilemma
+from hagglegym.envs.dilemma.rules import SNATCH
+from hagglegym.envs.policy import Policy, Script
+from hagglegym.envs.records import Array
+
+MAX_STATES = 8_000_000  # positions in all rounds, times the possible opponents
+MAX_WINDOW = 31  # two histories must fit one integer
+SHOWN_ROUNDS = 20
+
+
+class _Tabulated:
+    def __init__(self, options: Array) -> None:
+        self._nodes, self._snatch_from = options[0]["nodes"], options[0]["snatch_from"]
+
+    def snatch_chance(self, nodes: Array, round_number: int) -> Array:
+        return np.maximum(self._nodes["snatch_chance"][nodes], round_number >= self._snatch_from)
+
+    def then(self, nodes: Array, own: int, other: int) -> Array:
+        return self._nodes["then"][nodes, own, other]
+
+
+class _Observing:
+    """A policy that sees only its observation. Its state is the two histories in that, side by side."""
+
+    def __init__(self, game: Dilemma, policy: Policy) -> None:
+        self._game, self._policy = game, policy
+        self._window = 0 if isinstance(policy, Script) else min(game.settings.history, game.settings.rounds - 1)
+        if self._window > MAX_WINDOW:
+            raise NoExactAnswer(f"An exact best reply needs a history of at most {MAX_WINDOW} rounds.")
+
+    def snatch_chance(self, nodes: Array, round_number: int) -> Array:
+        distinct, places = np.unique(nodes, return_inverse=True)
+        states = np.zeros(len(distinct), self._game.state)
+        states["round"], states["moves"] = round_number, np.stack(np.divmod(distinct, 2**self._window), axis=1)
+        return action_odds(self._game, self._policy, states, seat=0)[places, SNATCH]
+
+    def then(self, nodes: Array, own: int, other: int) -> Array:
+        size = 2**self._window
+        mine, theirs = np.divmod(nodes, size)
+        return (2 * mine + own) % size * size + (2 * theirs + other) % size
+
+
+class _Round(NamedTuple):
+    their_move: Array  # [position, their move]: its chance
+    then: Array | None  # [position, our move, their move]: the next round's position
+
+
+def best_reply(game: Dilemma, against: Sequence[Policy]) -> BestReply:
+    s, payoffs = game.settings, game.config[0]["payoffs"]
+    rounds = _explore(game, against)
+    outcome = np.array([[1 - s.noise, s.noise], [s.noise, 1 - s.noise]])  # [meant, came out]
+    values, plans = np.zeros(1), []
+    for their_move, then in reversed(rounds):
+        totals = payoffs + (0.0 if then is None else (1 - s.end_chance) * values[then])
+        by_intent = (totals * their_move[:, None, :]).sum(axis=2) @ outcome.T
+        values = by_intent.max(axis=1)
+        plans.append(by_intent.round(9).argmax(axis=1))
+    return BestReply(float(values[0]), _likeliest_line(rounds, plans[::-1]))
+
+
+def _explore(game: Dilemma, against: Sequence[Policy]) -> list[_Round]:
+    s = game.settings
+    rivals = [_Tabulated(p.options) if isinstance(p, Script) and p.act is act else _Observing(game, p) for p in against]
+    nodes, beliefs = np.zeros((1, len(rivals)), np.int64), np.full((1, len(rivals)), 1 / len(rivals))
+    rounds, states = [], 0
+    for round_number in range(s.rounds):
+        meant = np.stack([rival.snatch_chance(nodes[:, i], round_number) for i, rival in enumerate(rivals)], axis=1)
+        snatch = meant * (1 - s.noise) + (1 - meant) * s.noise
+        joint = np.stack([beliefs * (1 - snatch), beliefs * snatch], axis=1)  # [position, their move, rival]
+        their_move = joint.sum(axis=2)
+        if round_number == s.rounds - 1:
+            rounds.append(_Round(their_move, None))
+            break
+        following = np.empty((len(nodes), 2, 2, len(rivals)), np.int64)
+        for i, rival in enumerate(rivals):
+            for ours in MOVES:
+                for theirs in MOVES:
+                    following[:, ours, theirs, i] = rival.then(nodes[:, i], theirs, ours)
+        updated = np.broadcast_to((joint / np.maximum(their_move, 1e-300)[..., None])[:, None], following.shape)
+        nodes, beliefs, then = _merge(following.reshape(-1, len(rivals)), updated.reshape(-1, len(rivals)))
+        rounds.append(_Round(their_move, then.reshape(-1, 2, 2)))
+        if (states := states + nodes.size) > MAX_STATES:
+            raise NoExactAnswer(
+                f"An exact best reply is limited to {MAX_STATES:,} states, and round {round_number + 2} is past that. "
+                "Try fewer rounds, a shorter history or fewer opponents."
+            )
+    return rounds
+
+
+def _merge(nodes: Array, beliefs: Array) -> tuple[Array, Array, Array]:
+    """Positions that differ only in opponents who are ruled out are one."""
+    nodes = np.where(beliefs > 0, nodes, 0)
+    # Sorting 64-bit hashes is ten times faster than sorting rows. Two clash with a chance of about 1e-8.
+    salts = np.random.default_rng(0).integers(2**63, size=(2, nodes.shape[1]))
+    _, firsts, places = np.unique(nodes @ salts[0] + (beliefs * 2**40 + 0.5).astype(np.int64) @ salts[1], True, True)
+    return nodes[firsts], beliefs[firsts], places
+
+
+def _likeliest_line(rounds: list[_Round], plans: list[Array]) -> str:
+    position, ours, theirs = 0, "", ""
+    for (their_move, then), plan in zip(rounds[:SHOWN_ROUNDS], plans, strict=False):
+        move, answer = plan[position], their_move[position].argmax()
+        ours, theirs = ours + "CD"[move], theirs + "CD"[answer]
+        position = 0 if then is None else then[position, move, answer]
+    more = "..." * (len(rounds) > SHOWN_ROUNDS)
+    return f"It plays {ours}{more} against the likeliest answers, {theirs}{more} (C share, D snatch)."

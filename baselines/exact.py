@@ -1,0 +1,61 @@
+"""What the small games' exact solvers share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from hagglegym.envs.errors import UsageError
+from hagglegym.envs.game import Game
+from hagglegym.envs.policy import BatchPolicy, Policy, View
+from hagglegym.envs.records import Array
+from hagglegym.envs.tables import Tables, as_actions
+
+LUCK_PROBES = (0.0, 0.25, 0.5, 0.75, 1.0 - 2.0**-53)
+
+
+class NoExactAnswer(UsageError):
+    """The state space is past a solver's limit, or the opponent's chances can't be known."""
+
+
+@dataclass(frozen=True)
+class BestReply:
+    """The most that one seat can expect, knowing which opponents may sit with it but not which do."""
+
+    value: float  # the mean over the seats
+    how: str  # a sentence on what it does
+
+
+Solver: TypeAlias = Callable[[Any, Sequence[Policy]], BestReply]
+
+
+def action_odds(game: Game[Any], policy: Policy, states: Array, seat: int) -> Array:
+    """The chance of each action in each state, for a policy that depends on its observation alone."""
+    tables = Tables(game, len(states))
+    tables.reset(0)
+    tables.states[:] = states
+    tables.restate()
+    observations, masks = tables.observe_seats(np.arange(len(states)), np.full(len(states), seat))
+    if not isinstance(policy, BatchPolicy):
+        from hagglegym.baselines.roster import act_at_random
+
+        if policy.act is not act_at_random:
+            raise NoExactAnswer(f"The chances of {policy.name!r} are not known, so there is no exact best reply.")
+        return masks / masks.sum(axis=1, keepdims=True)
+
+    def view(luck: float, memory: Any = ()) -> View:
+        return View(observations, masks, np.full(len(states), luck), memory, game.features)
+
+    if policy.odds:
+        return policy.odds(view(0.0))
+    memories: list[dict[str, Any]] = [{} for _ in states]
+    answers = []
+    for luck in LUCK_PROBES:
+        answers.append(as_actions(policy.act(view(luck, memories)), states.shape))
+        if any(memories) or not np.array_equal(answers[0], answers[-1]):
+            raise NoExactAnswer(f"{policy.name!r} uses memory or chance in Python, so there is no exact best reply.")
+    actions = answers[0]
+    for row in np.flatnonzero(~masks[np.arange(len(states)), actions % len(game.actions)]):
+        actions[row] = game.rules.default_action(states[row], game.config[0], seat)
+    return np.eye(len(game.actions))[actions % len(game.actions)]

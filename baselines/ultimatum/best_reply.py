@@ -1,0 +1,87 @@
+"""The exact best reply, by dynamic programming over what the other player's answers give away."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from hagglegym.baselines.exact import BestReply, NoExactAnswer, action_odds
+from hagglegym.baselines.ultimatum.players import act
+from hagglegym.envs.policy import BatchPolicy, Policy, Script
+from hagglegym.envs.records import Array
+from hagglegym.envs.ultimatum.game import Ultimatum
+from hagglegym.envs.ultimatum.rules import ACCEPT, FIRST_OFFER
+
+MAX_STATES = 3000
+MAX_ROUNDS = 100
+
+Last: TypeAlias = tuple[int, bool]  # the last round's offer, and whether it was accepted
+Odds: TypeAlias = Callable[[int, Last], Array]  # by round: [hidden type, offer], the chance of making or accepting it
+
+
+def best_reply(game: Ultimatum, against: Sequence[Policy]) -> BestReply:
+    if game.settings.rounds > MAX_ROUNDS:
+        raise NoExactAnswer(f"An exact best reply is limited to {MAX_ROUNDS} rounds.")
+    first, second = (_Search(game, against, seat).opening() for seat in range(2))
+    return BestReply(
+        float(first.max() + second.sum()) / 2, f"As the first proposer it offers {first.round(9).argmax()}."
+    )
+
+
+class _Search:
+    def __init__(self, game: Ultimatum, against: Sequence[Policy], seat: int) -> None:
+        self._rounds, self._seat, self._offers = game.settings.rounds, seat, np.arange(game.settings.coins + 1)
+        self._rivals = [_odds_of(game, policy, 1 - seat) for policy in against]
+        self._rivals_look_back = any(isinstance(policy, BatchPolicy) for policy in against)
+        self._known: dict[tuple[int, Last, bytes], float] = {}
+
+    def opening(self) -> Array:
+        kinds = [len(odds(0, (0, False))) for odds in self._rivals]
+        return self._by_offer(0, (0, False), np.repeat(1 / np.array(kinds), kinds) / len(kinds))
+
+    def _by_offer(self, round_number: int, last: Last, belief: Array) -> Array:
+        """As proposer, the value of each offer. As responder, each offer's part of the value."""
+        odds = np.concatenate([odds(round_number, last) for odds in self._rivals]).T * belief  # [offer, type]
+
+        def after(offer: int, accepted: bool, weights: Array) -> float:
+            return self._weighted_value(round_number + 1, (offer, accepted), weights)
+
+        if round_number % 2 == self._seat:
+            kept = self._offers[::-1] * odds.sum(axis=1)
+            return kept + [after(o, True, odds[o]) + after(o, False, belief - odds[o]) for o in range(len(odds))]
+        return np.array(
+            [max(o * odds[o].sum() + after(o, True, odds[o]), after(o, False, odds[o])) for o in range(len(odds))]
+        )
+
+    def _weighted_value(self, round_number: int, last: Last, weights: Array) -> float:
+        if round_number == self._rounds or (mass := weights.sum()) < 1e-12:
+            return 0.0
+        belief = weights / mass
+        key = round_number, last if self._rivals_look_back else (0, False), belief.round(10).tobytes()
+        if key not in self._known:
+            if len(self._known) >= MAX_STATES:
+                raise NoExactAnswer(f"An exact best reply is limited to {MAX_STATES:,} states. Try fewer rounds.")
+            values = self._by_offer(round_number, key[1], belief)
+            self._known[key] = values.max() if round_number % 2 == self._seat else values.sum()
+        return mass * self._known[key]
+
+
+def _odds_of(game: Ultimatum, policy: Policy, seat: int) -> Odds:
+    offers = np.arange(game.settings.coins + 1)
+
+    @functools.cache
+    def odds(round_number: int, last: Last) -> Array:
+        proposing = round_number % 2 == seat
+        if isinstance(policy, Script) and policy.act is act:
+            terms = policy.options[0]
+            thresholds = np.arange(terms["lowest"], terms["highest"] + 1)[:, None]
+            return np.tile(offers == terms["offer"], thresholds.shape) if proposing else offers >= thresholds
+        states = np.zeros(1 if proposing else len(offers), game.state)
+        states["round"], (states["last_offer"], states["last_accepted"]) = round_number, last
+        if proposing:
+            return action_odds(game, policy, states, seat)[:, FIRST_OFFER:]
+        states["answering"], states["offer"] = True, offers
+        return action_odds(game, policy, states, seat)[None, :, ACCEPT]
+
+    return odds

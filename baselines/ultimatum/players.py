@@ -1,0 +1,57 @@
+"""Scripted players, each with one offer and a threshold."""
+
+from typing import Self
+
+import numpy as np
+import pydantic
+
+from hagglegym.baselines.roster import Baseline
+from hagglegym.envs.chance import uniform_for
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.records import Array, Record, pack
+from hagglegym.envs.settings import Settings, setting
+from hagglegym.envs.ultimatum.game import Ultimatum
+from hagglegym.envs.ultimatum.rules import ACCEPT, FIRST_OFFER, REJECT
+
+
+class Terms(Settings):
+    """In coins of a hundred, rounded up to at least one coin."""
+
+    offer: int = setting(0, "what it offers", 0, 100)
+    threshold: int = setting(0, "the least that it accepts", 0, 100)
+    spread: int = setting(0, "each episode raises its threshold by a hidden draw of up to this", 0, 100)
+
+    @pydantic.model_validator(mode="after")
+    def _can_accept(self) -> Self:
+        if self.threshold + self.spread > 100:
+            raise ValueError("threshold + spread must be at most 100")
+        return self
+
+
+def _in_coins(game: Ultimatum, terms: Terms) -> Array:
+    shares = np.array([terms.offer, terms.threshold, terms.threshold + terms.spread])
+    offer, lowest, highest = np.maximum(1, -(-shares * game.settings.coins // 100))
+    return pack(offer=offer, lowest=lowest, highest=highest)
+
+
+@rule
+def act(state: Record, config: Record, seat: Record, terms: Record, memory: Record) -> int:
+    if not state["answering"]:
+        return FIRST_OFFER + terms["offer"]
+    threshold = terms["lowest"] + int(uniform_for(seat["luck"], 0) * (terms["highest"] - terms["lowest"] + 1))
+    return ACCEPT if state["offer"] >= threshold else REJECT
+
+
+PLAYERS = [
+    Baseline(name, summary, act, terms, tabulate=_in_coins)
+    for name, summary, terms in [
+        ("rational", "offers 1, and accepts 1 or more", Terms()),
+        ("proud", "offers 40, and rejects under 30", Terms(offer=40, threshold=30)),
+        ("fair", "offers 50, and rejects under 45", Terms(offer=50, threshold=45)),
+        (
+            "secretive",
+            "offers 40; each episode draws its threshold from 10 to 50",
+            Terms(offer=40, threshold=10, spread=40),
+        ),
+    ]
+]

@@ -1,0 +1,1 @@
+"""The iterated dilemma: two traders share or snatch."""

@@ -1,0 +1,114 @@
+"""Replicator dynamics over a tournament's payoffs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hagglegym.envs.errors import UsageError, whole_number
+from hagglegym.envs.game import Game
+from hagglegym.envs.policy import Policy
+from hagglegym.envs.records import Array
+from hagglegym.evaluate.display import table
+from hagglegym.evaluate.results import Document, provenance
+from hagglegym.evaluate.saving import write_csv
+from hagglegym.evaluate.tournament import play_tournament
+from hagglegym.evaluate.workers import Workers
+
+EXTINCTION = 0.001
+MAX_GENERATIONS = 100_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evolution(Document):
+    repetitions: int
+    entrants: list[str]
+    payoffs: list[list[float]]
+    shares: list[list[float]]  # [generation, entrant], from the starting mix on
+
+    @property
+    def survivors(self) -> dict[str, float]:
+        """The last generation's shares, largest first."""
+        living = [(name, share) for name, share in zip(self.entrants, self.shares[-1], strict=True) if share]
+        return dict(sorted(living, key=lambda pair: -pair[1]))
+
+    def __str__(self) -> str:
+        histories = np.transpose(self.shares)
+        order = np.lexsort((-(histories > 0).sum(axis=1), -histories[:, -1]))
+        rows = (
+            [
+                self.entrants[i],
+                *(f"{share:.1%}" for share in (h[0], h.max(), h[-1])),
+                "" if h[-1] else str((h > 0).sum()),
+            ]
+            for i, h in zip(order, histories[order], strict=True)
+        )
+        title = f"{self.game}-v{self.game_version}: {len(self.shares) - 1} generations, seed {self.seed}"
+        return f"{title}\n\n{table(['policy', 'start', 'peak', 'end', 'extinct in generation'], rows)}"
+
+    def _write_files(self, folder: Path) -> None:
+        from hagglegym.evaluate.pictures import draw_shares
+
+        write_csv(
+            folder / "shares.csv", ["generation", *self.entrants], ([g, *row] for g, row in enumerate(self.shares))
+        )
+        draw_shares(self, folder / "shares.png")
+
+
+def evolve(
+    game: Game[Any],
+    entrants: Sequence[Policy],
+    shares: Sequence[Any] | None,
+    *,
+    generations: int,
+    repetitions: int,
+    seed: int = 0,
+    workers: Workers = None,
+) -> Evolution:
+    if game.players != 2:
+        raise UsageError(
+            f"Evolution needs a two-player game, and this {game.name} has {game.players}. Try --set players=2."
+        )
+    generations = whole_number("generations", generations, 1, MAX_GENERATIONS)
+    mix = _starting_mix([1] * len(entrants) if shares is None else shares, entrants)
+    tournament = play_tournament(game, entrants, repetitions=repetitions, seed=seed, workers=workers)
+    payoffs = np.array(tournament.payoffs, float)
+    return Evolution(
+        **provenance(game, seed),
+        repetitions=repetitions,
+        entrants=tournament.entrants,
+        payoffs=payoffs.tolist(),
+        shares=replicate(payoffs, mix, generations).tolist(),
+    )
+
+
+def replicate(payoffs: Array, mix: Array, generations: int) -> Array:
+    """Each share grows in proportion to its payoff against the population. One under 0.1% is gone for good."""
+    payoffs = payoffs - min(0.0, payoffs.min())  # nothing can grow in proportion to a loss
+    history = [mix / mix.sum()]
+    for _ in range(generations):
+        shares = history[-1]
+        grown = shares * (payoffs @ shares)
+        shares = grown / grown.sum() if grown.any() else shares
+        shares = np.where(shares < EXTINCTION, 0.0, shares)
+        history.append(shares / shares.sum())
+    return np.array(history)
+
+
+def _starting_mix(shares: Sequence[Any], entrants: Sequence[Policy]) -> Array:
+    if len(shares) != len(entrants):
+        raise UsageError(f"There are {len(entrants)} entrants but {len(shares)} shares. Give one each, in order.")
+    mix = []
+    for place, (share, entrant) in enumerate(zip(shares, entrants, strict=True), start=1):
+        try:
+            mix.append(float(str(share).strip().removesuffix("%")) / (100 if "%" in str(share) else 1))
+        except ValueError:
+            mix.append(math.nan)
+        if not 0 <= mix[-1] < 1e300:
+            raise UsageError(f"Share {place}, of {entrant.name}, must be a finite number of at least 0, not {share!r}.")
+    if entrants and not any(mix):
+        raise UsageError("The shares are all zero. At least one entrant must be in the starting mix.")
+    return np.array(mix)

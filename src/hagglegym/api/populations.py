@@ -1,0 +1,66 @@
+"""Tournaments and evolution by name."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hagglegym import catalogue
+
+if TYPE_CHECKING:
+    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.envs.game import Game
+    from hagglegym.envs.policy import Policy
+    from hagglegym.evaluate.evolution import Evolution
+    from hagglegym.evaluate.tournament import Tournament
+    from hagglegym.evaluate.workers import Workers
+
+
+def tournament(
+    game: str,
+    policies: "Sequence[PolicyLike] | None" = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    repetitions: int = 100,
+    seed: int = 0,
+    workers: "Workers" = None,
+    out: str | Path | None = None,
+) -> "Tournament":
+    """A round robin of these policies, or of all baselines. `out` is a new folder for JSON, CSV and a heat map."""
+    from hagglegym.evaluate.tournament import play_tournament
+
+    chosen, entrants = _prepare(game, policies, settings, out)
+    result = play_tournament(chosen, entrants, repetitions=repetitions, seed=seed, workers=workers)
+    return result if out is None else result.save(out)
+
+
+def evolve(
+    game: str,
+    policies: "Sequence[PolicyLike] | None" = None,
+    *,
+    shares: Sequence[float | str] | None = None,
+    generations: int = 200,
+    settings: Mapping[str, Any] | None = None,
+    repetitions: int = 1000,
+    seed: int = 0,
+    workers: "Workers" = None,
+    out: str | Path | None = None,
+) -> "Evolution":
+    """Replicator dynamics from a mix of policies, even by default. `out` is a new folder for JSON, CSV and a plot."""
+    from hagglegym.evaluate import evolution
+
+    chosen, entrants = _prepare(game, policies, settings, out)
+    result = evolution.evolve(
+        chosen, entrants, shares, generations=generations, repetitions=repetitions, seed=seed, workers=workers
+    )
+    return result if out is None else result.save(out)
+
+
+def _prepare(
+    game: str, policies: "Sequence[PolicyLike] | None", settings: Mapping[str, Any] | None, out: str | Path | None
+) -> tuple["Game[Any]", Sequence["Policy"]]:
+    from hagglegym.evaluate.saving import require_unused
+
+    if out is not None:
+        require_unused(Path(out))
+    chosen = catalogue.make_game(game, settings or {})
+    return chosen, catalogue.Seating(chosen).policies(policies or list(catalogue.roster(game).baselines))

@@ -1,0 +1,68 @@
+"""`hagglegym tournament` and `hagglegym evolve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hagglegym import api
+from hagglegym.cli.options import Config, Game, Json, Seed, Set, Workers, game_settings, show
+
+Entrants = Annotated[list[str] | None, Argument(help="All of the game's baselines by default.")]
+Repetitions = Annotated[int, Option(help="Of every pairing.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="A new folder for JSON, CSV and a picture.")]
+
+
+def tournament(
+    game: Game,
+    policies: Entrants = None,
+    repetitions: Repetitions = 100,
+    seed: Seed = 0,
+    out: Out = None,
+    assignments: Set = None,
+    config: Config = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Rank policies in a round robin that includes each one's twin."""
+    settings = game_settings(config, assignments)
+    show(
+        api.tournament,
+        as_json,
+        game,
+        policies,
+        settings=settings,
+        repetitions=repetitions,
+        seed=seed,
+        workers=workers,
+        out=out,
+    )
+
+
+def evolve(
+    game: Game,
+    policies: Entrants = None,
+    shares: Annotated[str | None, Option(metavar="5,3,2", help="The starting mix, in the policies' order.")] = None,
+    generations: int = 200,
+    repetitions: Repetitions = 1000,
+    seed: Seed = 0,
+    out: Out = None,
+    assignments: Set = None,
+    config: Config = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Follow a population of policies under replicator dynamics."""
+    show(
+        api.evolve,
+        as_json,
+        game,
+        policies,
+        shares=None if shares is None else shares.split(","),
+        generations=generations,
+        settings=game_settings(config, assignments),
+        repetitions=repetitions,
+        seed=seed,
+        workers=workers,
+        out=out,
+    )
