@@ -36,6 +36,10 @@ class Features:
         """Flat observations as records, so that `named(batch)["battery"]` works."""
         return np.ascontiguousarray(observations, np.float32).view(self.dtype)[..., 0]
 
+    def flat(self, records: Array) -> Array:
+        """The same memory as vectors: the reverse of `named`."""
+        return np.ndarray((*records.shape, self.size), np.float32, records)
+
 
 def _layout(fields: Sequence[Feature]) -> np.dtype:
     present = (field for field in fields if math.prod(field.shape))

@@ -161,7 +161,7 @@ def _pose(table: Record, config: Record, house: Record) -> None:
                 table["waiting"] += 1
 
 
-@rule
+@inlined_rule
 def _pose_seat(table: Record, config: Record, number: int, watched: bool) -> None:
     """A seat without a choice gets its one move filled in, unless it neither acts nor is `watched`."""
     state, seat = table["state"], table["seats"][number]
@@ -208,13 +208,13 @@ def _ask_scripts(table: Record, memory: Array, config: Record, house: Record, li
             _accept(table, config, number, action)
 
 
-@rule
+@inlined_rule
 def _is_legal(table: Record, number: int, action: int) -> bool:
     seat = table["seats"][number]
     return seat["mask"][action] != 0 if seat["choices"] > 0 else action == table["actions"][number]
 
 
-@rule
+@inlined_rule
 def _take(table: Record, config: Record, number: int, action: int) -> bool:
     """Note the action, or the default move in its place. Returns whether it was legal."""
     legal = _is_legal(table, number, action)
@@ -241,7 +241,7 @@ def _play_step(table: Record, config: Record, house: Record) -> None:
         table["seats"][number]["total"] += rewards[number]
 
 
-@rule
+@inlined_rule
 def _step_rules(table: Record, config: Record, house: Record, rewards: Array) -> None:
     table["status"] = rules.step(table["state"], config, table["actions"], rewards)
     table["steps"] += 1
@@ -276,7 +276,7 @@ def observe(tables: Array, config: Array, rows: Array, numbers: Array, views: Ar
         _observe_seat(tables[rows[index]], config[0], numbers[index], views[index], masks[index])
 
 
-@rule
+@inlined_rule
 def _observe_seat(table: Record, config: Record, number: int, view: Record, mask: Array) -> None:
     seat = table["seats"][number]
     clear(view)
@@ -334,10 +334,13 @@ def step_jointly(
     """
     tables, config, house, actions = borrow(tables), borrow(config), borrow(house), borrow(actions)
     views, masks, rewards, last_views = borrow(views), borrow(masks), borrow(rewards), borrow(last_views)
+    illegal, status = borrow(illegal), borrow(status)
     seats = len(tables[0]["seats"])  # known to the compiler, unlike the number of players, so loops unroll
-    if (refused := _first_refused(tables, house[0], actions)) != ALL_FINE:
+    refused = _first_refused(tables, house[0], actions)
+    if refused != ALL_FINE:
         return -1 - refused
-    players, restarted = actions.shape[1], 0
+    players = actions.shape[1]
+    restarted = 0
     for row in range(len(tables)):
         table = tables[row]
         for number in range(seats):

@@ -234,4 +234,4 @@ def as_actions(actions: Any, shape: tuple[int, ...]) -> Array:
         raise UsageError(f"Actions must be whole numbers within the space, not {actions!r}.")
     if array.shape != shape:
         raise UsageError(f"Expected actions of shape {shape}, not {array.shape}.")
-    return array.astype(np.int64, order="C").ravel()
+    return array.astype(np.int64, order="C", copy=not array.flags.carray).ravel()

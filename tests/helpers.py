@@ -5,6 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+import hagglegym
+from hagglegym import catalogue
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -19,3 +22,15 @@ def run_python(code, cwd=None, **environment):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def optimum(game, against, **settings):
+    matchup, _ = catalogue.make_matchup(game, against, None, settings)
+    return matchup.best_reply(matchup.game, matchup.against).value
+
+
+def assert_no_baseline_beats_the_yardstick(game, scenario, deals):
+    roster = catalogue.roster(game)
+    names = [*roster.baselines, roster.scenarios[scenario].yardstick]
+    evaluation = hagglegym.evaluate_policies(game, names, scenario=scenario, deals=deals)
+    assert [gap.policy for gap in evaluation.differences if gap.ci[0] > 0] == []

@@ -26,7 +26,9 @@ class Recipe(Settings):
     check_deals: int = setting(64, "deals in each such measurement", 1, 100_000)
     final_deals: int = setting(200, "fresh deals in the closing comparison", 2, 1_000_000)
     compare_with: tuple[str, ...] = setting((), "baselines in the closing comparison; all of them if empty")
-    network: dict[str, Any] = setting({}, "`width`, `depth` and `activation`")
+    network: dict[str, Any] = setting(
+        {}, "`width`, `depth`, `activation`, and `head`: `bell` suits actions that are amounts"
+    )
     game_settings: dict[str, Any] = setting({}, "game settings for the training tables alone, such as shaping")
 
 

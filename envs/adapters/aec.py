@@ -47,12 +47,12 @@ class TurnGame(AllAgents, AECEnv):
         if self._to_ask:
             self.agent_selection = self._to_ask.pop(0)
             return
-        _, _, rewards, illegal, status, _ = self.tables.step_jointly(self._moves)
-        self.rewards = dict(zip(self.agents, rewards[0].tolist(), strict=True))
+        rewards, illegal, status = self._stepper.step(self._moves)
+        self.rewards = dict(zip(self.agents, rewards, strict=True))
         self._accumulate_rewards()
         # A flag stays up until its seat moves again, or the seat might never get to see it.
         old_flags = [info["illegal_action"] for info in self.infos.values()]
-        self._begin_step(status.item(), np.where(self._acting, illegal[0], old_flags).tolist())
+        self._begin_step(status, np.where(self._acting, illegal, old_flags).tolist())
 
     def _checked(self, agent: str, action: Any) -> int:
         move = int(as_actions(action, ())[0])
@@ -64,8 +64,8 @@ class TurnGame(AllAgents, AECEnv):
     def _begin_step(self, status: int, illegal: list[bool]) -> None:
         self.terminations = dict.fromkeys(self.agents, status == Status.FINISHED)
         self.truncations = dict.fromkeys(self.agents, status == Status.CUT_OFF)
-        self.infos = dict(zip(self.agents, self._seat_infos(illegal), strict=True))
-        self._moves = self.tables.records["actions"][0, : self.game.players].copy()  # waiting seats' only moves
+        self.infos = self._seat_infos(illegal)
+        self._moves = self.tables.records["actions"][0, : self.game.players].tolist()  # waiting seats' only moves
         self._acting = self.tables.seats["choices"][0] > 0
         self._to_ask = [self.agents[seat] for seat in np.flatnonzero(self._acting)]
         self.agent_selection = self._to_ask.pop(0) if self._to_ask else self.agents[0]

@@ -7,6 +7,7 @@ from gymnasium import spaces
 
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.infos import SeatInfos
+from hagglegym.envs.adapters.stepper import Stepper
 from hagglegym.envs.game import Game
 from hagglegym.envs.joint import JointTables
 from hagglegym.envs.records import Array
@@ -25,6 +26,7 @@ class AllAgents:
     ) -> None:
         self.game = game
         self.tables = JointTables(game, 1, max_cycles=max_cycles, illegal=illegal)
+        self._stepper = Stepper(self.tables)
         self._seat_infos = SeatInfos(self.tables)
         self.render_mode = common.checked_render_mode(render_mode)
         self.metadata = {

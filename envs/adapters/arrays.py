@@ -44,6 +44,11 @@ class Batch:
         return observations.reshape(*self.tables.shape, -1), masks.reshape(*self.tables.shape, -1)
 
     def step(self, actions: Any) -> BatchStep:
-        step = self.tables.step_jointly(as_actions(actions, self.tables.shape), restart=True)
-        observations, masks, rewards, illegal, status, last = step
-        return BatchStep(observations, masks, rewards, status == _FINISHED, status == _CUT_OFF, illegal, last)
+        tables, flat = self.tables, self.game.features.flat
+        tables.require_started()
+        out = tables.new_outputs()
+        restarted = tables.step_jointly(as_actions(actions, tables.shape).reshape(tables.shape), out, restart=True)
+        ends = out.status == _FINISHED, out.status == _CUT_OFF
+        return BatchStep(
+            flat(out.views), out.masks, out.rewards, *ends, out.illegal, flat(tables.last_views[:restarted]).copy()
+        )

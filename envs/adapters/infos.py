@@ -11,7 +11,7 @@ class SeatInfos:
     """Decoding a record costs more than a step of the game, so only those whose bytes changed are decoded."""
 
     def __init__(self, tables: Tables) -> None:
-        self._tables = tables
+        self._tables, self._agents = tables, tables.game.agents
         self._sources = []
         for key, records in tables.game.seat_info(tables.records[0]["state"]).items():
             raw = records.view(np.dtype((np.void, records.itemsize)))[: tables.game.players]
@@ -20,14 +20,13 @@ class SeatInfos:
     def __reduce__(self) -> tuple[Any, ...]:
         return SeatInfos, (self._tables,)  # a copy must look into the copied tables
 
-    def __call__(self, illegal: list[bool]) -> list[dict[str, Any]]:
-        infos: list[dict[str, Any]] = [{"illegal_action": flag} for flag in illegal]
+    def __call__(self, illegal: list[bool]) -> dict[str, dict[str, Any]]:
+        agents = self._agents
+        infos: dict[str, Any] = {agent: {"illegal_action": illegal[seat]} for seat, agent in enumerate(agents)}
         for key, records, raw, seen, decoded in self._sources:
             for seat, content in enumerate(raw.tolist()):
                 if content != seen[seat]:
-                    seen[seat], decoded[seat] = (
-                        content,
-                        dict(zip(records.dtype.names or (), records.item(seat), strict=True)),
-                    )
-                infos[seat][key] = decoded[seat].copy()
+                    seen[seat] = content
+                    decoded[seat] = dict(zip(records.dtype.names or (), records.item(seat), strict=True))
+                infos[agents[seat]][key] = decoded[seat].copy()
         return infos

@@ -49,7 +49,7 @@ class SeatEnv(OneSeat, gymnasium.Env):
             self.render()
         observations, masks = self.tables.observe()
         seat = self._seats().item()
-        info = self._seat_infos([illegal] * self.game.players)[seat]
+        info = self._seat_infos([illegal] * self.game.players)[f"player_{seat}"]
         # Gymnasium's `Discrete.sample(mask)` insists on int8.
         return observations[0], {
             **info,

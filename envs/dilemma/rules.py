@@ -3,7 +3,7 @@
 import numpy as np
 
 from hagglegym.envs.chance import STREAM, open_stream, uniform
-from hagglegym.envs.compiled import clear, rule
+from hagglegym.envs.compiled import clear, inlined_rule, rule
 from hagglegym.envs.game import Status
 from hagglegym.envs.records import Array, Record, layout
 
@@ -49,7 +49,7 @@ def default_action(state: Record, config: Record, seat: int) -> int:
     return SHARE
 
 
-@rule
+@inlined_rule
 def step(state: Record, config: Record, actions: Array, rewards: Array) -> Status:
     first, second = _carry_out(state, config, 0, actions[0]), _carry_out(state, config, 1, actions[1])
     rewards[0], rewards[1] = config["payoffs"][first, second], config["payoffs"][second, first]
@@ -58,7 +58,7 @@ def step(state: Record, config: Record, actions: Array, rewards: Array) -> Statu
     return Status.FINISHED if ends_early or state["round"] == config["rounds"] else Status.PLAYING
 
 
-@rule
+@inlined_rule
 def _carry_out(state: Record, config: Record, seat: int, intended: int) -> int:
     slips = config["noise"] > 0.0 and uniform(state["noise"]) < config["noise"]
     move = intended ^ slips
@@ -68,15 +68,16 @@ def _carry_out(state: Record, config: Record, seat: int, intended: int) -> int:
     return move
 
 
-@rule
+@inlined_rule
 def observe(state: Record, config: Record, seat: int, view: Record) -> None:
     if config["show_round"]:
         view["time_left"] = 1.0 - state["round"] / config["rounds"]
         view["last_round"] = state["round"] == config["rounds"] - 1
-    for rounds_ago in range(len(view["mine"])):
-        played = rounds_ago < state["round"]
-        view["mine"][rounds_ago] = played - 2 * past_move(state, seat, rounds_ago)
-        view["theirs"][rounds_ago] = played - 2 * past_move(state, 1 - seat, rounds_ago)
+    mine, theirs = state["moves"][seat], state["moves"][1 - seat]
+    for rounds_ago in range(min(state["round"], len(view["mine"]))):
+        bit = np.uint64(1) << np.uint64(rounds_ago)
+        view["mine"][rounds_ago] = -1.0 if mine & bit else 1.0
+        view["theirs"][rounds_ago] = -1.0 if theirs & bit else 1.0
 
 
 @rule

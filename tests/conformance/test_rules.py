@@ -41,7 +41,8 @@ def test_a_seat_sees_nothing_hidden(game):
         place = np.arange(tables.count), np.full(tables.count, seat)
         before, kept = tables.observe_seats(*place), tables.records.copy()
         tables.resample(seat, seed=step)
-        assert tables.states.tobytes() != kept["state"].tobytes()
+        has_chance = "counter" in str(tables.game.state)
+        assert (tables.states != kept["state"]).any() == has_chance
         assert np.array_equal(tables.seats["choices"] > 0, kept["seats"]["choices"][:, : tables.game.players] > 0)
         assert all(map(np.array_equal, tables.observe_seats(*place), before))
         tables.records[:] = kept

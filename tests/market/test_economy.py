@@ -9,7 +9,7 @@ import hagglegym
 from hagglegym import catalogue
 from hagglegym.envs.market.state import Activity
 from hagglegym.envs.tables import Tables
-from tests.helpers import random_legal
+from tests.helpers import assert_no_baseline_beats_the_yardstick, random_legal
 
 pytestmark = pytest.mark.rules
 
@@ -135,10 +135,7 @@ def test_the_backlog_stays_bounded_over_100000_ticks():
 
 @pytest.mark.parametrize("scenario", catalogue.roster("market").scenarios)
 def test_the_yardstick_is_the_best_scripted_seat(scenario):
-    evaluation = hagglegym.evaluate_policies(
-        "market", [*catalogue.roster("market").baselines], scenario=scenario, deals=24
-    )
-    assert max(evaluation.results, key=lambda result: result.mean).policy == evaluation.yardstick
+    assert_no_baseline_beats_the_yardstick("market", scenario, deals=24)
 
 
 def test_the_ansi_view_shows_floor_robots_and_jobs():

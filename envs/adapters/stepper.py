@@ -1,0 +1,41 @@
+"""Steps a single table for PettingZoo's faces, through arrays that are made once."""
+
+from operator import index
+from typing import Any
+
+import numpy as np
+
+from hagglegym.envs.joint import JointTables
+from hagglegym.envs.tables import as_actions
+
+
+class Stepper:
+    """At this size, making arrays would cost more than the game. What leaves here is always a copy."""
+
+    def __init__(self, tables: JointTables) -> None:
+        self._tables = tables
+        self._actions = np.zeros(tables.shape, np.int64)
+        self._outputs = outputs = tables.new_outputs()
+        self._moves, self._rewards, self._illegal = self._actions[0], outputs.rewards[0], outputs.illegal[0]
+        observations = tables.game.features.flat(outputs.views[0])
+        self._seats = list(zip(tables.game.agents, observations, outputs.masks[0].view(np.int8), strict=True))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Stepper, (self._tables,)  # copies of views would no longer share memory
+
+    def step(self, moves: list[Any]) -> tuple[list[float], list[bool], int]:
+        """Each seat's reward and illegal flag, and the table's status."""
+        try:
+            for seat, move in enumerate(moves):
+                self._moves[seat] = index(move)
+        except (TypeError, OverflowError):
+            self._moves[:] = as_actions(moves, self._moves.shape)  # slower, but says what is wrong
+        self._tables.step_jointly(self._actions, self._outputs)
+        return self._rewards.tolist(), self._illegal.tolist(), self._outputs.status.item()
+
+    def look(self) -> None:
+        """Bring `views` up to date after a reset."""
+        self._tables.observe_into(self._outputs.views[0], self._outputs.masks[0])
+
+    def views(self) -> dict[str, Any]:
+        return {agent: {"observation": seen.copy(), "action_mask": mask.copy()} for agent, seen, mask in self._seats}
