@@ -45,7 +45,7 @@ def action_odds(game: Game[Any], policy: Policy, states: Array, seat: int) -> Ar
         return masks / masks.sum(axis=1, keepdims=True)
 
     def view(luck: float, memory: Any = ()) -> View:
-        return View(observations, masks, np.full(len(states), luck), memory, game.features)
+        return View(observations, masks, np.full(len(states), luck), memory, game.features, np.full(len(states), seat))
 
     if policy.odds:
         return policy.odds(view(0.0))

@@ -309,6 +309,19 @@ def resample(tables: Array, config: Array, number: int, seed: np.uint64) -> None
         rules.resample(tables[row]["state"], config[0], number, derive(derive(seed, 0), row))
 
 
+def advise(
+    tables: Array, memory: Array, config: Array, lineup: Any, rows: Array, numbers: Array, actions: Array
+) -> None:
+    """What the last script of the lineup would do in these seats, with their memory as its own."""
+    tables, memory, config, lineup = borrow(tables), borrow(memory), borrow(config), borrow(lineup)
+    for index in range(len(rows)):
+        table, number = tables[rows[index]], numbers[index]
+        actions[index] = table["actions"][number]
+        if table["seats"][number]["choices"] > 1:
+            seat, notes = table["seats"][number], memory[rows[index], number]
+            actions[index] = call_script(lineup[len(lineup) - 1], table["state"], config[0], seat, notes)
+
+
 def draw_luck(tables: Array, rows: Array, numbers: Array, luck: Array) -> None:
     tables = borrow(tables)
     for index in range(len(rows)):

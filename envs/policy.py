@@ -36,6 +36,7 @@ class View:
     luck: Array  # a draw in [0, 1) from the seat's own stream, for chance that repeats with the seed
     memory: Sequence[dict[str, Any]]  # the seat's own notes, empty when an episode starts
     features: Features
+    seat: Array
 
     @property
     def named(self) -> Array:

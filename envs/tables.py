@@ -48,13 +48,14 @@ class Tables:
         skip_forced: bool = False,
         max_cycles: int | None = None,
         illegal: str = "replace",
+        coach: Policy | None = None,
     ) -> None:
         if illegal not in ILLEGAL_MODES:
             raise unknown("choice of illegal", illegal, ILLEGAL_MODES)
         max_steps = MAX_STEPS if max_cycles is None else whole_number("max_cycles", max_cycles, 1, MAX_STEPS)
         self.count = whole_number("num_envs", count, 1, MAX_TABLES)
         self.game = game
-        self.lineup = (entrant, *against)
+        self.lineup = (entrant, *against, *filter(None, [coach]))
         self.strict = illegal == "raise"
         self.started = False
         self._engine = Engine(game, self.lineup)
@@ -66,10 +67,11 @@ class Tables:
         self.records = np.zeros(count, self._engine.table)
         self._script_memory = np.zeros((count, game.players, -(-memory_bytes // 8)), np.uint64)
         self._batch_memory: defaultdict[int, defaultdict[int, dict[str, Any]]] = defaultdict(_new_table_memory)
-        self._batch_entries = [(i, p) for i, p in enumerate(self.lineup) if isinstance(p, BatchPolicy)]
+        self._batch_entries = {p: self.lineup.index(p) for p in self.lineup if isinstance(p, BatchPolicy)}
+        self._first_entries = np.array([self.lineup.index(policy) for policy in self.lineup])
 
         # A short list of opponents is repeated to fill the table; from a long one each deal draws its own.
-        opponents = np.arange(1, len(self.lineup)) if against else np.zeros(1, np.int64)
+        opponents = np.arange(1, 1 + len(against)) if against else np.zeros(1, np.int64)
         self._pool = np.resize(opponents, max(len(against), game.players - 1))
         self._all_seats = not against
         self._every_row = np.arange(count)
@@ -158,6 +160,16 @@ class Tables:
         self.records["waiting"] = self.records["posed"] = self.seats["waiting"] = 0
         self._advance(self._every_row)
 
+    def advice(self) -> Array:
+        """What the coach would do in the caller's seats. Ask once a step, as it keeps its memory there."""
+        coach, engine = self.lineup[-1], self._engine
+        if isinstance(coach, BatchPolicy):
+            return as_actions(coach.act(self.view(self._rows, self._numbers)), self._rows.shape)
+        actions = np.empty(len(self._rows), np.int64)
+        memory, config = self._script_memory, self.game.config
+        engine.advise(self.records, memory, config, engine.scripts, self._rows, self._numbers, actions)
+        return actions
+
     def notes(self, row: int, number: int) -> dict[str, Any]:
         """What the policy in this seat remembers."""
         policy = self.lineup[self.seats["entry"][row, number]]
@@ -185,9 +197,9 @@ class Tables:
 
     def _ask_batch_policies(self) -> bool:
         """Let each Python policy answer wherever it is awaited, and say whether any was."""
-        awaited = np.where(self.seats["waiting"], self.seats["entry"], -1)
+        awaited = np.where(self.seats["waiting"], self._first_entries[self.seats["entry"]], -1)
         asked = False
-        for entry, policy in self._batch_entries:
+        for policy, entry in self._batch_entries.items():
             rows, numbers = np.divmod(np.flatnonzero(awaited == entry), self.game.players)
             if len(rows):
                 self._ask(policy, rows, numbers)
@@ -195,15 +207,18 @@ class Tables:
         return asked
 
     def _ask(self, policy: BatchPolicy, rows: Array, numbers: Array) -> None:
-        luck = np.empty(len(rows))
-        self._engine.draw_luck(self.records, rows, numbers, luck)
-        memory = [self._batch_memory[r][n] for r, n in zip(rows.tolist(), numbers.tolist(), strict=True)]
-        view = View(*self.observe_seats(rows, numbers), luck, memory, self.game.features)
         try:
-            self._answer(rows, numbers, as_actions(policy.act(view), rows.shape), strict=False)
+            self._answer(rows, numbers, as_actions(policy.act(self.view(rows, numbers)), rows.shape), strict=False)
         except Exception as error:
             cause = error if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
             raise UsageError(f"Policy {policy.name!r} failed: {cause}") from error
+
+    def view(self, rows: Array, numbers: Array) -> View:
+        """What a Python policy in these seats is given. It uses up one draw of each seat's luck."""
+        luck = np.empty(len(rows))
+        self._engine.draw_luck(self.records, rows, numbers, luck)
+        memory = [self._batch_memory[r][n] for r, n in zip(rows.tolist(), numbers.tolist(), strict=True)]
+        return View(*self.observe_seats(rows, numbers), luck, memory, self.game.features, numbers)
 
     def _answer(self, rows: Array, numbers: Array, actions: Array, strict: bool) -> None:
         refused = self._engine.answer(self.records, self.game.config, rows, numbers, actions, strict)

@@ -58,7 +58,8 @@ class Tournament(Document):
         )
         return "\n\n".join(
             [
-                f"{self.game}-v{self.game_version}: {self.repetitions} repetitions, {self.games:,} games, seed {self.seed}",
+                f"{self.game}-v{self.game_version}: {self.games:,} games "
+                f"in {self.repetitions} repetitions, seed {self.seed}",
                 table(["policy", self.metric, "95% interval", *self.statistics, "illegal"], rows),
                 f"by seat: {'  '.join(map(figure, self.by_seat))}; cut off: {self.cut_off}",
             ]

@@ -66,12 +66,12 @@ def test_a_seated_network_acts_as_stable_baselines_does():
     network.action_net.weight.data *= 100
     observations = rng.random((300, game.features.size), np.float32)
     masks = rng.random((300, len(game.actions))) < 0.5
-    view = View(observations, masks, rng.random(300), [], game.features)
+    view = View(observations, masks, rng.random(300), [], game.features, None)
     assert np.array_equal(
         Actor(network, False)(view), network.predict(observations, action_masks=masks, deterministic=True)[0]
     )
 
-    same = View(observations[[0] * 9000], masks[[0] * 9000], rng.random(9000), [], game.features)
+    same = View(observations[[0] * 9000], masks[[0] * 9000], rng.random(9000), [], game.features, None)
     expected = network.get_distribution(torch.tensor(observations[:1]), masks[:1]).distribution.probs[0]
     shares = np.bincount(Actor(network, True)(same), minlength=len(game.actions)) / 9000
     assert shares == pytest.approx(expected.detach().numpy(), abs=0.015)
