@@ -4,7 +4,7 @@ import numpy as np
 
 from hagglegym.envs.chance import below, open_stream
 from hagglegym.envs.compiled import rule
-from hagglegym.envs.records import Record
+from hagglegym.envs.records import Array, Record
 from hagglegym.envs.trading.luck import draw_from
 from hagglegym.envs.trading.pieces import CARDS, MAX_PLAYERS, PILE, RESOURCES, VICTORY_POINT
 from hagglegym.envs.trading.rules import open_luck
@@ -21,9 +21,17 @@ def resample(state: Record, config: Record, seat: int, key: np.uint64) -> None:
 
 
 @rule
+def _fill_up(held: Array, size: int, pool: Array, luck: Record) -> None:
+    for _ in range(size - held.sum()):
+        kind = draw_from(luck, pool, int(pool.sum()))
+        held[kind] += 1
+        pool[kind] -= 1
+
+
+@rule
 def _redeal_resources(state: Record, seat: int) -> None:
     """Rivals keep their known cards. The rest pass through the bank, whose own pile is set aside meanwhile."""
-    pool, unknown = state["bank"], 0
+    pool = state["bank"]
     for resource in range(RESOURCES):
         pool[resource] = 0
         for rival in range(MAX_PLAYERS):
@@ -31,14 +39,8 @@ def _redeal_resources(state: Record, seat: int) -> None:
             if rival != seat:
                 pool[resource] += player["hand"][resource] - player["known"][resource]
                 player["hand"][resource] = player["known"][resource]
-        unknown += int(pool[resource])
     for rival in range(MAX_PLAYERS):
-        player = state["seats"][rival]
-        for _ in range(player["hand_size"] - player["hand"].sum()):
-            resource = draw_from(state["scratch"], pool, unknown)
-            player["hand"][resource] += 1
-            pool[resource] -= 1
-            unknown -= 1
+        _fill_up(state["seats"][rival]["hand"], state["seats"][rival]["hand_size"], pool, state["scratch"])
     for resource in range(RESOURCES):
         state["bank"][resource] = PILE
         for holder in range(MAX_PLAYERS):
@@ -55,16 +57,9 @@ def _redeal_cards(state: Record, config: Record, seat: int) -> None:
             deck[card] += held[card]
             held[card] = 0
     undealt_points = _deal_victory_points(state, config, seat)
-    deck[VICTORY_POINT], others = 0, 0
-    for card in range(CARDS):
-        others += int(deck[card])
+    deck[VICTORY_POINT] = 0
     for rival in range(MAX_PLAYERS):
-        player = state["seats"][rival]
-        for _ in range(player["card_count"] - player["cards"].sum()):
-            card = draw_from(state["scratch"], deck, others)
-            player["cards"][card] += 1
-            deck[card] -= 1
-            others -= 1
+        _fill_up(state["seats"][rival]["cards"], state["seats"][rival]["card_count"], deck, state["scratch"])
     deck[VICTORY_POINT] = undealt_points
     if state["turn"] != seat:
         _redraw_fresh(state)

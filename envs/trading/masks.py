@@ -95,7 +95,7 @@ def _allow_talk(state: Record, config: Record, seat: int, mask: Array) -> None:
 
 @rule
 def default_action(state: Record, config: Record, seat: int) -> int:
-    """Roll, end the turn, decline or withdraw. Where there is no such way out, the first legal action."""
+    """Roll, end the turn, decline or withdraw. Where there is no such way out, some legal action."""
     phase = state["phase"]
     if not must_act(state, config, seat):
         return action_for(Move.WAIT, 0)
