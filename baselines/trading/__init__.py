@@ -3,11 +3,19 @@
 from hagglegym.baselines.roster import Roster, Scenario
 from hagglegym.baselines.trading.builder import BUILDER
 from hagglegym.baselines.trading.chancers import RANDOM, WEIGHTED
+from hagglegym.baselines.trading.search.explanation import explain
+from hagglegym.baselines.trading.search.seats import BARGAINER, NO_TRADE, SEARCHER, STUBBORN
+
+__all__ = ["ROSTER", "explain"]
 
 ROSTER = Roster(
-    [RANDOM, WEIGHTED, BUILDER],
+    [RANDOM, WEIGHTED, BUILDER, NO_TRADE, SEARCHER, STUBBORN, BARGAINER],
     [
         Scenario("randoms", "every rival moves at random", ("random",), "builder"),
-        Scenario("builders", "every rival is a builder", ("builder",), "builder"),
+        Scenario("builders", "every rival is a builder", ("builder",), "bargainer"),
+        Scenario("searchers", "every rival is a searcher", ("searcher",), "bargainer"),
+        Scenario("bargainers", "every rival is a bargainer", ("bargainer",), "bargainer"),
+        Scenario("stubborn", "no rival takes a counter or pays two for one", ("stubborn",), "bargainer", held_out=True),
+        Scenario("mixed", "a builder, a searcher and a bargainer", ("builder", "searcher", "bargainer"), "bargainer"),
     ],
 )

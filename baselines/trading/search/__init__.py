@@ -1,0 +1,1 @@
+"""The seats that search: one script, whose switches make it `searcher`, `bargainer`, `stubborn` or `no_trade`."""

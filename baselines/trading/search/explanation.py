@@ -1,0 +1,90 @@
+"""Why a search seat offered, answered or closed as it did."""
+
+import math
+from collections.abc import Mapping
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from hagglegym.baselines.trading.search.counters import Counter
+from hagglegym.baselines.trading.search.needs import Eagerness
+from hagglegym.baselines.trading.search.threat import THREAT
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.records import Record, layout
+from hagglegym.envs.trading.actions import ACTIONS, Reason, Refusal
+from hagglegym.envs.trading.geometry import has
+from hagglegym.envs.trading.pieces import MAX_PLAYERS, NOBODY, NOTHING
+from hagglegym.envs.trading.terms import TERM_NAMES
+
+
+class Decision(IntEnum):
+    NONE = 0
+    OFFER = 1
+    ANSWER = 2
+    CLOSE = 3
+
+
+EXPLANATION = layout(
+    number=np.int64,  # of the seat's bargaining decisions in this game
+    decision=np.int64,
+    turn=np.int64,
+    action=np.int64,
+    rivals=np.int64,  # sets of seats
+    recipients=np.int64,
+    partner=np.int64,
+    terms=np.int64,  # from the seat's own side
+    threats=(THREAT, MAX_PLAYERS),
+    margin=np.float64,
+    waiting=np.float64,
+    accepting=np.float64,  # NaN where there is nothing that it could accept
+    countering=np.float64,
+    counter_terms=np.int64,
+    counter_kind=np.int64,
+    eagerness=np.int64,
+    reason=np.int64,  # a `Reason` for an offer, and otherwise a `Refusal`
+)
+
+
+@rule
+def begin_explanation(notes: Record, decision: Decision, turn: int, waiting: float) -> None:
+    notes["number"] += 1
+    notes["decision"], notes["turn"], notes["waiting"] = decision, turn, waiting
+    notes["partner"], notes["terms"], notes["counter_terms"] = NOBODY, NOTHING, NOTHING
+    notes["margin"] = notes["accepting"] = notes["countering"] = np.nan
+    notes["recipients"] = notes["eagerness"] = notes["reason"] = 0
+
+
+def explain(notes: Mapping[str, Any]) -> dict[str, Any] | None:
+    """A seat's latest bargaining decision as plain data, from its notes. `None` if it has explained none."""
+    record = notes.get("explanation")
+    if not record or record["decision"] == Decision.NONE:
+        return None
+    decision = Decision(record["decision"])
+    reason = (Reason if decision == Decision.OFFER else Refusal)(record["reason"])
+    counter = None
+    if record["counter_terms"] != NOTHING:
+        counter = {"kind": Counter(record["counter_kind"]).name.lower(), "terms": TERM_NAMES[record["counter_terms"]]}
+    return {
+        "number": record["number"],
+        "turn": record["turn"],
+        "decision": decision.name.lower(),
+        "action": ACTIONS[record["action"]],
+        "terms": None if record["terms"] == NOTHING else TERM_NAMES[record["terms"]],
+        "partner": None if record["partner"] == NOBODY else record["partner"],
+        "recipients": _seats_in(record["recipients"]),
+        "threats": [{"seat": seat, **record["threats"][seat]} for seat in _seats_in(record["rivals"])],
+        "margin": _number(record["margin"]),
+        "values": {name: _number(record[name]) for name in ("accepting", "countering", "waiting")},
+        "counter": counter,
+        "eagerness": [str(sign.name).lower() for sign in Eagerness(record["eagerness"])],
+        "reason": reason.name.lower() if reason else None,
+    }
+
+
+def _seats_in(seats: int) -> list[int]:
+    return [seat for seat in range(MAX_PLAYERS) if has(seats, seat)]
+
+
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else value

@@ -1,0 +1,146 @@
+"""The moves that the search tries. Each function appends to a `MOVE_LIST`."""
+
+import numpy as np
+
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.records import Array, Record, layout
+from hagglegym.envs.trading.actions import FIRST_ACTION, Move, action_for, bank_action
+from hagglegym.envs.trading.cards import can_play
+from hagglegym.envs.trading.dice import victims
+from hagglegym.envs.trading.geometry import (
+    ALL_HEXES,
+    ALL_VERTICES,
+    DEGREE,
+    HEX_CORNERS,
+    HEXES,
+    WAY_EDGE,
+    has,
+    only,
+    take_lowest,
+)
+from hagglegym.envs.trading.hands import can_afford
+from hagglegym.envs.trading.masks import free_road_starts
+from hagglegym.envs.trading.pieces import (
+    CARD,
+    CITY,
+    KNIGHT,
+    MONOPOLY,
+    NOBODY,
+    RESOURCES,
+    ROAD,
+    ROAD_BUILDING,
+    SETTLEMENT,
+    YEAR_OF_PLENTY,
+)
+from hagglegym.envs.trading.roads import road_starts
+from hagglegym.envs.trading.state import Phase, buildings, seat_at
+from hagglegym.envs.trading.towns import city_sites, settlement_sites
+
+MOST_MOVES = int(FIRST_ACTION[Move.REQUEST])  # all later actions are talk
+MOVE_LIST = layout(count=np.int64, actions=(np.int64, MOST_MOVES))
+
+
+@rule
+def list_moves(state: Record, config: Record, seat: int, opening: bool, laid: int, moves: Record) -> None:
+    """Cards are played only as a line's `opening` move, and its roads go on from those that it has `laid`, if any.
+
+    What this leaves out is found when the seat searches again, a move later.
+    """
+    moves["count"], phase = 0, state["phase"]
+    if phase == Phase.MAIN:
+        _add_builds(state, seat, laid, moves)
+        _add_bank_trades(state, seat, moves)
+        if opening:
+            _add_cards(state, moves)
+    elif phase == Phase.ROLL:
+        # Other cards lose nothing by waiting for the dice, and neither does a knight that frees no hex.
+        if opening and can_play(state, KNIGHT) and buildings(state, seat) & HEX_CORNERS[state["robber"]]:
+            _add(moves, action_for(Move.KNIGHT, 0))
+    elif phase == Phase.ROBBER:
+        _add_each(moves, Move.ROBBER, _robber_hexes(state, seat))
+    elif phase == Phase.STEAL:
+        for place in range(1, config["players"]):
+            if has(victims(state, seat, state["robber"]), seat_at(config, seat, place)):
+                _add(moves, action_for(Move.STEAL, place))
+    elif phase == Phase.DISCARD:
+        _add_kinds(moves, Move.DISCARD, state["seats"][seat]["hand"])
+    elif phase == Phase.PLENTY:
+        _add_kinds(moves, Move.TAKE, state["bank"])
+    elif phase == Phase.SETUP_SETTLEMENT:
+        _add_each(moves, Move.SETTLEMENT, state["open_sites"])
+    else:
+        _add_roads(state, free_road_starts(state), moves)
+
+
+@rule
+def _add(moves: Record, action: int) -> None:
+    moves["actions"][moves["count"]] = action
+    moves["count"] += 1
+
+
+@rule
+def _add_each(moves: Record, move: Move, details: int) -> None:
+    while details:
+        detail, details = take_lowest(details)
+        _add(moves, action_for(move, detail))
+
+
+@rule
+def _add_kinds(moves: Record, move: Move, cards: Array) -> None:
+    for resource in range(RESOURCES):
+        if cards[resource] > 0:
+            _add(moves, action_for(move, resource))
+
+
+@rule
+def _add_builds(state: Record, seat: int, laid: int, moves: Record) -> None:
+    hand = state["seats"][seat]["hand"]
+    if can_afford(hand, CITY):
+        _add_each(moves, Move.CITY, city_sites(state, seat))
+    if can_afford(hand, SETTLEMENT):
+        _add_each(moves, Move.SETTLEMENT, settlement_sites(state, seat))
+    if can_afford(hand, CARD) and state["deck_size"]:
+        _add(moves, action_for(Move.BUY_CARD, 0))
+    if can_afford(hand, ROAD):
+        _add_roads(state, road_starts(state, seat) & (laid if laid else ALL_VERTICES), moves)
+
+
+@rule
+def _add_roads(state: Record, starts: int, moves: Record) -> None:
+    while starts:
+        vertex, starts = take_lowest(starts)
+        for way in range(DEGREE[vertex]):
+            if state["road_owner"][WAY_EDGE[vertex, way]] == NOBODY:
+                _add(moves, action_for(Move.ROAD, WAY_EDGE[vertex, way]))
+
+
+@rule
+def _add_bank_trades(state: Record, seat: int, moves: Record) -> None:
+    player = state["seats"][seat]
+    for give in range(RESOURCES):
+        if player["hand"][give] >= player["rates"][give]:
+            for get in range(RESOURCES):
+                if get != give and state["bank"][get] > 0:
+                    _add(moves, bank_action(give, get))
+
+
+@rule
+def _add_cards(state: Record, moves: Record) -> None:
+    if can_play(state, KNIGHT):
+        _add(moves, action_for(Move.KNIGHT, 0))
+    if can_play(state, ROAD_BUILDING):
+        _add(moves, action_for(Move.ROAD_BUILDING, 0))
+    if can_play(state, YEAR_OF_PLENTY):
+        _add(moves, action_for(Move.YEAR_OF_PLENTY, 0))
+    if can_play(state, MONOPOLY):
+        _add_each(moves, Move.MONOPOLY, only(RESOURCES) - 1)
+
+
+@rule
+def _robber_hexes(state: Record, seat: int) -> int:
+    """Those where only rivals have built, if there are any."""
+    allowed, own, hexes = ALL_HEXES & ~only(state["robber"]), buildings(state, seat), 0
+    for place in range(HEXES):
+        if HEX_CORNERS[place] & state["occupied"] and not HEX_CORNERS[place] & own:
+            hexes |= only(place)
+    return hexes & allowed if hexes & allowed else allowed

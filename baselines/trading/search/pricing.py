@@ -1,0 +1,71 @@
+"""What a swap is worth, in leaf points: the best line with it, less the best line without, less its price."""
+
+import math
+
+from hagglegym.baselines.trading.search.mind import Mind
+from hagglegym.baselines.trading.search.needs import next_build, shortfall_after
+from hagglegym.baselines.trading.search.tree import ROOT, best_line
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.trading.hands import shortfall
+from hagglegym.envs.trading.pieces import NOTHING, RESOURCES
+from hagglegym.envs.trading.state import Phase
+from hagglegym.envs.trading.terms import GET, GIVE, MIRROR
+
+THREAT_PREMIUM = 30.0  # added to the margin at a threat of 1
+PARTNER_SHARE = 0.5  # of the partner's gain, that counts against a swap at a threat of 1
+SWAP_BUDGET_SHARE = 0.2  # of the node budget, for each line that prices a swap
+
+
+@rule
+def line_after(mind: Mind, seat: int, terms: int) -> int:
+    """The last node of this seat's best line after a swap, or after `NOTHING`, were it on turn with no card to play."""
+    tree = mind.desk["tree"]
+    tree["states"][ROOT] = mind.desk["world"]
+    state = tree["states"][ROOT]
+    state["turn"], state["phase"], state["card_played"] = seat, Phase.MAIN, True
+    player = state["seats"][seat]
+    for resource in range(RESOURCES if terms != NOTHING else 0):
+        change = GET[terms, resource] - min(GIVE[terms, resource], player["hand"][resource])
+        player["hand"][resource] += change
+        player["hand_size"] += change
+    return best_line(mind, seat, int(SWAP_BUDGET_SHARE * mind.options["nodes"]))
+
+
+@rule
+def _value_after(mind: Mind, seat: int, terms: int) -> float:
+    node = line_after(mind, seat, terms)
+    return mind.desk["tree"]["values"][node]
+
+
+@rule
+def value_of_waiting(mind: Mind, seat: int) -> float:
+    known = mind.desk["waiting"]
+    if math.isnan(known[seat]):
+        known[seat] = _value_after(mind, seat, NOTHING)
+    return known[seat]
+
+
+@rule
+def gain_from(mind: Mind, seat: int, terms: int) -> float:
+    return _value_after(mind, seat, terms) - value_of_waiting(mind, seat)
+
+
+@rule
+def margin_for(mind: Mind, partner: int) -> float:
+    return mind.options["margin"] + THREAT_PREMIUM * mind.desk["prices"][partner]
+
+
+@rule
+def surplus_of(mind: Mind, partner: int, terms: int, gain: float) -> float:
+    """What is left of our `gain` from these terms, after the margin and a share of the partner's gain."""
+    share = PARTNER_SHARE * mind.desk["prices"][partner]
+    theirs = max(gain_from(mind, partner, MIRROR[terms]), 0.0) if share else 0.0
+    return gain - margin_for(mind, partner) - share * theirs
+
+
+@rule
+def gives_in(mind: Mind, terms: int) -> bool:
+    """The soft partner's test for a counter or a steep ask: does its shortfall shrink?"""
+    world = mind.desk["world"]
+    hand, goal = world["seats"][mind.seat]["hand"], next_build(world, mind.seat)
+    return not mind.options["refusals"] and shortfall_after(hand, terms, goal) < shortfall(hand, goal)

@@ -1,0 +1,131 @@
+"""One decision of a search seat, with any leaf score."""
+
+import numpy as np
+
+from hagglegym.baselines.trading.search.answers import answer_offer, close_offer
+from hagglegym.baselines.trading.search.explanation import EXPLANATION
+from hagglegym.baselines.trading.search.leaf import WIN
+from hagglegym.baselines.trading.search.mind import DESK, Leaf, Mind
+from hagglegym.baselines.trading.search.needs import next_build
+from hagglegym.baselines.trading.search.offers import OFFERED_TERMS, plan_offer
+from hagglegym.baselines.trading.search.threat import THREAT, rate_rivals
+from hagglegym.baselines.trading.search.tree import ROOT, best_line
+from hagglegym.envs.chance import derive, uniform
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.records import Array, Record, layout
+from hagglegym.envs.trading.actions import MOVE_OF, Move, action_for
+from hagglegym.envs.trading.geometry import has, only
+from hagglegym.envs.trading.hands import shortfall
+from hagglegym.envs.trading.hidden import resample
+from hagglegym.envs.trading.pieces import COST, MAX_PLAYERS, NOBODY, NOTHING, RESOURCES
+from hagglegym.envs.trading.state import Phase, seat_at
+
+MEMORY = layout(
+    explanation=EXPLANATION,
+    threats=(THREAT, MAX_PLAYERS),  # the latest ratings, which an explanation copies
+    asked=(np.uint8, len(OFFERED_TERMS)),  # the set of seats that have heard each offer this turn
+    gains=(np.float64, len(OFFERED_TERMS)),  # from each, or NaN. They hold until the seat makes a move or a swap
+    talked=np.bool_,  # its last move on turn was an offer or a request
+)
+
+
+@rule
+def decide(state: Record, config: Record, seat: Record, options: Record, memory: Record, leaf: Leaf) -> int:
+    """A script's `act`, given the `leaf` score to search with."""
+    notes = memory["explanation"]
+    if state["phase"] == Phase.RECIPIENTS:
+        return action_for(Move.ASK, _places_of(config, state["turn"], notes["recipients"]))
+    if state["phase"] == Phase.REASON:
+        return action_for(Move.REASON, notes["reason"])
+    if state["phase"] == Phase.ANSWER and not options["deals"]:
+        return action_for(Move.DECLINE, 0)
+    # A record does not keep its array alive, but an argument lasts until the call is over.
+    return _think(np.empty(1, DESK), state, config, seat, options, memory, leaf)
+
+
+@rule
+def _places_of(config: Record, seat: int, seats: int) -> int:
+    places = 0
+    for place in range(1, config["players"]):
+        places |= int(has(seats, seat_at(config, seat, place))) << (place - 1)
+    return places
+
+
+@rule
+def _think(
+    room: Array, state: Record, config: Record, seat: Record, options: Record, memory: Record, leaf: Leaf
+) -> int:
+    desk, number, notes = room[0], int(np.int64(seat["number"])), memory["explanation"]
+    desk["world"] = state
+    resample(desk["world"], config, number, derive(seat["luck"]["counter"], 1))
+    uniform(seat["luck"])  # the next decision draws another world
+    mind = Mind(number, config, options, desk, leaf)
+    if state["phase"] not in (Phase.ANSWER, Phase.CLOSE):
+        return _play_turn(mind, memory)
+    _prepare_to_bargain(mind, memory)
+    _note_threats(mind, memory)
+    notes["action"] = answer_offer(mind, notes) if state["phase"] == Phase.ANSWER else close_offer(mind, notes)
+    return notes["action"]
+
+
+@rule
+def _play_turn(mind: Mind, memory: Record) -> int:
+    """A win or a development card comes first, then offers while the hand is whole, and then the best line."""
+    world = mind.desk["world"]
+    may_offer = mind.options["deals"] and world["phase"] == Phase.MAIN and world["offers_made"] < mind.config["offers"]
+    if memory["talked"] and world["offers_made"] and world["offer"]["partner"] == NOBODY:  # so nothing has changed
+        talk = _talk(mind, memory) if may_offer else NOTHING
+        action = _best_move(mind)[0] if talk == NOTHING else talk
+    else:
+        action, pressing = _best_move(mind)
+        memory["gains"].fill(np.nan)
+        talk = _talk(mind, memory) if may_offer and not pressing else NOTHING
+    memory["talked"] = talk != NOTHING
+    return action if talk == NOTHING else talk
+
+
+@rule
+def _best_move(mind: Mind) -> tuple[int, bool]:
+    """The first move of the best line, and whether that line wins or opens with a development card."""
+    world, tree = mind.desk["world"], mind.desk["tree"]
+    tree["states"][ROOT] = world
+    node = best_line(mind, mind.seat, mind.options["nodes"])
+    action = tree["openings"][node]
+    if action == NOTHING:
+        action = action_for(Move.ROLL if world["phase"] == Phase.ROLL else Move.END_TURN, 0)
+    return action, tree["values"][node] >= WIN or Move.KNIGHT <= MOVE_OF[action] <= Move.MONOPOLY
+
+
+@rule
+def _talk(mind: Mind, memory: Record) -> int:
+    """An offer, or a request for the last card of a build once an offer has not brought it, or `NOTHING`."""
+    world = mind.desk["world"]
+    player, goal = world["seats"][mind.seat], next_build(world, mind.seat)
+    if world["offers_made"] == 0:
+        memory["asked"].fill(0)
+    elif player["request"] == NOTHING and shortfall(player["hand"], goal) == 1:
+        for resource in range(RESOURCES):
+            if player["hand"][resource] < COST[goal, resource]:
+                return action_for(Move.REQUEST, resource)
+    _prepare_to_bargain(mind, memory)
+    if not plan_offer(mind, goal, memory):
+        return NOTHING
+    _note_threats(mind, memory)
+    return memory["explanation"]["action"]
+
+
+@rule
+def _prepare_to_bargain(mind: Mind, memory: Record) -> None:
+    desk = mind.desk
+    rate_rivals(desk["world"], mind.config, mind.seat, memory["threats"])
+    for seat in range(MAX_PLAYERS):
+        desk["waiting"][seat] = np.nan
+        desk["prices"][seat] = memory["threats"][seat]["total"] if mind.options["threat"] else 0.0
+
+
+@rule
+def _note_threats(mind: Mind, memory: Record) -> None:
+    notes = memory["explanation"]
+    notes["rivals"] = (only(mind.config["players"]) - 1) & ~only(mind.seat)
+    for seat in range(MAX_PLAYERS):
+        notes["threats"][seat] = memory["threats"][seat]

@@ -1,0 +1,61 @@
+"""How dangerous each rival is, from 0 to 1, on public facts alone."""
+
+import numpy as np
+
+from hagglegym.baselines.trading.search.reach import richest, sites_within
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.records import Array, Record, layout
+from hagglegym.envs.trading.geometry import has, only, overlap
+from hagglegym.envs.trading.pieces import MAX_PLAYERS, NOTHING, SHORTEST_LONGEST_ROAD, SMALLEST_LARGEST_ARMY
+from hagglegym.envs.trading.state import public_points
+
+THREAT = layout(total=np.float64, race=np.float64, space=np.float64, awards=np.float64)
+
+RACE_WEIGHT, SPACE_WEIGHT, AWARDS_WEIGHT = 0.9, 0.35, 0.3
+FULL_LEAD = 4  # points ahead of us that make the race part 1
+HOME_STRETCH = 4  # points over which it rises to 1, one short of the goal
+BEST_SITES = 3
+FIGHTING_DISTANCE = 2  # roads or knights behind the best, at which a seat has left the fight
+
+
+@rule
+def rate_rivals(state: Record, config: Record, seat: int, threats: Array) -> None:
+    here, near, far = sites_within(state, seat)
+    best_sites = 0
+    for _ in range(BEST_SITES):
+        site = richest(state, far & ~best_sites)
+        best_sites |= only(site) if site != NOTHING else 0
+    for rival in range(config["players"]):
+        if rival != seat:
+            threat = threats[rival]
+            their_here, their_near, their_far = sites_within(state, rival)
+            no_later = their_here | (their_near & ~here) | (their_far & ~near)
+            threat["space"] = overlap(best_sites, no_later) / max(overlap(best_sites, best_sites), 1)
+            threat["race"] = _race(state, config, seat, rival)
+            threat["awards"] = _awards(state, only(seat) | only(rival))
+            # Each part takes its share of the safety that the others leave.
+            safety = (1 - RACE_WEIGHT * threat["race"]) * (1 - SPACE_WEIGHT * threat["space"])
+            threat["total"] = 1 - safety * (1 - AWARDS_WEIGHT * threat["awards"])
+
+
+@rule
+def _race(state: Record, config: Record, seat: int, rival: int) -> float:
+    theirs = public_points(state, rival)
+    lead = (theirs - public_points(state, seat)) / FULL_LEAD
+    nearness = 1 - (config["points"] - 1 - theirs) / HOME_STRETCH
+    return min(max(lead, nearness, 0.0), 1.0)
+
+
+@rule
+def _awards(state: Record, pair: int) -> float:
+    """How close the weaker of the two is to an award, and so both."""
+    longest, largest = SHORTEST_LONGEST_ROAD, SMALLEST_LARGEST_ARMY
+    for seat in range(MAX_PLAYERS):
+        player = state["seats"][seat]
+        longest, largest = max(longest, int(player["road_length"])), max(largest, int(player["knights"]))
+    road_gap = army_gap = 0
+    for seat in range(MAX_PLAYERS):
+        if has(pair, seat):
+            road_gap = max(road_gap, longest - int(state["seats"][seat]["road_length"]))
+            army_gap = max(army_gap, largest - int(state["seats"][seat]["knights"]))
+    return max(1 - min(road_gap, army_gap) / FIGHTING_DISTANCE, 0.0)
