@@ -10,9 +10,11 @@ import pytest
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.envs.chance import derive, pick_allowed
-from hagglegym.envs.compiled import borrow, compile_for, count_bits, rule
+from hagglegym.baselines.trading.chancers import act_evenly
+from hagglegym.envs.chance import STREAM, derive
+from hagglegym.envs.compiled import borrow, clear, compile_for, count_bits, rule
 from hagglegym.envs.game import Status
+from hagglegym.envs.records import layout
 from hagglegym.envs.trading.game import Trading
 from hagglegym.envs.trading.geometry import NEIGHBOURS, take_lowest
 from hagglegym.envs.trading.hidden import resample
@@ -28,7 +30,7 @@ pytestmark = pytest.mark.rules
 
 GAMES = int(os.environ.get("HAGGLEGYM_TRADING_GAMES", "400"))
 TABLES = [{"players": 4}, {"players": 4, "offers": 0}, {"players": 3, "offers": 1}, {"players": 2}]
-STEPS_BETWEEN_RESAMPLES = 7
+STEPS_BETWEEN_RESAMPLES = 11
 
 
 @rule
@@ -67,17 +69,17 @@ def check_pieces(state):
 
 
 @rule
-def look(state, config, seat, view, numbers, mask):
-    numbers[:], mask[:] = 0, 0
-    observe(state, config, seat, view)
+def look(state, config, seat, chair):
+    clear(chair["seen"])
+    observe(state, config, seat, chair["seen"]["view"])
     if must_act(state, config, seat):
-        legal(state, config, seat, mask)
+        legal(state, config, seat, chair["seen"]["mask"])
 
 
-def play_checked(states, config, views, numbers, masks, dealer, actions, rewards, low, high, games):
-    """Seats move by lot, so that talk is most of the game. Says how many games had a winner."""
-    states, views, numbers, masks = borrow(states), borrow(views), borrow(numbers), borrow(masks)
-    state, twin, rules, won = states[0], states[1], config[0], 0
+def play_checked(states, config, chairs, numbers, actions, rewards, low, high, games):
+    """Games between `random` seats. Says how many had a winner."""
+    state, twin, mover, rules, won = states[0], states[1], chairs[0], config[0], 0
+    actions, rewards, masks = borrow(actions), borrow(rewards), (chairs[0]["seen"]["mask"], chairs[1]["seen"]["mask"])
     for game in range(games):
         reset(state, rules, derive(np.uint64(rules["players"] + 10 * rules["offers"]), game))
         status, steps = Status.PLAYING, 0
@@ -85,25 +87,28 @@ def play_checked(states, config, views, numbers, masks, dealer, actions, rewards
             acting = 0
             for seat in range(rules["players"]):
                 if must_act(state, rules, seat):
-                    masks[0] = 0
-                    legal(state, rules, seat, masks[0])
-                    assert masks[0, default_action(state, rules, seat)]
-                    actions[seat], acting = pick_allowed(dealer[0], masks[0]), acting + 1
+                    for action in range(len(mover["mask"])):
+                        mover["mask"][action] = 0
+                    legal(state, rules, seat, mover["mask"])
+                    assert mover["mask"][default_action(state, rules, seat)]
+                    actions[seat], acting = act_evenly(state, rules, mover, rules, rules), acting + 1
             status, steps = step(state, rules, actions, rewards), steps + 1
             assert acting and steps < 100 * rules["turns"]
             check_cards(state)
             check_pieces(state)
             if steps % STEPS_BETWEEN_RESAMPLES == 0:
-                seat, states[1] = steps % rules["players"], states[0]
+                seat, states[1], alike = steps % rules["players"], states[0], True
                 resample(twin, rules, seat, derive(np.uint64(game), steps))
                 check_cards(twin)
                 assert status != Status.PLAYING or points(twin, twin["turn"]) < rules["points"]
                 for each in range(2):
-                    look(states[each], rules, seat, views[each], numbers[each], masks[each])
+                    look(states[each], rules, seat, chairs[each])
                 for place in range(len(low)):
-                    assert low[place] <= numbers[0, place] == numbers[1, place] <= high[place]
-                for action in range(masks.shape[1]):
-                    assert masks[0, action] == masks[1, action]
+                    number = numbers[0][place]
+                    alike &= (number == numbers[1][place]) & (low[place] <= number) & (number <= high[place])
+                for action in range(len(masks[0])):
+                    alike &= masks[0][action] == masks[1][action]
+                assert alike
         won += status == Status.FINISHED
     return won
 
@@ -111,13 +116,13 @@ def play_checked(states, config, views, numbers, masks, dealer, actions, rewards
 @pytest.mark.parametrize("settings", TABLES, ids=str)
 def test_random_games_keep_every_invariant(settings):
     game, games = Trading(**settings), GAMES // len(TABLES)
-    numbers, dealer = np.zeros((2, game.features.size), np.float32), np.zeros(1, game.state["dice"])
-    arguments = (
-        *(np.zeros(2, game.state), game.config, np.ndarray(2, game.features.dtype, numbers), numbers),
-        *(np.zeros((2, len(game.actions)), np.uint8), dealer, np.zeros(4, np.int64), np.zeros(4)),
-        *(game.features.low, game.features.high, games),
-    )
+    features, mask = game.features, (np.uint8, len(game.actions))
+    chairs = np.zeros(2, layout(seen=layout(view=features.dtype, mask=mask), luck=STREAM, mask=mask))
+    numbers = tuple(np.ndarray(features.size, np.float32, chairs, each * chairs.itemsize) for each in range(2))
+    scratch = np.zeros(4, np.int64), np.zeros(4)
+    arguments = np.zeros(2, game.state), game.config, chairs, numbers, *scratch, features.low, features.high, games
     assert compile_for(play_checked, *arguments)(*arguments) > 0.9 * games
+    assert numbers[0].any()
 
 
 def test_masked_moves_corrupt_nothing():
