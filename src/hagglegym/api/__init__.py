@@ -3,8 +3,8 @@
 from hagglegym.api.environments import batch, env, parallel_env, seat_env, seat_vector_env, vec_env
 from hagglegym.api.experiments import evaluate_policies, exploit, train_policy
 from hagglegym.api.listing import describe_game, list_games
-from hagglegym.api.search import position
 from hagglegym.api.populations import evolve, tournament
+from hagglegym.api.search import position
 
 __all__ = [
     "batch",
