@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import safetensors.torch
 import torch
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from scipy.special import softmax
+from stable_baselines3.common.policies import BasePolicy
 
-from hagglegym.baselines.networks import Network
+from hagglegym.baselines.networks import Network, SeatwisePolicy, logits_of
 from hagglegym.baselines.run_folder import WEIGHTS, Run
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.errors import UsageError
@@ -23,7 +23,7 @@ BLOCK = 128  # rows in every forward pass: the last bits of a matrix product dep
 
 @dataclass(frozen=True)
 class Actor:
-    network: MaskableActorCriticPolicy
+    network: BasePolicy
     sample: bool
 
     def __call__(self, view: View) -> Array:
@@ -38,26 +38,30 @@ class Actor:
         return softmax(self._legal_logits(view).astype(float), axis=1)
 
     def _legal_logits(self, view: View) -> Array:
-        return np.where(view.action_mask, self.logits(view.observation), -np.inf)
+        return np.where(view.action_mask, self.logits(inputs_for(self.network, view.observation, view.seat)), -np.inf)
 
     def logits(self, observations: Array) -> Array:
         count = len(observations)
         padded = torch.from_numpy(np.pad(observations, ((0, -count % BLOCK), (0, 0))))
-        network = self.network
         with torch.inference_mode():
-            blocks = [
-                network.action_net(network.mlp_extractor.forward_actor(network.pi_features_extractor(block)))
-                for block in padded.to(network.device).split(BLOCK)
-            ]
+            blocks = [logits_of(self.network, block) for block in padded.to(self.network.device).split(BLOCK)]
         return torch.cat(blocks)[:count].cpu().numpy()
 
 
-def seat_network(name: str, network: MaskableActorCriticPolicy, sample: bool = False) -> BatchPolicy:
+def inputs_for(network: BasePolicy, observations: Array, seats: Array) -> Array:
+    return with_seats(observations, seats) if isinstance(network, SeatwisePolicy) else observations
+
+
+def with_seats(observations: Array, seats: Array) -> Array:
+    return np.column_stack([observations, seats.astype(np.float32)])
+
+
+def seat_network(name: str, network: BasePolicy, sample: bool = False) -> BatchPolicy:
     actor = Actor(network, sample)
     return BatchPolicy(name, actor, sampling=sample, odds=actor.odds)
 
 
-def load_network(folder: Path, run: Run, game: Game[Any]) -> MaskableActorCriticPolicy:
+def load_network(folder: Path, run: Run, game: Game[Any]) -> BasePolicy:
     network = Network().updated(run.network, "network").build(observation_box(game), action_space(game))
     try:
         weights = safetensors.torch.load((folder / WEIGHTS).read_bytes())
@@ -71,6 +75,6 @@ def load_network(folder: Path, run: Run, game: Game[Any]) -> MaskableActorCritic
     return network
 
 
-def weights_of(network: torch.nn.Module) -> bytes:
-    """Cloned, since safetensors refuses tensors that share memory."""
-    return safetensors.torch.save({name: tensor.cpu().clone() for name, tensor in network.state_dict().items()})
+def weights_of(network: torch.nn.Module) -> dict[str, torch.Tensor]:
+    """Cloned, since they are kept, and since safetensors refuses tensors that share memory."""
+    return {name: tensor.detach().cpu().clone() for name, tensor in network.state_dict().items()}

@@ -1,11 +1,14 @@
 """The networks of learned policies, described as data so that no file needs unpickling."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
+import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
+from stable_baselines3.dqn.policies import DQNPolicy
 
 from hagglegym.envs.settings import Settings, setting
 
@@ -31,24 +34,84 @@ class BellPolicy(MaskableActorCriticPolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         super()._build(lr_schedule)
         self.action_net = BellHead(self.action_net.in_features, self.action_net.out_features)  # type: ignore[arg-type]
-        self.optimizer = self.optimizer_class(self.parameters(), **{"lr": lr_schedule(1), **self.optimizer_kwargs})
+        _renew_optimizer(self, lr_schedule)
 
 
-HEADS = {"free": MaskableActorCriticPolicy, "bell": BellPolicy}
+class Seatwise(torch.nn.Module):
+    """A whole policy for each seat. The observation's last number is the seat, and picks among them."""
+
+    def __init__(self, members: list[Any]) -> None:
+        super().__init__()
+        self.members = torch.nn.ModuleList(members)
+
+    def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        return self.forward_actor(features), self.forward_critic(features)
+
+    def forward_actor(self, features: torch.Tensor) -> torch.Tensor:
+        return self._by_seat(logits_of, features)
+
+    def forward_critic(self, features: torch.Tensor) -> torch.Tensor:
+        return self._by_seat(lambda member, rows: member.predict_values(rows), features)
+
+    def _by_seat(self, ask: Callable[[Any, torch.Tensor], torch.Tensor], features: torch.Tensor) -> torch.Tensor:
+        seats = features[:, -1]
+        answers = torch.cat([ask(member, features[seats == seat, :-1]) for seat, member in enumerate(self.members)])
+        return answers[seats.argsort(stable=True).argsort()]
+
+
+class SeatwisePolicy(MaskableActorCriticPolicy):
+    def __init__(self, *arguments: Any, network: "Network", **keywords: Any) -> None:
+        self._network = network
+        super().__init__(*arguments, **keywords)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        box: Any = self.observation_space
+        seen, one = spaces.Box(box.low[:-1], box.high[:-1]), self._network.model_copy(update={"seats": 1})
+        members = [one.make(seen, self.action_space, lr_schedule) for _ in range(self._network.seats)]
+        self.mlp_extractor = Seatwise(members)  # type: ignore[assignment]
+        self.action_net = self.value_net = torch.nn.Identity()  # type: ignore[assignment]
+        _renew_optimizer(self, lr_schedule)
+
+
+def _renew_optimizer(policy: MaskableActorCriticPolicy, lr_schedule: Schedule) -> None:
+    policy.optimizer = policy.optimizer_class(policy.parameters(), **{"lr": lr_schedule(1), **policy.optimizer_kwargs})
+
+
+def logits_of(policy: Any, observations: torch.Tensor) -> torch.Tensor:
+    """A score for each action: its logit, or its Q-value."""
+    if isinstance(policy, DQNPolicy):
+        return policy.q_net(observations)
+    return policy.action_net(policy.mlp_extractor.forward_actor(policy.pi_features_extractor(observations)))
+
+
+HEADS = {"free": MaskableActorCriticPolicy, "bell": BellPolicy, "q": DQNPolicy}
 
 
 class Network(Settings):
     width: int = setting(64, "units in each hidden layer", 1, 4096)
     depth: int = setting(2, "hidden layers", 0, 16)
     activation: Literal["tanh", "relu"] = setting("tanh", "between layers")
-    head: Literal["free", "bell"] = setting("free", "a logit for each action, or a bell curve over ordered ones")
+    head: Literal["free", "bell", "q"] = setting("free", "a logit each, a bell over ordered actions, or Q-values")
+    seats: int = setting(1, "if more than 1, each seat has a network of its own", 1, 256)
 
-    def policy_class(self) -> type[MaskableActorCriticPolicy]:
-        return HEADS[self.head]
+    def inputs(self, observations: spaces.Box) -> spaces.Box:
+        if self.seats == 1:
+            return observations
+        low, high = (
+            np.append(ends, np.float32(seat))
+            for ends, seat in ((observations.low, 0), (observations.high, self.seats - 1))
+        )
+        return spaces.Box(low, high)
 
-    def policy_kwargs(self) -> dict[str, Any]:
-        return {"net_arch": [self.width] * self.depth, "activation_fn": ACTIVATIONS[self.activation]}
+    def make(
+        self, inputs: spaces.Space, actions: spaces.Space, lr_schedule: Schedule, use_sde: bool = False, **keywords: Any
+    ) -> Any:
+        """Stands in for a policy class in any of Stable-Baselines3's discrete algorithms."""
+        if self.seats > 1:
+            return SeatwisePolicy(inputs, actions, lr_schedule, network=self, **keywords)
+        layers = {"net_arch": [self.width] * self.depth, "activation_fn": ACTIVATIONS[self.activation]}
+        return HEADS[self.head](inputs, actions, lr_schedule, **layers, **keywords)
 
-    def build(self, observations: spaces.Box, actions: spaces.Discrete) -> MaskableActorCriticPolicy:
+    def build(self, observations: spaces.Box, actions: spaces.Discrete) -> Any:
         with torch.random.fork_rng(devices=[]):  # loading a policy must not disturb a user's seeded run
-            return self.policy_class()(observations, actions, lambda _: 0.0, **self.policy_kwargs())
+            return self.make(self.inputs(observations), actions, lambda _: 0.0)

@@ -16,6 +16,8 @@ from hagglegym.envs.settings import Settings, parse_assignments, setting
 
 PolicyLike: TypeAlias = str | Path | Policy | Baseline | Callable[[View], Any]
 
+SHIPPED = "trained"
+
 # Options follow the last colon that is followed by `key=`; other colons belong to a module or a drive.
 _WITH_OPTIONS = re.compile(r"(?P<name>.+?):(?P<options>\s*\w+\s*=[^/\\]*)")
 _ATTRIBUTE = re.compile(r"(?P<module>[\w.]+):(?P<attribute>\w+)")
@@ -25,10 +27,14 @@ class LearnedOptions(Settings):
     sample: bool = setting(False, "draw actions from the policy, in place of taking its likeliest")
 
 
+class ArchiveOptions(LearnedOptions):
+    unpickle: bool = setting(False, "consent to running whatever code the file holds")
+
+
 def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Policy:
     if not isinstance(wanted, str | Path):
         return _from_object(
-            game, roster, wanted, getattr(wanted, "name", getattr(wanted, "__name__", repr(wanted))), {}
+            game, roster, wanted, getattr(wanted, "name", getattr(wanted, "__name__", type(wanted).__name__)), {}
         )
     label = str(wanted).strip()
     name, options = label, {}
@@ -36,6 +42,10 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
         name, options = match["name"], parse_assignments(re.split("[,:]", match["options"]))
     if name in roster.baselines and isinstance(wanted, str):
         return roster.baselines[name].policy(game, label, options)
+    if name == SHIPPED and isinstance(wanted, str):
+        return load_run(game, _nearest_run(game, roster.shipped), label, options)
+    if name.lower().endswith(".zip") and Path(name).is_file():
+        return _load_archive(game, Path(name), label, options)
     if Path(name).is_file():
         return _from_object(game, roster, Path(name), label, options)
     if name and Path(name).is_dir():
@@ -44,7 +54,7 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
         return _from_object(game, roster, _import(match["module"], match["attribute"]), label, options)
     if isinstance(wanted, Path) or re.search(r"[/\\.]", name):
         raise UsageError(f"There is no run folder or file at {name}.")
-    raise unknown(f"{game.name} policy", name, roster.baselines)
+    raise unknown(f"{game.name} policy", name, [*roster.baselines, *[SHIPPED] * bool(roster.shipped)])
 
 
 def split_policies(text: str) -> list[str]:
@@ -67,6 +77,30 @@ def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, An
     return learned.seat_network(label, learned.load_network(folder, run, game), sample)
 
 
+def _nearest_run(game: Game[Any], folders: list[Path]) -> Path:
+    """Of a game's shipped runs, the one that was trained under the settings most like these."""
+    if not folders:
+        raise UsageError(f"No trained policy ships for {game.name}. Make one with `hagglegym train {game.name}`.")
+
+    def distance(folder: Path) -> tuple[bool, int, int]:
+        run = Run.read(folder)
+        pairs = [(value, run.settings.get(name)) for name, value in game.settings]
+        return not run.has_spaces_of(game), sum(bool(a) != bool(b) for a, b in pairs), sum(a != b for a, b in pairs)
+
+    return min(folders, key=distance)
+
+
+def _load_archive(game: Game[Any], path: Path, label: str, options: Mapping[str, Any]) -> Policy:
+    chosen = ArchiveOptions().updated(options, "Stable-Baselines3 file")
+    if not chosen.unpickle:
+        raise UsageError(
+            f"Loading {path} unpickles it, which can run any code. If you trust it, say {path}:unpickle=true"
+        )
+    from hagglegym.baselines import sb3_models
+
+    return sb3_models.seat_model(game, sb3_models.load_model(path), label, chosen.sample)
+
+
 def _import(module: str, attribute: str) -> Any:
     sys.path.append(str(Path.cwd()))  # a console script does not look in the user's folder by itself
     try:
@@ -80,6 +114,10 @@ def _import(module: str, attribute: str) -> Any:
 def _from_object(game: Game[Any], roster: Roster, thing: Any, label: str, options: Mapping[str, Any]) -> Policy:
     if isinstance(thing, Baseline):
         return thing.policy(game, label, options)
+    if isinstance(thing, getattr(sys.modules.get("stable_baselines3.common.base_class"), "BaseAlgorithm", ())):
+        from hagglegym.baselines.sb3_models import seat_model
+
+        return seat_model(game, thing, label, LearnedOptions().updated(options, "learned policy").sample)
     if options:
         raise UsageError(f"Policy {label!r} takes no options.")
     if isinstance(thing, Script | BatchPolicy):

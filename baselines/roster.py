@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,10 +53,12 @@ class Roster:
         baselines: list[Baseline],
         scenarios: list[Scenario],
         *,
+        trained: Path | None = None,  # a folder of run folders
         best_reply: Solver | None = None,
         adopt: Callable[[Any, Any, str], Policy | None] = lambda game, thing, label: None,
     ) -> None:
         """`adopt(game, thing, label)` seats what only this game can read: a file's path, or a foreign player."""
+        self.shipped = sorted(path.parent for path in trained.glob("*/run.json")) if trained else []
         self.best_reply, self.adopt = best_reply, adopt
         self.baselines = {baseline.name: baseline for baseline in baselines}
         self.baselines.setdefault(RANDOM.name, RANDOM)

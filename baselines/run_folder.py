@@ -23,7 +23,9 @@ class Run(pydantic.BaseModel):
     game_version: int
     settings: dict[str, Any]
     against: list[str]
+    scenario: str | None = None
     seed: int
+    command: str | None = None  # if it came from the command line
     recipe: dict[str, Any]
     network: dict[str, Any]
     observation: list[str]
@@ -52,12 +54,19 @@ class Run(pydantic.BaseModel):
     def write(self, folder: Path) -> None:
         write_atomically(folder / MANIFEST, self.model_dump_json(indent=1).encode())
 
+    def has_spaces_of(self, game: Game[Any]) -> bool:
+        return (tuple(self.observation), tuple(self.actions)) == (game.features.names, game.actions)
+
     def require_fit(self, game: Game[Any], label: str) -> None:
         """Refuse a game whose observations or actions mean something else to this policy."""
         made_for, asked = f"{self.game}-v{self.game_version}", f"{game.name}-v{game.version}"
         if made_for != asked:
             raise UsageError(f"Policy {label!r} was trained on {made_for}, not {asked}.")
-        if (tuple(self.observation), tuple(self.actions)) != (game.features.names, game.actions):
+        if self.network.get("seats", 1) not in (1, game.players):
+            raise UsageError(
+                f"Policy {label!r} has a network for each of {self.network['seats']} seats, not {game.players}."
+            )
+        if not self.has_spaces_of(game):
             now = game.settings.model_dump()
             changed = ", ".join(f"{key}={value}" for key, value in self.settings.items() if now.get(key) != value)
             raise UsageError(

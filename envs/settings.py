@@ -63,7 +63,7 @@ class Settings(pydantic.BaseModel):
         if kind in (int, float):
             with contextlib.suppress(ValueError):
                 return float(value)  # takes 1e6 and 1_000_000, which int() and pydantic do not both take
-        return value.strip().lower()
+        return value.strip() if kind is str else value.strip().lower()
 
     def updated(self, changes: Mapping[str, Any], owner: str) -> Self:
         """A copy with `changes` applied. `owner` names the thing in error messages."""

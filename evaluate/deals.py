@@ -83,6 +83,8 @@ def _play_chunk(game: Game[Any], policy: Policy, against: Sequence[Policy], seed
     scores = game.scores(tables.states, tables.seats["total"])
     own_scores = scores[own].reshape(len(deals), players)
     sums = {("statistic", name): _sum(figures[own]) for name, figures in game.statistics(tables.states).items()}
+    if game.metric_bounds is None:  # a table's wins always add up to one
+        sums["statistic", "total_welfare"] = _sum(scores.sum(axis=1))
     for entry, opponent in enumerate(against, start=1):
         key = "opponent", opponent.name
         sums[key] = sums.get(key, 0) + _sum(scores[tables.seats["entry"] == entry])

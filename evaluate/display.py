@@ -35,20 +35,26 @@ def span(ci: tuple[float, float], sign: str = "") -> str:
     return f"{figure(ci[0], sign)} to {figure(ci[1], sign)}"
 
 
-def as_text(evaluation: Evaluation) -> str:
-    e = evaluation
+def heading(e: Evaluation) -> str:
     opponents = f"scenario {e.scenario}" if e.scenario else f"against {', '.join(e.against)}"
-    title = f"{e.game}-v{e.game_version}, {opponents}: {e.deals} deals from every seat, seed {e.seed}"
-    parts = [title, _summary(e), _by_seat(e), _breakdown("opponents' " + e.metric, e, "opponents")]
-    if any(result.statistics for result in e.results):
-        parts.append(_breakdown("statistics", e, "statistics"))
+    return f"{e.game}-v{e.game_version}, {opponents}: {e.deals} deals from every seat, seed {e.seed}"
+
+
+def as_text(e: Evaluation) -> str:
+    headers, results, notes = summary(e)
+    parts = [heading(e), "\n".join([table(headers, results), *notes]), _by_seat(e)]
+    parts += [
+        table(*breakdown(f"opponents' {e.metric}", e, "opponents")),
+        table(*breakdown("statistics", e, "statistics")),
+    ]
     if e.differences:
         rows = ([d.policy, figure(d.mean, "+"), span(d.ci, "+")] for d in e.differences)
         parts.append(table([f"less {e.differences[0].reference}", e.metric, "95% interval, paired"], rows))
     return "\n\n".join(parts)
 
 
-def _summary(e: Evaluation) -> str:
+def summary(e: Evaluation) -> tuple[list[str], list[tuple[str, ...]], list[str]]:
+    """Headers, rows and notes."""
     columns = {
         "policy": [r.policy + (f" ({r.actions})" if r.actions else "") for r in e.results],
         e.metric: [figure(r.mean) for r in e.results],
@@ -63,7 +69,7 @@ def _summary(e: Evaluation) -> str:
         notes.append(f"regret: the exact best reply expects {figure(e.optimum)}; the luck of these deals is in it too")
     columns["cut off"] = [str(r.cut_off) for r in e.results]
     columns["illegal"] = [str(r.illegal_moves) for r in e.results]
-    return "\n".join([table(list(columns), zip(*columns.values(), strict=True)), *notes])
+    return list(columns), list(zip(*columns.values(), strict=True)), notes
 
 
 def _by_seat(e: Evaluation) -> str:
@@ -74,8 +80,8 @@ def _by_seat(e: Evaluation) -> str:
     return table(["by seat", *map(str, range(seats))], ([r.policy, *map(figure, r.by_seat)] for r in e.results))
 
 
-def _breakdown(title: str, e: Evaluation, field: str) -> str:
+def breakdown(title: str, e: Evaluation, field: str) -> tuple[list[str], Iterable[list[str]]]:
     columns = [getattr(result, field) for result in e.results]
     names = dict.fromkeys(name for column in columns for name in column)
     rows = ([name, *(figure(column.get(name)) for column in columns)] for name in names)
-    return table([title, *(result.policy for result in e.results)], rows)
+    return [title, *(result.policy for result in e.results)], rows

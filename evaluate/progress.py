@@ -8,7 +8,7 @@ from rich.progress import Progress, TimeElapsedColumn
 
 
 @contextlib.contextmanager
-def progress_bar(title: str, total: int, *, keep: bool = False) -> Iterator[Callable[..., None]]:
+def progress_bar(title: str, total: int, *, done: int = 0, keep: bool = False) -> Iterator[Callable[..., None]]:
     """Yields `advance(amount, note=None)`. Off a terminal only a bar that is kept is printed, at its end."""
     console = Console(stderr=True)
     if not (keep or console.is_terminal):
@@ -22,7 +22,7 @@ def progress_bar(title: str, total: int, *, keep: bool = False) -> Iterator[Call
         redirect_stdout=False,
         refresh_per_second=2,
     ) as progress:
-        task = progress.add_task(title, total=total)
+        task = progress.add_task(title, total=total, completed=done)
 
         def advance(amount: int, note: str | None = None) -> None:
             progress.update(task, advance=amount, description=note and f"{title} ({note})")

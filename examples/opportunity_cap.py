@@ -12,5 +12,5 @@ for job_rate in (0.33, 0.66, 1.0, 1.5):
         figures = hagglegym.evaluate_policies("market", "learner", settings=settings, deals=DEALS).results[0].statistics
         print(
             f"{job_rate:11}  {'none' if cap == NO_CAP else cap:<4}  {figures['market_price_to_reward']:12.3f}"
-            f"  {figures['jobs_served']:6.1%}  {figures['fleet_profit']:12.0f}"
+            f"  {figures['jobs_served']:6.1%}  {figures['total_welfare']:12.0f}"
         )

@@ -1,4 +1,4 @@
-"""MaskablePPO, set up from a recipe."""
+"""A Stable-Baselines3 algorithm, set up from a recipe."""
 
 import contextlib
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from torch.distributions import Distribution
@@ -14,6 +15,8 @@ from hagglegym.baselines.networks import Network
 from hagglegym.envs.errors import UsageError
 from hagglegym.envs.records import Array
 from hagglegym.train.recipe import Recipe
+
+REPLAYED_UPDATES = 16  # how many updates' worth of decisions DQN remembers
 
 
 @contextlib.contextmanager
@@ -42,24 +45,45 @@ class ScaledRewards(VecEnvWrapper):
         return observations, rewards * self._scale, dones, infos
 
 
-def make_learner(env: VecEnv, recipe: Recipe, network: Network, seed: int, device: str = "cpu") -> MaskablePPO:
-    batch_size = recipe.envs * recipe.rollout // recipe.minibatches
+def network_for(recipe: Recipe, players: int) -> Network:
+    changes = {**recipe.network, "seats": players if recipe.seats == "separate" else 1}
+    if recipe.algo == "dqn":
+        if recipe.seats == "separate" or recipe.imitate:
+            raise UsageError("DQN learns Q-values, so it can neither imitate nor keep a network for each seat here.")
+        changes["head"] = "q"
+    elif changes.get("head") == "q":
+        raise UsageError("Bad network setting: only DQN has Q-values.")
+    return Network().updated(changes, "network")
+
+
+def make_learner(env: VecEnv, recipe: Recipe, network: Network, seed: int, device: str = "cpu") -> Any:
+    batch_size = env.num_envs * recipe.rollout // recipe.minibatches
     if batch_size < 2:
         raise UsageError("Bad recipe setting: envs x rollout must be at least twice minibatches.")
-    return MaskablePPO(
-        network.policy_class(),
+    on_policy = {"n_steps": recipe.rollout, "gae_lambda": recipe.gae_lambda, "ent_coef": recipe.entropy}
+    clipped = {**on_policy, "batch_size": batch_size, "n_epochs": recipe.epochs, "clip_range": recipe.clip_range}
+    replayed = {
+        "train_freq": recipe.rollout,
+        "gradient_steps": recipe.epochs * recipe.minibatches,
+        "batch_size": batch_size,
+        "buffer_size": REPLAYED_UPDATES * env.num_envs * recipe.rollout,
+        "target_update_interval": env.num_envs * recipe.rollout,
+    }
+    algorithms: dict[str, tuple[Any, dict[str, Any]]] = {
+        "maskable_ppo": (MaskablePPO, clipped),
+        "ppo": (PPO, clipped),
+        "a2c": (A2C, on_policy),
+        "dqn": (DQN, replayed),
+    }
+    algorithm, options = algorithms[recipe.algo]
+    return algorithm(
+        network.make,
         ScaledRewards(env, recipe.reward_scale),
         learning_rate=LinearSchedule(recipe.learning_rate, 0.0, 1.0),
-        n_steps=recipe.rollout,
-        batch_size=batch_size,
-        n_epochs=recipe.epochs,
         gamma=recipe.gamma,
-        gae_lambda=recipe.gae_lambda,
-        clip_range=recipe.clip_range,
-        ent_coef=recipe.entropy,
-        policy_kwargs=network.policy_kwargs(),
         seed=seed,
         device=_checked_device(device),
+        **options,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from hagglegym.envs.settings import Settings, read_toml, setting
 
@@ -10,6 +10,13 @@ RECIPES = Path(__file__).with_name("recipes")
 
 
 class Recipe(Settings):
+    algo: Literal["maskable_ppo", "ppo", "a2c", "dqn"] = setting(
+        "maskable_ppo", "only the first heeds masks as it learns"
+    )
+    seats: Literal["one", "self_play", "shared", "separate"] = setting("one", "who learns, and against whom")
+    pool: int = setting(4, "past checkpoints that `self_play` keeps as opponents", 1, 64)
+    imitate: str = setting("", "a policy to copy before learning begins")
+    imitation_steps: int = setting(300_000, "decisions of its to copy", 1, 10**12)
     steps: int = setting(1_000_000, "decisions to learn from", 1, 10**12)
     envs: int = setting(256, "tables played at once", 1, 65_536)
     rollout: int = setting(32, "decisions at each table between updates", 2, 65_536)

@@ -1,139 +1,142 @@
-"""One training run, from an empty folder to a measured policy."""
+"""One training run, from an empty folder or a checkpoint to a measured policy."""
 
-import time
-from collections.abc import Callable, Sequence
+import copy
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
-from stable_baselines3.common.callbacks import BaseCallback
+import numpy as np
 from stable_baselines3.common.logger import configure
-from stable_baselines3.common.vec_env import VecMonitor
+from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
-from hagglegym.baselines.learned import seat_network, weights_of
+from hagglegym.baselines.learned import seat_network
 from hagglegym.baselines.matchup import Matchup
 from hagglegym.baselines.networks import Network
 from hagglegym.baselines.resolve import load_run
-from hagglegym.baselines.run_folder import MANIFEST, WEIGHTS, Run, write_atomically
+from hagglegym.baselines.run_folder import Run, write_atomically
+from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.adapters.sb3 import SeatVecEnv
-from hagglegym.envs.errors import UsageError, whole_number
+from hagglegym.envs.errors import whole_number
+from hagglegym.envs.game import Game
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.tables import MAX_TABLES
 from hagglegym.evaluate.compare import compare
-from hagglegym.evaluate.deals import DealRange, play_deals
 from hagglegym.evaluate.progress import progress_bar
 from hagglegym.evaluate.results import Evaluation
-from hagglegym.evaluate.saving import require_unused
-from hagglegym.evaluate.workers import worker_count
+from hagglegym.evaluate.workers import Workers
+from hagglegym.train.all_seats import AllSeatsVecEnv
+from hagglegym.train.checkpoint import CHECKPOINT, Progress
 from hagglegym.train.curve import draw_curve
-from hagglegym.train.learner import make_learner, torch_tuned
+from hagglegym.train.folder import claimed
+from hagglegym.train.imitation import imitate
+from hagglegym.train.learner import make_learner, network_for, torch_tuned
 from hagglegym.train.recipe import Recipe
+from hagglegym.train.supervisor import Supervisor
 
 MAX_TRAINING_SEED = 2**32 - 1  # NumPy's global generator, which Stable-Baselines3 seeds, takes no more
 LIBRARIES = ("hagglegym", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
 
-def train(
-    matchup: Matchup,
-    recipe: Recipe,
-    rivals: Sequence[Policy],
-    out: Path,
-    *,
-    seed: int = 0,
-    device: str = "cpu",
-    workers: int | None = None,
-) -> Evaluation:
-    """Train into the folder `out`, and compare the result with `rivals` on fresh deals."""
-    started = time.monotonic()
-    seed = whole_number("seed", seed, 0, MAX_TRAINING_SEED)
-    workers = worker_count(workers)
-    require_unused(out)
-    game = matchup.game
-    network = Network().updated(recipe.network, "network")
-    training_game = type(game)(**{**dict(game.settings), **recipe.game_settings})
-    env = SeatVecEnv(training_game, matchup.against, num_envs=recipe.envs)
-    learner = make_learner(VecMonitor(env), recipe, network, seed, device)
-    env.seed(seed * MAX_TABLES)  # table i plays seed + i, so neighbouring seeds would share their games
+@dataclass(frozen=True)
+class Plan:
+    """A run with all its names resolved."""
+
+    matchup: Matchup
+    recipe: Recipe
+    rivals: Sequence[Policy]  # for the closing comparison
+    teacher: Policy | None = None
+    seed: int = 0
+    device: str = "cpu"
+    command: str | None = None
+
+
+def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = None) -> Evaluation:
+    """Train into the folder `out`, and compare the result with the plan's rivals on fresh deals."""
+    progress = _set_up(plan)
+    with claimed(out, resume):
+        if (out / CHECKPOINT).exists():
+            progress.restore(out)
+        progress.run.write(out)
+        with torch_tuned(plan.recipe.threads):
+            _learn(plan, progress, out)
+        policies = [load_run(plan.matchup.game, out, str(out), {}), *plan.rivals]
+        deals = plan.recipe.final_deals
+        evaluation = compare(plan.matchup, policies, deals=deals, seed=plan.seed, workers=workers, rank_rivals=True)
+        write_atomically(out / "evaluation.json", evaluation.to_json().encode())
+        draw_curve(progress.run, evaluation, out / "learning_curve.png")
+    return evaluation
+
+
+def _set_up(plan: Plan) -> Progress:
+    matchup, recipe, game = plan.matchup, plan.recipe, plan.matchup.game
+    seed = whole_number("seed", plan.seed, 0, MAX_TRAINING_SEED)
+    network = network_for(recipe, game.players)
+    pool = []
+    if recipe.seats == "self_play":
+        blank = network.build(observation_box(game), action_space(game))
+        pool = [copy.deepcopy(blank) for _ in range(recipe.pool)]
+    learner = make_learner(VecMonitor(_training_env(plan, network, pool)), recipe, network, seed, plan.device)
     run = Run(
         game=game.name,
         game_version=game.version,
         settings=game.settings.model_dump(),
         against=[opponent.name for opponent in matchup.against],
+        scenario=matchup.scenario.name if matchup.scenario else None,
         seed=seed,
+        command=plan.command,
         recipe=recipe.model_dump(),
         network=network.model_dump(),
         observation=list(game.features.names),
         actions=list(game.actions),
         versions={library: version(library) for library in LIBRARIES},
     )
-    _claim(out, run)
+    return Progress(run, learner, pool)
+
+
+def _training_game(plan: Plan) -> Game[Any]:
+    game = plan.matchup.game
+    return type(game)(**{**dict(game.settings), **plan.recipe.game_settings})
+
+
+def _training_env(plan: Plan, network: Network, pool: list[Any]) -> VecEnv:
+    game, against = _training_game(plan), list(plan.matchup.against)
+    if plan.recipe.seats in ("shared", "separate"):
+        return AllSeatsVecEnv(game, plan.recipe.envs, network.inputs(observation_box(game)))
+    if pool:  # half of the seats that a deal draws from go to past selves
+        selves = [
+            seat_network(f"past self {place}", past, sample=network.head != "q") for place, past in enumerate(pool)
+        ]
+        half = max(len(against), len(selves), game.players - 1)
+        against = [*islice(cycle(against), half), *islice(cycle(selves), half)]
+    return SeatVecEnv(game, against, num_envs=plan.recipe.envs)
+
+
+def _learn(plan: Plan, progress: Progress, out: Path) -> None:
+    learner, recipe, done = progress.learner, plan.recipe, progress.run.steps
+    if plan.teacher and not progress.run.curve:
+        lessons = SeatVecEnv(_training_game(plan), plan.matchup.against, num_envs=recipe.envs, coach=plan.teacher)
+        lessons.seed(_table_seed(plan.seed, stage=1))
+        with progress_bar(f"Imitating {plan.teacher.name}", recipe.imitation_steps, keep=True) as advance:
+            imitate(learner.policy, lessons, recipe, advance)
+    learner.env.seed(_table_seed(plan.seed, stage=done))
     learner.set_logger(configure(str(out / "tensorboard"), ["tensorboard"]))
-    try:
-        with torch_tuned(recipe.threads), progress_bar("Training", recipe.steps, keep=True) as advance:
-            learner.learn(recipe.steps, callback=KeepBest(matchup, recipe, run, out, advance, started))
-    finally:
-        learner.logger.close()
-    trained = load_run(game, out, str(out), {})
-    evaluation = compare(
-        matchup, [trained, *rivals], deals=recipe.final_deals, seed=seed, workers=workers, rank_rivals=True
-    )
-    write_atomically(out / "evaluation.json", evaluation.to_json().encode())
-    draw_curve(run, evaluation, out / "learning_curve.png")
-    return evaluation
+    with progress_bar("Training", recipe.steps, done=done, keep=True) as advance:
+        supervisor = Supervisor(plan.matchup, recipe, progress, out, advance)
+        try:
+            with supervisor.catching_interrupt():
+                learner.learn(max(0, recipe.steps - done), callback=supervisor, reset_num_timesteps=False)
+        finally:
+            learner.logger.close()
+    if supervisor.interrupted:
+        print(f"Stopped, and saved at {progress.run.steps:,} steps. Go on with --resume.", file=sys.stderr)
+        raise KeyboardInterrupt
 
 
-def _claim(out: Path, run: Run) -> None:
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        (out / MANIFEST).touch(exist_ok=False)  # of two runs that start together, one fails here
-    except OSError as error:
-        raise UsageError(f"Can't start a run in {out}: {error.strerror}.") from None
-    run.write(out)
-
-
-class KeepBest(BaseCallback):
-    """Measures the policy now and then on the selection deals, and stores the best so far."""
-
-    def __init__(
-        self,
-        matchup: Matchup,
-        recipe: Recipe,
-        run: Run,
-        out: Path,
-        advance: Callable[..., None],
-        started: float,
-    ) -> None:
-        super().__init__()
-        self._matchup, self._recipe, self._run, self._out = matchup, recipe, run, out
-        self._advance, self._started = advance, started
-
-    def _on_step(self) -> bool:
-        self._advance(self._recipe.envs)
-        return True
-
-    def _on_rollout_start(self) -> None:
-        if self.num_timesteps >= len(self._run.curve) * self._recipe.steps / self._recipe.checks:
-            self._check()
-
-    def _on_training_end(self) -> None:
-        self._check()
-
-    def _check(self) -> None:
-        run, game = self._run, self._matchup.game
-        tally = play_deals(
-            game,
-            seat_network("learner", self.model.policy),  # type: ignore[arg-type]
-            self._matchup.against,
-            deals=self._recipe.check_deals,
-            seed=run.seed,
-            first_deal=DealRange.SELECTION,
-        )
-        score = float(tally.by_deal.mean())
-        if all(score >= earlier for _, earlier in run.curve):
-            write_atomically(self._out / WEIGHTS, weights_of(self.model.policy))
-            run.chosen_step = self.num_timesteps
-        run.curve.append((self.num_timesteps, score))
-        run.steps, run.seconds = self.num_timesteps, round(time.monotonic() - self._started, 1)
-        run.write(self._out)
-        self.logger.record(f"selection/{game.metric}", score)
-        self.logger.dump(self.num_timesteps)
-        self._advance(0, f"{game.metric} {score:.4g}")
+def _table_seed(seed: int, stage: int) -> int:
+    """Table `i` plays this seed plus `i`. Neither the next training seed nor a resumed run may replay its games."""
+    offset = int(np.random.default_rng(stage).integers(2**62)) if stage else 0
+    return offset + seed * MAX_TABLES

@@ -1,5 +1,7 @@
 """The auction's baselines and scenarios."""
 
+from pathlib import Path
+
 from hagglegym.baselines.auction.best_reply import best_reply
 from hagglegym.baselines.auction.bidders import BIDDERS
 from hagglegym.baselines.roster import Roster, Scenario
@@ -27,5 +29,6 @@ ROSTER = Roster(
             held_out=True,
         ),
     ],
+    trained=Path(__file__).with_name("trained"),
     best_reply=best_reply,
 )

@@ -42,6 +42,7 @@ ROSTER = Roster(
             held_out=True,
         ),
     ],
+    trained=Path(__file__).with_name("trained"),
     best_reply=best_reply,
     adopt=_adopt,
 )

@@ -1,5 +1,7 @@
 """The market's baselines and scenarios."""
 
+from pathlib import Path
+
 from hagglegym.baselines.market.last_tick import LAST_TICK
 from hagglegym.baselines.market.personalities import PERSONALITIES
 from hagglegym.baselines.roster import Roster, Scenario
@@ -21,4 +23,5 @@ ROSTER = Roster(
         Scenario("price_war", "every rival is an aggressor", ("aggressor",), "last_tick"),
         Scenario("snipers", "every rival is a sniper", ("sniper",), "last_tick"),
     ],
+    trained=Path(__file__).with_name("trained"),
 )

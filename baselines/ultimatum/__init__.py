@@ -1,5 +1,7 @@
 """The ultimatum game's baselines and scenarios."""
 
+from pathlib import Path
+
 from hagglegym.baselines.roster import Roster, Scenario
 from hagglegym.baselines.ultimatum.best_reply import best_reply
 from hagglegym.baselines.ultimatum.players import PLAYERS
@@ -14,5 +16,6 @@ ROSTER = Roster(
         Scenario("repeated", "the mixed table, for ten rounds", KNOWN, "proud", {"rounds": 10}),
         Scenario("secretive", "the other player's threshold is hidden", ("secretive",), "proud", held_out=True),
     ],
+    trained=Path(__file__).with_name("trained"),
     best_reply=best_reply,
 )

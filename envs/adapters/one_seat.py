@@ -25,6 +25,7 @@ class OneSeat:
         max_cycles: int | None = None,
         illegal: str = "replace",
         render_mode: str | None = None,
+        coach: Policy | None = None,
     ) -> None:
         if not against:
             raise UsageError("A one-seat environment needs at least one opponent.")
@@ -32,8 +33,8 @@ class OneSeat:
         self.render_mode = common.checked_render_mode(render_mode)
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, game.players - 1)
         self.tables = Tables(
-            game, num_envs, None, against, skip_forced=skip_forced, max_cycles=max_cycles, illegal=illegal
+            game, num_envs, None, against, skip_forced=skip_forced, max_cycles=max_cycles, illegal=illegal, coach=coach
         )
 
-    def _seats(self) -> Array:
+    def seats(self) -> Array:
         return self.tables.records["entrant_seat"].astype(int)

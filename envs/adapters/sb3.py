@@ -12,44 +12,17 @@ from hagglegym.envs.adapters.one_seat import OneSeat
 from hagglegym.envs.game import Game, Status
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.records import Array
-from hagglegym.envs.tables import as_actions
+from hagglegym.envs.tables import Tables, as_actions
 
 
-class SeatVecEnv(OneSeat, VecEnv):
-    """A finished table restarts in the same step, and leaves `terminal_observation` in its info."""
+class BatchedVecEnv(VecEnv):
+    """The parts of `VecEnv` that assume separate environments, answered from one batch."""
 
-    def __init__(self, game: Game[Any], against: Sequence[Policy], **options: Any) -> None:
-        OneSeat.__init__(self, game, against, **options)
-        self.num_envs = self.tables.count
-        VecEnv.__init__(self, self.num_envs, common.observation_box(game), common.action_space(game))
-
-    def reset(self) -> Array:
-        self.tables.reset(self._seeds[0], self._fixed_seat)
-        self._reset_seeds()
-        self._reset_options()
-        observations, self._masks = self.tables.observe()
-        return observations
+    tables: Tables
+    _masks: Array
 
     def step_async(self, actions: Array) -> None:
         self._actions = as_actions(actions, (self.num_envs,))
-
-    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        reward, illegal, status, elapsed = self.tables.step(self._actions)
-        observations, masks = self.tables.observe()
-        finished = np.flatnonzero(status)
-        last_observations = observations[finished]
-        if len(finished):
-            self.tables.deal(finished)
-            observations[finished], masks[finished] = self.tables.observe(finished)
-        self._masks = masks
-        infos = [
-            {"illegal_action": flag, "elapsed": steps, "action_mask": mask, "TimeLimit.truncated": False}
-            for flag, steps, mask in zip(illegal.tolist(), elapsed.tolist(), masks.view(np.int8), strict=True)
-        ]
-        for row, last in zip(finished.tolist(), last_observations, strict=True):
-            infos[row]["terminal_observation"] = last
-            infos[row]["TimeLimit.truncated"] = bool(status[row] == Status.CUT_OFF)
-        return observations, reward.astype(np.float32), status != Status.PLAYING.value, infos
 
     def action_masks(self) -> Array:
         self.tables.require_started()
@@ -83,3 +56,37 @@ class SeatVecEnv(OneSeat, VecEnv):
 
     def close(self) -> None:
         """There is nothing to release."""
+
+
+class SeatVecEnv(OneSeat, BatchedVecEnv):
+    """A finished table restarts in the same step, and leaves `terminal_observation` in its info."""
+
+    def __init__(self, game: Game[Any], against: Sequence[Policy], **options: Any) -> None:
+        OneSeat.__init__(self, game, against, **options)
+        self.num_envs = self.tables.count
+        VecEnv.__init__(self, self.num_envs, common.observation_box(game), common.action_space(game))
+
+    def reset(self) -> Array:
+        self.tables.reset(self._seeds[0], self._fixed_seat)
+        self._reset_seeds()
+        self._reset_options()
+        observations, self._masks = self.tables.observe()
+        return observations
+
+    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+        reward, illegal, status, elapsed = self.tables.step(self._actions)
+        observations, masks = self.tables.observe()
+        finished = np.flatnonzero(status)
+        last_observations = observations[finished]
+        if len(finished):
+            self.tables.deal(finished)
+            observations[finished], masks[finished] = self.tables.observe(finished)
+        self._masks = masks
+        infos = [
+            {"illegal_action": flag, "elapsed": steps, "action_mask": mask, "TimeLimit.truncated": False}
+            for flag, steps, mask in zip(illegal.tolist(), elapsed.tolist(), masks.view(np.int8), strict=True)
+        ]
+        for row, last in zip(finished.tolist(), last_observations, strict=True):
+            infos[row]["terminal_observation"] = last
+            infos[row]["TimeLimit.truncated"] = bool(status[row] == Status.CUT_OFF)
+        return observations, reward.astype(np.float32), status != Status.PLAYING.value, infos

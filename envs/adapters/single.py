@@ -48,7 +48,7 @@ class SeatEnv(OneSeat, gymnasium.Env):
         if self.render_mode == "human":
             self.render()
         observations, masks = self.tables.observe()
-        seat = self._seats().item()
+        seat = self.seats().item()
         info = self._seat_infos([illegal] * self.game.players)[f"player_{seat}"]
         # Gymnasium's `Discrete.sample(mask)` insists on int8.
         return observations[0], {

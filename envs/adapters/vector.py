@@ -56,7 +56,7 @@ class SeatVectorEnv(OneSeat, VectorEnv):
 
     def _observe(self, illegal: Array, elapsed: Array) -> tuple[Array, dict[str, Any]]:
         observations, masks = self.tables.observe()
-        seats = self._seats()
+        seats = self.seats()
         info = {
             "action_mask": masks.view(np.int8),
             "illegal_action": illegal,

@@ -50,6 +50,5 @@ class Market(Game[MarketSettings]):
                 "market_price_to_reward": (books["prices"].sum(1) / books["rewards"].sum(1))[:, None],
                 "jobs_served": totals["awarded"] / (totals["awarded"] + totals["lapsed"]),
                 "cheapest_robot_wins": totals["to_cheapest"] / totals["awarded"],
-                "fleet_profit": books["credited"].sum(1, keepdims=True),
             }
         return {name: np.broadcast_to(figure, books.shape) for name, figure in figures.items()}

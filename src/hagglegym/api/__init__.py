@@ -1,10 +1,11 @@
 """The public functions. Each imports what it needs when called, so that `import hagglegym` stays light."""
 
 from hagglegym.api.environments import batch, env, parallel_env, seat_env, seat_vector_env, vec_env
-from hagglegym.api.experiments import evaluate_policies, exploit, train_policy
+from hagglegym.api.experiments import evaluate_policies, exploit
 from hagglegym.api.listing import describe_game, list_games
 from hagglegym.api.populations import evolve, tournament
 from hagglegym.api.search import position
+from hagglegym.api.training import train_policy
 
 __all__ = [
     "batch",

@@ -1,5 +1,6 @@
-"""Training and evaluation by name."""
+"""Evaluation by name."""
 
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -24,12 +25,24 @@ def evaluate_policies(
     deals: int = 200,
     seed: int = 0,
     workers: int | None = None,
+    ray: str | None = None,
+    report: str | Path | None = None,
 ) -> "Evaluation":
-    """Play each policy from every seat of the same deals, and compare each with the last one."""
+    """Play each policy from every seat of the same deals, and compare each with the last. `report` is an HTML file."""
     from hagglegym.evaluate.compare import compare
+    from hagglegym.evaluate.report import as_html
+    from hagglegym.evaluate.saving import require_new_file
+    from hagglegym.evaluate.workers import choose_workers
 
+    if report is not None:
+        require_new_file(Path(report))
     matchup, seating = catalogue.make_matchup(game, against, scenario, settings or {})
-    return compare(matchup, seating.policies(policies), deals=deals, seed=seed, workers=workers)
+    evaluation = compare(
+        matchup, seating.policies(policies), deals=deals, seed=seed, workers=choose_workers(workers, ray)
+    )
+    if report is not None:
+        Path(report).write_text(as_html(evaluation), encoding="utf-8")
+    return evaluation
 
 
 def exploit(
@@ -37,46 +50,33 @@ def exploit(
     policy: "PolicyLike",
     *,
     settings: Mapping[str, Any] | None = None,
+    steps: int | None = None,
     deals: int = 1000,
     seed: int = 0,
     workers: int | None = None,
 ) -> "Exploit":
-    """What the best reply earns with `policy` in every other seat, beside what the policy earns there itself."""
-    from hagglegym.evaluate.compare import compare
-    from hagglegym.evaluate.exploitation import exact_exploit
+    """What the best reply earns with `policy` in every other seat, beside what the policy earns there itself.
 
-    matchup, _ = catalogue.make_matchup(game, [policy], None, settings or {})
-    if matchup.best_reply is None:
-        raise UsageError(f"{game} is too large for an exact best reply.")
-    reply = matchup.best_reply(matchup.game, matchup.against)
-    (own,) = compare(
-        replace(matchup, best_reply=None), matchup.against, deals=deals, seed=seed, workers=workers
-    ).results
-    return exact_exploit(matchup.game, matchup.against[0], reply, own, seed)
-
-
-def train_policy(
-    game: str,
-    out: str | Path,
-    *,
-    against: "PolicyLike | Sequence[PolicyLike] | None" = None,
-    scenario: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-    steps: int | None = None,
-    seed: int = 0,
-    recipe: Mapping[str, Any] | None = None,
-    device: str = "cpu",
-    workers: int | None = None,
-) -> "Evaluation":
-    """Train a policy into the new run folder `out`, and compare it with the baselines on fresh deals.
-
-    `recipe` changes entries of the game's own recipe. `workers` serve the closing comparison.
+    It is exact in the small games. In the others, or given `steps`, a reply is trained, which gives a lower bound.
     """
+    from hagglegym.evaluate.compare import compare
+    from hagglegym.evaluate.exploitation import exact_exploit, trained_exploit
+    from hagglegym.evaluate.workers import choose_workers
     from hagglegym.train.recipe import recipe_for
 
-    matchup, seating = catalogue.make_matchup(game, against, scenario, settings or {})
-    chosen = recipe_for(game, {**(recipe or {}), **({} if steps is None else {"steps": steps})})
-    rivals = seating.policies(chosen.compare_with or list(catalogue.roster(game).baselines))
-    from hagglegym.train.run import train  # last, so that mistakes above need not wait for torch
+    matchup, _ = catalogue.make_matchup(game, [policy], None, settings or {})
+    solver, matchup, where = matchup.best_reply, replace(matchup, best_reply=None), choose_workers(workers, None)
+    if solver and steps is None:
+        try:
+            reply = solver(matchup.game, matchup.against)
+        except UsageError as error:
+            raise UsageError(f"{error} With --steps N, a reply is trained instead.") from None
+        (own,) = compare(matchup, matchup.against, deals=deals, seed=seed, workers=where).results
+        return exact_exploit(matchup.game, matchup.against[0], reply, own, seed)
+    recipe = recipe_for(game, {"final_deals": deals, **({} if steps is None else {"steps": steps})})
+    from hagglegym.train.run import Plan, train
 
-    return train(matchup, chosen, rivals, Path(out), seed=seed, device=device, workers=workers)
+    teacher = catalogue.Seating(matchup.game).policy(recipe.imitate) if recipe.imitate else None
+    with tempfile.TemporaryDirectory() as scratch:
+        evaluation = train(Plan(matchup, recipe, matchup.against, teacher, seed), Path(scratch), workers=where)
+    return trained_exploit(matchup.game, evaluation, recipe.steps)

@@ -28,7 +28,8 @@ def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[
         "settings": _settings(chosen.settings),
         "baselines": [
             {"name": b.name, "summary": b.summary, "options": _settings(b.options)} for b in roster.baselines.values()
-        ],
+        ]
+        + [{"name": "trained", "summary": "the shipped learned policy", "options": []}] * bool(roster.shipped),
         "scenarios": [asdict(scenario) for scenario in roster.scenarios.values()],
         "observation": list(_fields(chosen.features.fields, "")),
         "observation_names": list(chosen.features.names),

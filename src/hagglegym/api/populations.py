@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from hagglegym.envs.policy import Policy
     from hagglegym.evaluate.evolution import Evolution
     from hagglegym.evaluate.tournament import Tournament
-    from hagglegym.evaluate.workers import Workers
 
 
 def tournament(
@@ -22,14 +21,16 @@ def tournament(
     settings: Mapping[str, Any] | None = None,
     repetitions: int = 100,
     seed: int = 0,
-    workers: "Workers" = None,
+    workers: int | None = None,
+    ray: str | None = None,
     out: str | Path | None = None,
 ) -> "Tournament":
     """A round robin of these policies, or of all baselines. `out` is a new folder for JSON, CSV and a heat map."""
     from hagglegym.evaluate.tournament import play_tournament
+    from hagglegym.evaluate.workers import choose_workers
 
     chosen, entrants = _prepare(game, policies, settings, out)
-    result = play_tournament(chosen, entrants, repetitions=repetitions, seed=seed, workers=workers)
+    result = play_tournament(chosen, entrants, repetitions=repetitions, seed=seed, workers=choose_workers(workers, ray))
     return result if out is None else result.save(out)
 
 
@@ -42,15 +43,23 @@ def evolve(
     settings: Mapping[str, Any] | None = None,
     repetitions: int = 1000,
     seed: int = 0,
-    workers: "Workers" = None,
+    workers: int | None = None,
+    ray: str | None = None,
     out: str | Path | None = None,
 ) -> "Evolution":
     """Replicator dynamics from a mix of policies, even by default. `out` is a new folder for JSON, CSV and a plot."""
     from hagglegym.evaluate import evolution
+    from hagglegym.evaluate.workers import choose_workers
 
     chosen, entrants = _prepare(game, policies, settings, out)
     result = evolution.evolve(
-        chosen, entrants, shares, generations=generations, repetitions=repetitions, seed=seed, workers=workers
+        chosen,
+        entrants,
+        shares,
+        generations=generations,
+        repetitions=repetitions,
+        seed=seed,
+        workers=choose_workers(workers, ray),
     )
     return result if out is None else result.save(out)
 

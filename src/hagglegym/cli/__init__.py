@@ -5,7 +5,7 @@ import warnings
 
 import typer
 
-from hagglegym.cli import experiments, listing, populations
+from hagglegym.cli import experiments, listing, populations, training
 from hagglegym.envs.errors import UsageError
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("list")(listing.list_command)
-app.command()(experiments.train)
+app.command()(training.train)
 app.command()(experiments.evaluate)
 app.command()(experiments.exploit)
 app.command()(populations.tournament)

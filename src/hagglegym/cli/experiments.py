@@ -1,4 +1,4 @@
-"""`hagglegym train`, `evaluate` and `exploit`."""
+"""`hagglegym evaluate` and `exploit`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -20,37 +20,6 @@ from hagglegym.cli.options import (
 )
 
 
-def train(
-    game: Game,
-    out: Annotated[Path, Option(metavar="DIR", help="The run folder: new, or empty.")],
-    against: Against = None,
-    scenario: Scenario = None,
-    steps: Annotated[int | None, Option(help="Decisions to learn from. The game's recipe has a default.")] = None,
-    seed: Seed = 0,
-    recipe: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A recipe entry. Repeatable.")] = None,
-    device: Annotated[str, Option(help="Where torch trains, such as cuda.")] = "cpu",
-    assignments: Set = None,
-    config: Config = None,
-    workers: Workers = None,
-    as_json: Json = False,
-) -> None:
-    """Train a policy, then measure it beside the baselines on fresh deals."""
-    show(
-        api.train_policy,
-        as_json,
-        game,
-        out,
-        against=against,
-        scenario=scenario,
-        settings=game_settings(config, assignments),
-        steps=steps,
-        seed=seed,
-        recipe=game_settings(None, recipe),
-        device=device,
-        workers=workers,
-    )
-
-
 def evaluate(
     game: Game,
     policies: Annotated[list[str], Argument(help="Baselines (name:option=value), run folders or module:attribute.")],
@@ -61,6 +30,8 @@ def evaluate(
     assignments: Set = None,
     config: Config = None,
     workers: Workers = None,
+    ray: Ray = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page.")] = None,
     as_json: Json = False,
 ) -> None:
     """Measure policies on the same deals, and compare each with the last one named."""
@@ -75,12 +46,15 @@ def evaluate(
         deals=deals,
         seed=seed,
         workers=workers,
+        ray=ray,
+        report=report,
     )
 
 
 def exploit(
     game: Game,
     policy: Annotated[str, Argument(help="It takes every seat but one.")],
+    steps: Annotated[int | None, Option(help="Train a reply for so many decisions, in place of solving.")] = None,
     deals: Annotated[int, Option(help="For the figures that are measured by play.")] = 1000,
     seed: Seed = 0,
     assignments: Set = None,
@@ -90,4 +64,4 @@ def exploit(
 ) -> None:
     """Find what the best reply earns against a policy."""
     settings = game_settings(config, assignments)
-    show(api.exploit, as_json, game, policy, settings=settings, deals=deals, seed=seed, workers=workers)
+    show(api.exploit, as_json, game, policy, settings=settings, steps=steps, deals=deals, seed=seed, workers=workers)

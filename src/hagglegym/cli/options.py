@@ -15,6 +15,7 @@ Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A g
 Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Game settings. --set goes on top.")]
 Seed = Annotated[int, Option(help="The same seed gives the same numbers.")]
 Workers = Annotated[int | None, Option(help="Threads that play; one a core by default. Results are the same.")]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="A Ray cluster, in place of --workers.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hagglegym import api
-from hagglegym.cli.options import Config, Game, Json, Seed, Set, Workers, game_settings, show
+from hagglegym.cli.options import Config, Game, Json, Ray, Seed, Set, Workers, game_settings, show
 
 Entrants = Annotated[list[str] | None, Argument(help="All of the game's baselines by default.")]
 Repetitions = Annotated[int, Option(help="Of every pairing.")]
@@ -22,6 +22,7 @@ def tournament(
     assignments: Set = None,
     config: Config = None,
     workers: Workers = None,
+    ray: Ray = None,
     as_json: Json = False,
 ) -> None:
     """Rank policies in a round robin that includes each one's twin."""
@@ -35,6 +36,7 @@ def tournament(
         repetitions=repetitions,
         seed=seed,
         workers=workers,
+        ray=ray,
         out=out,
     )
 
@@ -50,6 +52,7 @@ def evolve(
     assignments: Set = None,
     config: Config = None,
     workers: Workers = None,
+    ray: Ray = None,
     as_json: Json = False,
 ) -> None:
     """Follow a population of policies under replicator dynamics."""
@@ -64,5 +67,6 @@ def evolve(
         repetitions=repetitions,
         seed=seed,
         workers=workers,
+        ray=ray,
         out=out,
     )

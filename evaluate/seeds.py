@@ -1,0 +1,53 @@
+"""Several training seeds, summarised together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hagglegym.baselines.matchup import Matchup
+from hagglegym.envs.policy import Policy
+from hagglegym.evaluate.deals import play_deals
+from hagglegym.evaluate.display import figure, span, table
+from hagglegym.evaluate.intervals import interval_over_seeds
+from hagglegym.evaluate.results import Document, provenance
+from hagglegym.evaluate.workers import Workers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seeds(Document):
+    deals: int
+    runs: list[str]
+    by_run: list[float]  # each against the opponents that it was trained with
+    mean: float
+    ci: tuple[float, float]  # resampling both runs and deals
+    cross_play: list[list[float]]  # [run, run in every other seat]
+
+    def __str__(self) -> str:
+        rows = (
+            [name, figure(own), *map(figure, row)]
+            for name, own, row in zip(self.runs, self.by_run, self.cross_play, strict=True)
+        )
+        headers = ["run", self.metric, *(f"among run {place}" for place in range(len(self.runs)))]
+        return (
+            f"{self.game}-v{self.game_version}: {len(self.runs)} seeds, {self.deals} deals from every seat\n\n"
+            f"{table(headers, rows)}\n\nover seeds and deals: {figure(self.mean)}, 95% interval {span(self.ci)}"
+        )
+
+
+def summarise_seeds(matchup: Matchup, runs: Sequence[Policy], *, deals: int, seed: int, workers: Workers) -> Seeds:
+    def scores(against: Sequence[Policy]) -> np.ndarray:
+        return np.array(
+            [play_deals(matchup.game, run, against, deals=deals, seed=seed, workers=workers).by_deal for run in runs]
+        )
+
+    own = scores(matchup.against)
+    return Seeds(
+        **provenance(matchup.game, seed),
+        deals=deals,
+        runs=[run.name for run in runs],
+        by_run=own.mean(axis=1).tolist(),
+        mean=float(own.mean()),
+        ci=interval_over_seeds(own, matchup.game.metric_bounds),
+        cross_play=np.transpose([scores([rival]).mean(axis=1) for rival in runs]).tolist(),
+    )

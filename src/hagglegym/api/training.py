@@ -1,0 +1,87 @@
+"""Training by name."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hagglegym import catalogue
+from hagglegym.envs.errors import UsageError
+
+if TYPE_CHECKING:
+    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.baselines.run_folder import Run
+
+
+def train_policy(
+    game: str,
+    out: str | Path,
+    *,
+    against: "PolicyLike | Sequence[PolicyLike] | None" = None,
+    scenario: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    self_play: bool = False,
+    all_seats: str | None = None,
+    imitate: str | None = None,
+    algo: str | None = None,
+    steps: int | None = None,
+    recipe: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    seeds: int | None = None,
+    resume: bool = False,
+    device: str = "cpu",
+    workers: int | None = None,
+    ray: str | None = None,
+    command: str | None = None,
+) -> Any:
+    """Train a policy into the run folder `out`, and return its `Evaluation` beside the baselines on fresh deals.
+
+    `recipe` changes entries of the game's own recipe. With `seeds`, that many are trained and summarised together.
+    `resume` goes on from the folder's checkpoint, as it was set up. `command` is noted in the folder.
+    """
+    from hagglegym.evaluate.workers import choose_workers
+    from hagglegym.train.recipe import recipe_for
+
+    if (self_play and all_seats) or all_seats not in (None, "shared", "separate"):
+        raise UsageError("Choose self-play, or all seats as 'shared' or 'separate', but not both.")
+    shortcuts = {"seats": "self_play" if self_play else all_seats, "imitate": imitate, "algo": algo, "steps": steps}
+    changes = {**(recipe or {}), **{key: value for key, value in shortcuts.items() if value is not None}}
+    out, where, settings = Path(out), choose_workers(workers, ray), dict(settings or {})
+    if earlier := _earlier_run(out, seeds) if resume else None:
+        settings, changes = {**earlier.settings, **settings}, {**earlier.recipe, **changes}
+        seed = earlier.seed if seed is None else seed
+        if against is None and scenario is None:
+            against, scenario = (None, earlier.scenario) if earlier.scenario else (earlier.against, None)
+        if earlier.game != game:
+            raise UsageError(f"{out} holds a run of {earlier.game}, not {game}.")
+    matchup, seating = catalogue.make_matchup(game, against, scenario, settings)
+    chosen = recipe_for(game, changes)
+    if earlier:
+        names = [opponent.name for opponent in matchup.against]
+        asked = {**dict(matchup.game.settings), **chosen.model_dump(mode="json"), "against": names, "seed": seed}
+        _require_unchanged(earlier, asked, out)
+    rivals = seating.policies(chosen.compare_with or list(catalogue.roster(game).baselines))
+    teacher = seating.policy(chosen.imitate) if chosen.imitate else None
+
+    from hagglegym.train.run import Plan, train  # last, so that mistakes above need not wait for torch
+    from hagglegym.train.seeds import train_seeds
+
+    plan = Plan(matchup, chosen, rivals, teacher, seed or 0, device, command)
+    if seeds is None:
+        return train(plan, out, resume=resume, workers=where)
+    return train_seeds(plan, out, seeds, resume=resume, workers=where)
+
+
+def _earlier_run(out: Path, seeds: int | None) -> "Run | None":
+    """With several seeds, the first. A folder that holds none yet is simply started."""
+    from hagglegym.baselines.run_folder import MANIFEST, Run
+
+    runs = [Run.read(path.parent) for path in out.glob(MANIFEST if seeds is None else f"seed_*/{MANIFEST}")]
+    return min(runs, key=lambda run: run.seed, default=None)
+
+
+def _require_unchanged(earlier: "Run", asked: Mapping[str, Any], out: Path) -> None:
+    for key, value in {**earlier.settings, **earlier.recipe, "against": earlier.against, "seed": earlier.seed}.items():
+        if key not in ("steps", "threads") and asked.get(key) != value:
+            raise UsageError(
+                f"{out} was trained with {key}={value!r}. A resumed run may change only steps and threads."
+            )

@@ -1,0 +1,45 @@
+"""Every seat of every table as one row of a Stable-Baselines3 `VecEnv`."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.vec_env import VecEnv
+
+from hagglegym.baselines.learned import with_seats
+from hagglegym.envs.adapters.arrays import Batch
+from hagglegym.envs.adapters.sb3 import BatchedVecEnv
+from hagglegym.envs.game import Game
+from hagglegym.envs.records import Array
+
+
+class AllSeatsVecEnv(BatchedVecEnv):
+    """Rows move in step, so forced moves are not skipped. If `inputs` has room for it, a row is told its seat."""
+
+    def __init__(self, game: Game[Any], rows: int, inputs: spaces.Box) -> None:
+        self._batch = Batch(game, num_envs=-(-rows // game.players))
+        self.tables, self.render_mode = self._batch.tables, None
+        self.num_envs = self.tables.count * game.players
+        VecEnv.__init__(self, self.num_envs, inputs, self._batch.single_action_space)
+
+    def reset(self) -> Array:
+        observations, masks = self._batch.reset(self._seeds[0])
+        self._reset_seeds()
+        self._masks = masks.reshape(self.num_envs, -1)
+        return self._rows(observations)
+
+    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+        step, players = self._batch.step(self._actions.reshape(self.tables.count, -1)), self.tables.game.players
+        self._masks = step.action_mask.reshape(self.num_envs, -1)
+        done = np.repeat(step.terminated | step.truncated, players)
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for row, last in zip(np.flatnonzero(done), self._rows(step.final_observation), strict=True):
+            infos[row] = {"terminal_observation": last, "TimeLimit.truncated": bool(step.truncated[row // players])}
+        return self._rows(step.observation), step.reward.ravel().astype(np.float32), done, infos
+
+    def _rows(self, observations: Array) -> Array:
+        tables, players, size = observations.shape
+        rows = observations.reshape(-1, size)
+        return (
+            rows if self.observation_space.shape == (size,) else with_seats(rows, np.tile(np.arange(players), tables))
+        )

@@ -1,0 +1,53 @@
+"""A warm start: copy a teacher's moves, and learn what its positions are worth."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+
+from hagglegym.baselines.learned import inputs_for
+from hagglegym.envs.adapters.sb3 import SeatVecEnv
+from hagglegym.train.recipe import Recipe
+
+VALUE_WEIGHT = 0.5
+
+
+def imitate(policy: Any, env: SeatVecEnv, recipe: Recipe, advance: Callable[[int], None]) -> None:
+    """The teacher is `env`'s coach. Each batch of its games is fresh, and is learnt from once."""
+    buffer = MaskableRolloutBuffer(
+        recipe.rollout,
+        policy.observation_space,
+        env.action_space,
+        policy.device,
+        recipe.gae_lambda,
+        recipe.gamma,
+        env.num_envs,
+    )
+    optimizer = torch.optim.Adam(policy.parameters(), recipe.learning_rate)
+    inputs, starts = inputs_for(policy, env.reset(), env.seats()), np.ones(env.num_envs)
+
+    @torch.no_grad()
+    def values() -> torch.Tensor:
+        return policy.predict_values(torch.as_tensor(inputs, device=policy.device))
+
+    for _ in range(0, recipe.imitation_steps, recipe.rollout * env.num_envs):
+        buffer.reset()
+        for _ in range(recipe.rollout):
+            masks, actions = env.action_masks(), env.tables.advice()
+            masks[np.arange(env.num_envs), actions] = True  # a teacher's illegal move must not make the loss infinite
+            observations, rewards, dones, _ = env.step(actions)
+            unused = torch.zeros(env.num_envs)
+            buffer.add(inputs, actions, rewards * recipe.reward_scale, starts, values(), unused, action_masks=masks)
+            inputs, starts = inputs_for(policy, observations, env.seats()), dones
+        buffer.compute_returns_and_advantage(values(), starts)
+        for batch in buffer.get(min(256, recipe.rollout * env.num_envs)):
+            guesses, log_chances, _ = policy.evaluate_actions(
+                batch.observations, batch.actions.long().flatten(), batch.action_masks
+            )
+            loss = VALUE_WEIGHT * (guesses.flatten() - batch.returns).square().mean() - log_chances.mean()
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        advance(recipe.rollout * env.num_envs)
