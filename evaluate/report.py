@@ -79,9 +79,5 @@ def _interval_bars(estimates: list[tuple[float, float, float]], mark: float | No
         if mark is None
         else f'<line x1="{at(mark)}" x2="{at(mark)}" y1="-30%" y2="130%" stroke="gray" stroke-dasharray="3"/>'
     )
-    return [
-        _Markup(
-            f'<svg>{line}<line x1="{at(a)}" x2="{at(b)}" y1="50%" y2="50%" stroke-width="2"/><circle cx="{at(mean)}" cy="50%" r="3"/></svg>'
-        )
-        for mean, a, b in estimates
-    ]
+    bar = '<svg>{}<line x1="{}" x2="{}" y1="50%" y2="50%" stroke-width="2"/><circle cx="{}" cy="50%" r="3"/></svg>'
+    return [_Markup(bar.format(line, at(start), at(end), at(mean))) for mean, start, end in estimates]

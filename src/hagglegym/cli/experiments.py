@@ -11,6 +11,7 @@ from hagglegym.cli.options import (
     Config,
     Game,
     Json,
+    Ray,
     Scenario,
     Seed,
     Set,

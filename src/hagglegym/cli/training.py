@@ -13,6 +13,7 @@ from hagglegym.cli.options import (
     Config,
     Game,
     Json,
+    Ray,
     Scenario,
     Set,
     Workers,

@@ -1,0 +1,127 @@
+"""The ways to train, on games whose answers are known."""
+
+import json
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import A2C, DQN
+
+import hagglegym
+from hagglegym import UsageError, catalogue
+from hagglegym.baselines.networks import Network, logits_of
+from hagglegym.envs.adapters.sb3 import SeatVecEnv
+from hagglegym.evaluate.intervals import interval, interval_over_seeds
+
+SMALL = {"envs": 128, "checks": 3, "check_deals": 4, "final_deals": 4, "compare_with": ["random"]}
+
+
+def train(game, out, recipe=(), **keywords):
+    return hagglegym.train_policy(game, out, recipe={**SMALL, **dict(recipe)}, workers=1, **keywords)
+
+
+def test_against_tit_for_tat_the_policy_earns_32(tmp_path):
+    assert train("dilemma", tmp_path, against="tit_for_tat", steps=80_000).results[0].mean == 32
+
+
+def test_against_proud_it_offers_30(tmp_path):
+    result = train("ultimatum", tmp_path, {"envs": 1024}, against="proud", steps=200_000).results[0]
+    assert result.statistics["offer"] == 30 and result.regret == 0
+
+
+@pytest.mark.parametrize("algo", ["ppo", "a2c", "dqn"])
+def test_other_algorithms_learn_and_resume(tmp_path, algo):
+    train("dilemma", tmp_path, against="always_share", algo=algo, steps=20_000)
+    assert hagglegym.train_policy("dilemma", tmp_path, resume=True, steps=22_000).results[0].mean == 50
+
+
+def test_imitation_copies_a_strategy_that_learning_would_not_find(tmp_path):
+    train("dilemma", tmp_path, {"imitation_steps": 30_000}, against="random", imitate="two_tits_for_tat", steps=1)
+    evaluation = hagglegym.evaluate_policies("dilemma", [tmp_path, "two_tits_for_tat"], against="random")
+    assert evaluation.differences[0].ci == (0, 0)
+
+
+@pytest.mark.parametrize("game", [game["name"] for game in hagglegym.list_games()])
+def test_a_coach_advises_what_it_would_play(game):
+    matchup, seating = catalogue.make_matchup(game, None, None, {})
+    coach = seating.policy(matchup.scenario.against[-1])
+    env = SeatVecEnv(matchup.game, matchup.against, num_envs=1, coach=coach, illegal="raise")
+    env.seed(0), env.reset()
+    total, done = 0.0, False
+    while not done:
+        _, (reward,), (done,), _ = env.step(env.tables.advice())
+        total += reward
+    itself = type(env.tables)(matchup.game, 1, coach, matchup.against)
+    itself.reset(0)
+    assert total == pytest.approx(itself.seats["total"][0, itself.records["entrant_seat"][0]], abs=0.01)
+
+
+def test_self_play_seats_past_checkpoints(tmp_path):
+    """Against `always_share` alone it would see no snatch, and average nearly 50 by the end."""
+    train("dilemma", tmp_path, {"checks": 6, "pool": 2}, against="always_share", self_play=True, steps=30_000)
+    saved = load_file(tmp_path / "checkpoint.safetensors")
+    latest, older, policy = (saved[f"{group}/action_net.weight"] for group in ("pool0", "pool1", "policy"))
+    assert torch.equal(latest, policy) and not torch.equal(older, policy)
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    returns = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("rollout/ep_rew_mean")
+    assert returns[-1].value == pytest.approx((50 + 10) / 2, abs=8)
+
+
+@pytest.mark.parametrize("sharing", ["shared", "separate"])
+def test_all_seats_learn_to_snatch_in_a_single_round(tmp_path, sharing):
+    train("dilemma", tmp_path, settings={"rounds": 1}, against="joss", all_seats=sharing, steps=10_000)
+    together = hagglegym.evaluate_policies(
+        "dilemma", f"{tmp_path}:sample=true", against=f"{tmp_path}:sample=true", settings={"rounds": 1}
+    )
+    assert together.results[0].statistics["cooperation"] < 0.2
+
+
+def test_separate_networks_answer_for_their_own_seats():
+    policy = Network(seats=3).build(gymnasium.spaces.Box(0, 1, (4,)), gymnasium.spaces.Discrete(5))
+    inputs = torch.column_stack([torch.rand(6, 4), torch.tensor([2, 0, 2, 1, 0, 2])])
+    expected = torch.cat([logits_of(policy.mlp_extractor.members[int(row[-1])], row[None, :-1]) for row in inputs])
+    assert torch.allclose(logits_of(policy, inputs), expected, atol=1e-6)
+
+
+def test_seeds_are_summarised_with_cross_play(tmp_path):
+    summary = train("dilemma", tmp_path, against="always_share", steps=10_000, seed=3, seeds=2)
+    assert [name[-6:] for name in summary.runs] == ["seed_3", "seed_4"] and "over seeds" in str(summary)
+    assert summary.by_run == [50, 50] and summary.cross_play == [[10, 10], [10, 10]]
+    assert json.loads((tmp_path / "seeds.json").read_text())["mean"] == 50
+
+
+def test_intervals_over_seeds_cover_where_those_over_deals_do_not():
+    rng = np.random.default_rng(0)
+    trials = [rng.normal(size=(6, 1)) + rng.normal(size=(6, 30)) for _ in range(40)]
+    both, deals_only = (
+        [f(scores) for scores in trials] for f in (interval_over_seeds, lambda s: interval(s.mean(axis=0)))
+    )
+    assert sum(low < 0 < high for low, high in both) >= 35 > 20 > sum(low < 0 < high for low, high in deals_only)
+
+
+def test_a_trained_reply_is_a_lower_bound_on_the_exact_one():
+    exact, trained = (hagglegym.exploit("dilemma", "alternator", steps=steps, deals=2) for steps in (None, 30_000))
+    assert 0 < trained.gain <= exact.gain and "lower bound" in str(trained)
+
+
+@pytest.mark.parametrize("algorithm", [MaskablePPO, A2C, DQN])
+def test_users_models_take_a_seat_and_files_need_consent(tmp_path, algorithm):
+    env = hagglegym.vec_env("dilemma", 2)
+    model = algorithm("MlpPolicy", env, seed=1)
+    model.save(path := tmp_path / "mine.zip")
+    with pytest.raises(UsageError, match="can run any code"):
+        hagglegym.evaluate_policies("dilemma", [path])
+
+    def predict(view):
+        return model.predict(view.observation, deterministic=True)[0]
+
+    evaluation = hagglegym.evaluate_policies(
+        "dilemma", [model, f"{path}:unpickle=true", predict], against="random", workers=1
+    )
+    assert [gap.ci for gap in evaluation.differences] == [(0, 0), (0, 0)]
+    with pytest.raises(UsageError, match="made for other spaces"):
+        hagglegym.evaluate_policies("auction", [model])
