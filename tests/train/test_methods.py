@@ -34,8 +34,8 @@ def test_against_proud_it_offers_30(tmp_path):
 
 @pytest.mark.parametrize("algo", ["ppo", "a2c", "dqn"])
 def test_other_algorithms_learn_and_resume(tmp_path, algo):
-    train("dilemma", tmp_path, against="always_share", algo=algo, steps=20_000)
-    assert hagglegym.train_policy("dilemma", tmp_path, resume=True, steps=22_000).results[0].mean == 50
+    train("dilemma", tmp_path, against="always_share", algo=algo, steps=40_000)
+    assert hagglegym.train_policy("dilemma", tmp_path, resume=True, steps=42_000).results[0].mean == 50
 
 
 def test_imitation_copies_a_strategy_that_learning_would_not_find(tmp_path):

@@ -1,0 +1,51 @@
+"""Write docs/leaderboard.md: every baseline and shipped policy, on every frozen scenario."""
+
+from pathlib import Path
+
+import hagglegym
+from hagglegym import catalogue
+from hagglegym.baselines.run_folder import Run
+from hagglegym.evaluate.display import figure, span
+
+SEED = 2026
+DEALS = {"market": 300, "dilemma": 5000, "trading": 50, "ultimatum": 5000, "auction": 50_000}
+HEAD = f"""# Leaderboard
+
+`python docs/leaderboard.py` writes this page. Each table is `hagglegym evaluate GAME POLICY... --scenario S --seed {SEED}`
+with the `--deals` shown. Intervals are 95%, and a score puts `random` at 0 and the scenario's yardstick at 1. No shipped recipe
+trains against the opponents of a held-out scenario. Where a game ships several runs, `trained` is the one whose settings are
+nearest to the table's. Their times are from a shared two-core machine that was busy with other work.
+"""
+
+
+def table(headers: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (headers, ["---"] * len(headers), *rows))
+
+
+def shipped_runs(game: str) -> str:
+    runs = map(Run.read, catalogue.roster(game).shipped)
+    rows = [[f"`{run.command}`", str(run.seed), f"{run.steps:,}", f"{run.seconds:.0f}"] for run in runs]
+    return table(["`trained` was made by", "Seed", "Decisions", "Seconds"], rows) if rows else "No trained policy ships."
+
+
+def standings(game: str, scenario: dict, policies: list[str]) -> str:
+    e = hagglegym.evaluate_policies(game, policies, scenario=scenario["name"], deals=DEALS[game], seed=SEED)
+    results = sorted(e.results, key=lambda result: -result.mean)
+    rows = [[f"`{r.policy}`", figure(r.mean), span(r.ci), figure(r.score)] for r in results]
+    optimum = "" if e.optimum is None else f" The exact best reply expects {figure(e.optimum)}."
+    title = f"### {game}: {e.scenario}{' (held out)' * scenario['held_out']}"
+    body = table(["Policy", e.metric.replace("_", " ").capitalize(), "Interval", "Score"], rows)
+    return f"{title}\n\n{e.deals:,} deals.{optimum}\n\n{body}"
+
+
+def main() -> None:
+    parts = [HEAD.rstrip()]
+    for game in (entry["name"] for entry in hagglegym.list_games()):
+        about = hagglegym.describe_game(game)
+        policies = [baseline["name"] for baseline in about["baselines"]]
+        parts += [f"## {game}", shipped_runs(game), *(standings(game, s, policies) for s in about["scenarios"])]
+    Path(__file__).with_suffix(".md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
