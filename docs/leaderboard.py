@@ -25,7 +25,9 @@ def table(headers: list[str], rows: list[list[str]]) -> str:
 def shipped_runs(game: str) -> str:
     runs = map(Run.read, catalogue.roster(game).shipped)
     rows = [[f"`{run.command}`", str(run.seed), f"{run.steps:,}", f"{run.seconds:.0f}"] for run in runs]
-    return table(["`trained` was made by", "Seed", "Decisions", "Seconds"], rows) if rows else "No trained policy ships."
+    return (
+        table(["`trained` was made by", "Seed", "Decisions", "Seconds"], rows) if rows else "No trained policy ships."
+    )
 
 
 def standings(game: str, scenario: dict, policies: list[str]) -> str:

@@ -23,14 +23,18 @@ def prices_and_profit(fleet: list[str]) -> np.ndarray:
     policies = catalogue.Seating(game).policies(fleet)
     tables = Tables(game, DEALS, policies[0], policies[1:])
     tables.start(0, DealRange.FINAL + np.arange(DEALS))
-    return np.array([game.statistics(tables.states)["market_price_to_reward"][:, 0], tables.seats["total"].mean(axis=1)])
+    return np.array(
+        [game.statistics(tables.states)["market_price_to_reward"][:, 0], tables.seats["total"].mean(axis=1)]
+    )
 
 
 def main(out: str) -> None:
     hagglegym.train_policy("market", out, all_seats="shared", steps=3_000_000, recipe=RECIPE, resume=True)
     learner = f"{out}:sample=true"  # as they played in training
     scripted = prices_and_profit(list(catalogue.roster("market").default_scenario.against))
-    for name, ours, theirs in zip(("price / reward", "profit a robot"), prices_and_profit([learner]), scripted, strict=True):
+    for name, ours, theirs in zip(
+        ("price / reward", "profit a robot"), prices_and_profit([learner]), scripted, strict=True
+    ):
         low, high = interval(ours - theirs)
         print(f"{name}: learners {ours.mean():.3f}, scripted {theirs.mean():.3f}, difference {low:+.3f} to {high:+.3f}")
     print("\nWould a lone robot gain by breaking ranks?")

@@ -1,5 +1,6 @@
 """The docs' Python runs, and their tables match the code."""
 
+import doctest
 import re
 
 import pytest
@@ -24,6 +25,14 @@ def test_python_blocks_run(page, tmp_path, monkeypatch):
     namespace = {"__name__": "docs"}
     for block in python_blocks(page):
         exec(compile(block, page.name, "exec"), namespace)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if "```pycon" in p.read_text("utf-8")], ids=lambda page: page.name)
+def test_worked_examples_print_what_the_docs_say(page):
+    outcome = doctest.testfile(
+        str(page), module_relative=False, encoding="utf-8", optionflags=doctest.NORMALIZE_WHITESPACE
+    )
+    assert outcome.attempted and not outcome.failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

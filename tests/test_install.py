@@ -41,6 +41,6 @@ def test_trains_and_evaluates(tmp_path, source):
     assert where.startswith(str(home))
     small = ("--recipe", "checks=1", "--recipe", "final_deals=2")
     run(home / "bin/python", "-m", "hagglegym", "train", "market", "--out", "run", "--steps", 1000, *small, cwd=work)
-    out = run(home / "bin/hagglegym", "evaluate", "market", "run", "sniper", "--deals", 4, "--json", cwd=work)
-    assert [result["policy"] for result in json.loads(out)["results"]] == ["run", "sniper"]
+    out = run(home / "bin/hagglegym", "evaluate", "market", "run", "trained", "--deals", 4, "--json", cwd=work)
+    assert [result["policy"] for result in json.loads(out)["results"]] == ["run", "trained"]
     assert json.loads((work / "run/run.json").read_text())["recipe"]["game_settings"], "the recipe was not packaged"

@@ -1,0 +1,57 @@
+"""The shipped policies keep their promises, on fresh deals."""
+
+import pytest
+
+import hagglegym
+from hagglegym import catalogue
+from hagglegym.baselines.market import FLEET
+from hagglegym.baselines.run_folder import Run
+
+SHIPPED = [
+    (game["name"], folder) for game in hagglegym.list_games() for folder in catalogue.roster(game["name"]).shipped
+]
+
+
+def test_they_are_small_and_say_what_made_them():
+    assert sum(path.stat().st_size for _, folder in SHIPPED for path in folder.iterdir()) < 10e6
+    for game, folder in SHIPPED:
+        run, scenarios = Run.read(folder), catalogue.roster(game).scenarios.values()
+        assert run.command.startswith(f"hagglegym train {game}") and run.seconds > 0
+        familiar = {name for scenario in scenarios if not scenario.held_out for name in scenario.against}
+        assert set(run.against) <= familiar
+
+
+@pytest.mark.parametrize("scenario", catalogue.roster("market").scenarios)
+def test_in_the_market_it_beats_every_personality(scenario):
+    evaluation = hagglegym.evaluate_policies(
+        "market", [*FLEET, "last_tick", "trained"], scenario=scenario, deals=32, seed=77
+    )
+    *personalities, last_tick = evaluation.differences
+    assert max(gap.ci[1] for gap in personalities) < 0
+    if scenario == "mixed":
+        assert evaluation.results[-1].mean > 1.2 * max(result.mean for result in evaluation.results[:8])
+        assert last_tick.ci[1] < 0
+
+
+@pytest.mark.parametrize("scenario, places", [("field", 1), ("noisy", 1), ("open_ended", 3)])
+def test_in_the_dilemma_it_leads_the_round_robin(scenario, places):
+    roster = catalogue.roster("dilemma")
+    settings = roster.scenarios[scenario].settings
+    ranking = hagglegym.tournament(
+        "dilemma", [*roster.baselines, "trained"], settings=settings, repetitions=300, seed=77
+    ).ranking
+    assert "trained" in [standing.policy for standing in ranking[:places]]
+
+
+@pytest.mark.parametrize("scenario", ["first_price", "second_price", "jar"])
+def test_in_auctions_it_gets_nine_tenths_of_the_best_reply(scenario):
+    from hagglegym.baselines.auction.best_reply import _bid_odds, expected_profits
+
+    matchup, seating = catalogue.make_matchup("auction", None, scenario, {})
+    profits = expected_profits(matchup.game, matchup.against)
+    assert (profits * _bid_odds(matchup.game, seating.policy("trained"))).sum() > 0.9 * profits.max(axis=1).sum()
+
+
+def test_in_the_ultimatum_it_is_near_the_optimum():
+    evaluation = hagglegym.evaluate_policies("ultimatum", "trained", deals=3000, seed=77)
+    assert evaluation.results[0].mean > 0.97 * evaluation.optimum
