@@ -1,0 +1,51 @@
+"""Seat one of our baselines against three of catanatron's bots, without player trades.
+
+python -m benchmarks.trading_matches ValueFunction --games 400
+python -m benchmarks.trading_matches AlphaBeta --minutes 30
+"""
+
+import argparse
+import itertools
+import math
+import sys
+import time
+
+from scipy import stats
+
+from benchmarks import trading_peers as peers
+from benchmarks.trading_bridge import Match
+
+SEATS = 4
+
+
+def summary(match: Match, wins: int, games: int) -> str:
+    """Each game has its own board and dice, so the exact binomial interval applies."""
+    low, high = stats.binomtest(wins, games).proportion_ci()
+    ours, theirs = (1000 * effort.seconds / effort.decisions for effort in (match.ours, match.theirs))
+    return (
+        f"{wins} of {games} games, {wins / games:.1%} (95%: {low:.1%} to {high:.1%}); {ours:.3f} ms a decision against "
+        f"{theirs:.1f}; the referee refused {match.refused} of our {match.ours.decisions} moves"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("bot", choices=["ValueFunction", "AlphaBeta"])
+    parser.add_argument("--policy", default="searcher", help="one of our scripted seats")
+    parser.add_argument("--games", type=int, default=400, help="stop after this many, in rounds of one a seat")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="or after the round that passes this time")
+    parser.add_argument("--seed", type=int, default=0, help="of the first game")
+    arguments = parser.parse_args()
+    if not peers.find_catanatron():
+        sys.exit(f"catanatron 3.3 is not installed. Set {peers.CATANATRON} to a checkout of it.")
+
+    match, wins, deadline = Match(arguments.policy, arguments.bot), 0, time.monotonic() + 60 * arguments.minutes
+    for games in itertools.count(SEATS, SEATS):
+        wins += sum(match.play(arguments.seed + games - SEATS + seat, seat) for seat in range(SEATS))
+        print(f"{arguments.policy} against {arguments.bot}: {summary(match, wins, games)}", flush=True)
+        if games >= arguments.games or time.monotonic() > deadline:
+            return
+
+
+if __name__ == "__main__":
+    main()
