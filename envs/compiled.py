@@ -238,6 +238,61 @@ def _nonzero_bytes(_typing: Any, flags: Any, first: Any) -> Any:
     return numba.int64(flags, numba.int64), generate
 
 
+def handle_for(function: Callable[..., int], arguments: tuple[Any, ...]) -> Any:
+    """A rule as a value, for `call_handle` to call with arguments of exactly these types.
+
+    Every caller of a rule compiles all that the rule reaches once more. A caller of its handle does not.
+    """
+    return function
+
+
+def call_handle(handle: Any, arguments: tuple[Any, ...]) -> int:
+    return int(handle(*arguments))
+
+
+@overload(handle_for)
+def _compiled_handle_for(function, arguments):  # type: ignore[no-untyped-def]
+    return lambda function, arguments: _entry_of(function, arguments)
+
+
+@overload(call_handle)
+def _compiled_call_handle(handle, arguments):  # type: ignore[no-untyped-def]
+    return lambda handle, arguments: _call_entry(handle, arguments)
+
+
+@intrinsic
+def _entry_of(typing: Any, function: Any, arguments: Any) -> Any:
+    call = function.get_call_type(typing, tuple(arguments), {})
+
+    def generate(context: Any, builder: Any, _signature: Any, _values: Any) -> Any:
+        convention = context.call_conv
+        entry = ir.Function(builder.module, convention.get_function_type(numba.int64, call.args), "entry")
+        entry.linkage = "internal"
+        inside = ir.IRBuilder(entry.append_basic_block())
+        result = context.get_function(function, call)(inside, convention.decode_arguments(inside, call.args, entry))
+        convention.return_value(inside, context.cast(inside, result, call.return_type, numba.int64))
+        return builder.ptrtoint(entry, ir.IntType(64))
+
+    return numba.int64(function, arguments), generate
+
+
+@intrinsic
+def _call_entry(_typing: Any, handle: Any, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return _call_at(context, builder, values[0], list(arguments), cgutils.unpack_tuple(builder, values[1]))
+
+    return numba.int64(handle, arguments), generate
+
+
+def _call_at(context: Any, builder: Any, address: Any, kinds: list[Any], values: list[Any]) -> Any:
+    prototype = context.call_conv.get_function_type(numba.int64, kinds)
+    target = builder.inttoptr(address, prototype.as_pointer())
+    status, result = context.call_conv.call_function(builder, target, numba.int64, kinds, values)
+    with cgutils.if_unlikely(builder, status.is_error):
+        context.call_conv.return_status_propagate(builder, status)
+    return result
+
+
 def call_script(script: Any, state: Record, config: Record, seat: Record, memory: Array) -> int:
     """Ask a scripted seat for its action.
 
@@ -262,12 +317,6 @@ def _call_address(_typing: Any, code: Any, state: Any, config: Any, seat: Any, o
         pointer = ir.IntType(8).as_pointer()
         records = [builder.bitcast(value, pointer) for value in values[1:4]]
         records += [builder.inttoptr(value, pointer) for value in values[4:]]
-        kinds = [numba.types.voidptr] * len(records)
-        prototype = context.call_conv.get_function_type(numba.int64, kinds)
-        target = builder.inttoptr(values[0], prototype.as_pointer())
-        status, action = context.call_conv.call_function(builder, target, numba.int64, kinds, records)
-        with cgutils.if_unlikely(builder, status.is_error):
-            context.call_conv.return_status_propagate(builder, status)
-        return action
+        return _call_at(context, builder, values[0], [numba.types.voidptr] * len(records), records)
 
     return numba.int64(code, state, config, seat, options, memory), generate

@@ -5,7 +5,16 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from hagglegym.envs.compiled import WINDOW, compile_for, count_bits, flags_as_bits, lowest_bit
+from hagglegym.envs.compiled import (
+    WINDOW,
+    call_handle,
+    compile_for,
+    count_bits,
+    flags_as_bits,
+    handle_for,
+    lowest_bit,
+    rule,
+)
 from tests.helpers import run_python
 
 CALLEE = """
@@ -88,3 +97,21 @@ def test_flags_are_read_and_counted_as_bits(places, first):
     for read in read_bits, compile_for(read_bits, flags, first):
         bits, count, lowest = read(flags, first)
         assert (bits % 2**WINDOW, count, lowest) == (sum(2**place for place in places), len(places), min(places))
+
+
+@rule
+def _share(total, parts):
+    if parts == 0:
+        raise ValueError("no parts")
+    return total // parts
+
+
+def _share_by_handle(total, parts):
+    return call_handle(handle_for(_share, (total, parts)), (total + 1, parts))
+
+
+def test_a_handle_calls_its_rule_and_passes_on_its_errors():
+    for share in _share_by_handle, compile_for(_share_by_handle, 1, 1):
+        assert share(11, 4) == 3
+        with pytest.raises(ValueError, match="no parts"):
+            share(11, 0)
