@@ -7,6 +7,7 @@ import hagglegym
 from benchmarks import trading_peers as peers
 from benchmarks.measure import Figure, Work, rate, ratio, start_times
 from benchmarks.trading_fastcatan import sparse_legal
+from benchmarks.trading_search import search_figures
 from benchmarks.workloads import one_seat_steps
 from hagglegym import catalogue
 from hagglegym.envs.trading.state import STATE
@@ -53,6 +54,7 @@ def figures() -> Iterator[Figure]:
     yield Figure("random games with bargaining", rate(random_games(), 2), "/s")
     yield Figure("state", STATE.itemsize, "B", at_most=2048)
     yield Figure("copy of a position", timeit.timeit(hagglegym.position("trading").copy, number=10_000) * 100, "us")
+    yield from search_figures()
     first, later = start_times(FIRST_STEP)
     yield Figure("first start, compiling", first, "s", at_most=90)
     yield Figure("later start", later, "s")

@@ -70,6 +70,7 @@ class Guest:
         self.tables.reset(game.seed)
         self.state = self.tables.states[0]
         self.refused = 0
+        self.tables.advice()  # the first call loads compiled code, and must not be timed
 
     def follow(self, record: Any) -> None:
         """Take in a move that has just been made. Only what the table saw adds to the known hands."""
@@ -167,7 +168,10 @@ class Guest:
             case Move.ROBBER:
                 theft = self._after(action)
                 victim = (self.seat + DETAIL_OF[theft]) % self.game.players
-                return "MOVE_ROBBER", (self.chart.cubes[detail], None if theft == NOTHING else self.theirs.colors[victim])
+                return "MOVE_ROBBER", (
+                    self.chart.cubes[detail],
+                    None if theft == NOTHING else self.theirs.colors[victim],
+                )
             case Move.YEAR_OF_PLENTY:
                 taken = []
                 while (action := self._after(action)) != NOTHING:

@@ -1,111 +1,231 @@
-"""The public API for search."""
+"""The search: what it finds, what it can't see, and how well it plays."""
 
-import collections
-import copy
+import dataclasses
+import itertools
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import hagglegym
-from hagglegym import UsageError
-from tests.trading.stage import BOARD
+from hagglegym import catalogue
+from hagglegym.baselines.roster import Baseline
+from hagglegym.baselines.trading import ROSTER
+from hagglegym.baselines.trading.search.leaf import leaf_score
+from hagglegym.baselines.trading.search.reach import sites_within
+from hagglegym.baselines.trading.search.script import decide
+from hagglegym.baselines.trading.search.seats import NO_TRADE
+from hagglegym.envs.compiled import rule
+from hagglegym.envs.tables import Tables
+from hagglegym.envs.trading.actions import ACTIONS
+from hagglegym.envs.trading.game import Trading
+from hagglegym.envs.trading.geometry import EDGE_VERTICES, HEX_VERTICES, VERTICES
+from hagglegym.envs.trading.masks import legal
+from hagglegym.envs.trading.pieces import DECK, NOBODY, NOTHING
+from hagglegym.envs.trading.rules import apply_move
+from hagglegym.envs.trading.state import Phase, buildings
+from tests.trading.consult import advised_steps, coached, consult, play_turn
+from tests.trading.stage import Stage
 
 pytestmark = pytest.mark.rules
 
 
-def play_until(position, wanted, seed=0):
-    """Move at random until an action whose name starts with `wanted` is legal, and name it."""
-    rng = np.random.default_rng(seed)
-    while not position.over:
-        for action in position.legal(position.acting[0]):
-            if position.game.actions[action].startswith(wanted):
-                return position.game.actions[action]
-        position.play({seat: rng.choice(position.legal(seat)) for seat in position.acting})
-    return None
+class PlainTrading(Trading):
+    compiled = False
 
 
-def views(position):
-    return np.stack([position.observe(seat) for seat in range(position.game.players)])
+def opening(phase=Phase.MAIN, **settings):
+    stage = Stage.in_play(phase, **settings)
+    for seat, road in enumerate([(12, 11), (44, 50), (28, 29), (25, 24)]):
+        stage.settle(seat, road[0]).pave(seat, *road)
+    return stage
 
 
-@pytest.mark.parametrize("game", [game["name"] for game in hagglegym.list_games()])
-def test_a_position_plays_as_the_environment(game):
-    position, env, rng = hagglegym.position(game, seed=3), hagglegym.parallel_env(game), np.random.default_rng(0)
-    observations, _ = env.reset(seed=3)
-    for _ in range(150):
-        assert np.array_equal(views(position), [view["observation"] for view in observations.values()])
-        if position.over:
-            break
-        moves = [rng.choice(np.flatnonzero(view["action_mask"])) for view in observations.values()]
-        observations, rewards, *_ = env.step(dict(zip(env.agents, moves, strict=True)))
-        assert position.play({seat: moves[seat] for seat in position.acting}).tolist() == list(rewards.values())
+def kinds(moves):
+    return sorted(move.split("_")[0] for move in moves)
 
 
-@pytest.mark.parametrize("clone", [lambda position: position.copy(), copy.copy, copy.deepcopy])
-def test_a_copy_is_independent_and_has_the_same_luck(clone):
-    position = hagglegym.position("trading", offers=0, points=4)
-    play_until(position, "roll")
-    before, twin = views(position), clone(position)
-    assert play_until(twin, "the end") is None and np.array_equal(views(position), before)
-    play_until(position, "the end")
-    assert np.array_equal(views(position), views(twin)) and "wins with" in str(twin)
-    with pytest.raises(UsageError, match="over"):
-        twin.play("roll")
+def test_it_trades_twice_and_paves_to_reach_a_settlement():
+    stage = opening().give(0, wood=2, brick=2, ore=8)
+    assert kinds(play_turn(stage, "no_trade")) == ["bank", "bank", "end", "road", "settlement"]
 
 
-@pytest.mark.parametrize("kind", ["roll", "buy_card"])
-def test_listed_outcomes_are_those_that_chance_gives(kind):
-    position = hagglegym.position("trading", offers=0)
-    action = play_until(position, kind)
-    (seat,), listed = position.acting, position.outcomes(action)
-
-    def after(seed, outcome=None):
-        twin = position.copy()
-        twin.resample(seat, seed)
-        twin.play(action, outcome)
-        return str(twin).splitlines()[0], twin.game.features.named(twin.observe(seat))["cards"].tobytes()
-
-    named = {after(0, outcome): outcome for outcome in listed}
-    seen = collections.Counter(named[after(seed)] for seed in range(600))
-    assert len(named) == len(listed) and sum(listed.values()) == pytest.approx(1)
-    assert {outcome: seen[outcome] / 600 for outcome in listed} == pytest.approx(listed, abs=0.05)
-    assert listed[7] == 6 / 36 if kind == "roll" else listed["knight"] == 14 / 25
+def test_it_wins_by_a_card_a_trade_and_a_city():
+    stage = opening(points=3).settle(0, 7).give(0, year_of_plenty=1, wood=4, wheat=2)
+    assert kinds(play_turn(stage, "searcher")) == ["bank", "city", "take", "take", "year"]
+    assert stage.state["winner"] == 0
 
 
-def test_a_theft_follows_the_victims_hand():
-    position = hagglegym.position("trading", offers=0)
-    action = play_until(position, "steal")
-    (seat,), named = position.acting, position.game.features.named
-    hand = named(position.observe((seat + int(action[-1])) % 4))["hand"]
-    assert list(position.outcomes(action).values()) == pytest.approx(hand[hand > 0] / hand.sum())
-    for resource, outcome in zip(np.flatnonzero(hand), position.outcomes(action), strict=True):
-        twin = position.copy()
-        twin.play(action, outcome)
-        gained = named(twin.observe(seat))["hand"] - named(position.observe(seat))["hand"]
-        assert np.flatnonzero(gained).tolist() == [resource]
+def test_a_budget_of_one_node_sees_one_move_ahead():
+    stage = opening(points=3).settle(0, 7).give(0, year_of_plenty=1, wheat=2, ore=1)
+    assert consult(stage, "no_trade")[0] == "year_of_plenty"
+    assert consult(stage, "no_trade:nodes=1")[0] == "end_turn"
 
 
-def test_a_given_board_is_the_same_in_every_deal():
-    boards = [{str(hagglegym.position("trading", seed, board=board)) for seed in range(3)} for board in (BOARD, "")]
-    assert [len(each) for each in boards] == [1, 3]
+def test_a_card_is_worth_the_average_over_those_unseen():
+    stage = opening(points=3).settle(1, 42).give(1, sheep=1, wheat=1, ore=1).give(2, knight=2).give(0, wood=1)
+    weights, outcomes = NO_TRADE.policy(stage.game, "", {}).options[0], []
+    for card in range(len(DECK)):
+        after = stage.state.copy()
+        after["turn"] = 1
+        apply_move(after, stage.game.config[0], ACTIONS.index("buy_card"), card)
+        outcomes.append(leaf_score(after, stage.game.config[0], 1, weights))
+    stage.then("terms_wood_for_ore", "ask_rival1", "reason_none")
+    assert consult(stage, "searcher", 1)[1]["values"]["waiting"] == pytest.approx(np.average(outcomes, weights=DECK))
 
 
-def test_mistakes_are_named_and_change_nothing():
-    position = hagglegym.position("trading")
-    play_until(position, "roll")
-    before = views(position)
-    for call, cause in [
-        (lambda: position.play("rol"), "Did you mean 'roll'"),
-        (lambda: position.play("end_turn"), "masked for player_0"),
-        (lambda: position.play(10**6), "action must be"),
-        (lambda: position.play(1.0), "action must be"),
-        (lambda: position.play({1: "roll"}), r"seats \[0\]"),
-        (lambda: position.play("roll", outcome=13), "outcome 13"),
-        (lambda: position.outcomes("buy_card"), "masked"),
-        (lambda: position.observe(4), "seat must be"),
-        (lambda: position.legal(-1), "seat must be"),
-        (lambda: position.resample(0, seed=-1), "seed must be"),
-    ]:
-        with pytest.raises(UsageError, match=cause):
-            call()
-    assert np.array_equal(views(position), before) and position.legal(1) == []
+def test_it_takes_a_monopoly_of_what_the_bank_shows_to_be_out():
+    stage = opening().give(0, monopoly=1, wheat=2)
+    for rival in 1, 2, 3:
+        stage.give(rival, secretly=True, ore=4, sheep=1)
+    assert play_turn(stage, "no_trade")[:1] == ["monopoly_ore"]
+
+
+def test_it_frees_its_own_hex_before_the_roll_and_robs_the_leader():
+    stage = opening(Phase.ROLL).settle(1, 42, 46, 47, city=True).give(0, knight=1).give(1, wood=1).give(2, wood=1)
+    assert consult(stage, "no_trade")[0] == "roll"
+    stage.state["robber"] = 5  # the wood 6 at vertex 12
+    assert play_turn(stage, "no_trade")[:4] == ["knight", "robber_16", "steal_rival1", "roll"]
+    assert {42, 47} <= set(HEX_VERTICES[16])
+
+
+def test_it_discards_around_its_next_build():
+    stage = opening(Phase.ROLL).give(0, wheat=2, ore=3, wood=5)
+    stage.play("roll", outcome=7)
+    assert play_turn(stage, "no_trade")[:5] == ["discard_wood"] * 5
+
+
+def test_it_sets_up_on_rich_sites():
+    tables = coached(Trading(), "no_trade", count=32)
+    sites = [ACTIONS[action].removeprefix("settlement_") for action in tables.advice()[::4]]
+    pips = tables.states["board"]["pips"]
+    assert (pips[np.arange(32), np.array(sites, int)] >= pips.max(axis=1) - 3).all()
+
+
+def best_by_brute_force(state, config, weights):
+    mask, best = np.zeros(len(ACTIONS), bool), leaf_score(state, config, 1, weights)
+    legal(state, config, 1, mask)
+    for action in np.flatnonzero(mask):
+        if ACTIONS[action].startswith(("bank", "road_", "settlement", "city")):
+            after = state.copy()
+            apply_move(after, config, action, NOTHING)
+            best = max(best, best_by_brute_force(after, config, weights))
+    return best
+
+
+@settings(max_examples=25)
+@given(st.fixed_dictionaries({name: st.integers(0, 4) for name in ("sheep", "wheat", "ore")}), st.booleans())
+def test_its_best_line_is_the_best_of_all(hand, paves):
+    stage = opening().pave(1, 50, 51).give(1, **hand, wood=int(paves), brick=int(paves)).give(0, wood=1)
+    stage.state["deck_size"], stage.state["deck"] = 0, 0
+    on_turn = stage.state.copy()
+    on_turn["turn"] = 1
+    stage.then("terms_wood_for_ore", "ask_rival1", "reason_none")
+    weights = NO_TRADE.policy(stage.game, "", {}).options[0]
+    found = consult(stage, "searcher:nodes=1000", 1)[1]["values"]["waiting"]
+    assert found == pytest.approx(best_by_brute_force(on_turn, stage.game.config[0], weights))
+
+
+def roads_needed(state, seat):
+    own = buildings(state, seat)
+    needed = {vertex: 0 for vertex in range(VERTICES) if (state["seats"][seat]["network"] | own) >> vertex & 1}
+    for roads in range(1, min(2, 15 - state["seats"][seat]["roads"]) + 1):
+        starts = {vertex for vertex in needed if not (state["occupied"] & ~own) >> vertex & 1}
+        for ends in EDGE_VERTICES[state["road_owner"] == NOBODY].tolist():
+            needed |= {end: roads for end in ends if starts & set(ends) and end not in needed}
+    return needed
+
+
+@given(st.integers(0, 2**32), st.integers(20, 900))
+def test_sites_in_reach_agree_with_a_walk_of_the_graph(seed, steps):
+    game = Trading(offers=0)
+    tables = Tables(game, 1, catalogue.Seating(game).policy("weighted"), max_cycles=steps)
+    tables.reset(seed)
+    state = tables.states[0]
+    for seat in range(4):
+        needed = roads_needed(state, seat).items()
+        within = [sum(1 << vertex for vertex, roads in needed if roads <= most) for most in range(3)]
+        assert list(sites_within(state, seat)) == [sites & state["open_sites"] for sites in within]
+
+
+def changed_by_resampling(policy):
+    """How many of a seat's decisions change when all that it can't see is drawn anew, and how many there were."""
+    tables, twin = (coached(Trading(turns=100), policy, count=6) for _ in range(2))
+    changed = decisions = 0
+    for step in itertools.count():
+        if tables.records["status"].all():
+            return changed, decisions
+        seat = step % 4
+        twin.records[:], twin._script_memory[:] = tables.records, tables._script_memory
+        twin.resample(seat, seed=step)
+        advice = tables.advice()
+        changed += np.count_nonzero(twin.advice()[seat::4] != advice[seat::4])
+        changed += not np.array_equal(twin._script_memory[:, seat], tables._script_memory[:, seat])
+        decisions += np.count_nonzero(tables.seats["choices"][:, seat] > 1)
+        tables.step(advice)
+
+
+@pytest.mark.parametrize("name", ROSTER.baselines)
+def test_no_baseline_peeks(name):
+    changed, decisions = changed_by_resampling(name)
+    assert changed == 0 and decisions > 200
+
+
+@rule
+def peek_at_a_hand(state, config, seat, options, memory):
+    skip = state["seats"][(seat["number"] + 1) % 4]["hand"][0]
+    for action in range(len(seat["mask"])):
+        if seat["mask"][action]:
+            chosen, skip = action, skip - 1
+            if skip < 0:
+                break
+    return chosen
+
+
+def test_a_peek_would_be_noticed():
+    assert changed_by_resampling(Baseline("peeker", "", peek_at_a_hand))[0] > 0
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_with_all_switches_off_the_bargainer_is_the_searcher(players):
+    def moves(policy):
+        return [step.tolist() for step in advised_steps(coached(Trading(players=players), policy, count=8))]
+
+    assert moves("bargainer:threat=false,proposals=false,asks=false,refusals=false") == moves("searcher")
+
+
+@pytest.mark.parametrize("switch", ["threat", "proposals", "asks", "refusals"])
+def test_each_switch_changes_play(switch):
+    tables = [coached(Trading(), policy, count=2) for policy in ("bargainer", f"bargainer:{switch}=false")]
+    assert any((one != other).any() for one, other in zip(*map(advised_steps, tables), strict=False))
+
+
+def test_plain_python_searches_as_compiled_code_does():
+    steps = [advised_steps(coached(game(), "bargainer:nodes=20")) for game in (Trading, PlainTrading)]
+    compiled, plain = ([step.tolist() for step in itertools.islice(each, 70)] for each in steps)
+    assert compiled == plain and any(ACTIONS[max(step[0])].startswith("decline") for step in plain)
+
+
+def test_another_leaf_score_can_be_plugged_in():
+    def love_of_sheep(state, config, seat, options):
+        return float(options["keenness"] * state["seats"][seat]["hand"][2])
+
+    shepherd = dataclasses.replace(
+        NO_TRADE, act=lambda *records: decide(*records, love_of_sheep), weights={"keenness": 3.0}
+    )
+    stage = opening().give(0, ore=4, wood=4, wheat=2)
+    stage.game = PlainTrading()
+    assert sorted(play_turn(stage, shepherd)) == ["bank_ore_for_sheep", "bank_wood_for_sheep", "end_turn"]
+
+
+@pytest.mark.parametrize(("policy", "against", "least"), [("searcher", "builder", 0.5), ("builder", "weighted", 0.6)])
+def test_strength(policy, against, least):
+    (result,) = hagglegym.evaluate_policies("trading", policy, against=against, deals=200, workers=1).results
+    assert result.ci[0] >= least and not result.illegal_moves
+
+
+@pytest.mark.parametrize("policy", ["searcher:threat=true", "bargainer:nodes=1001", "no_trade:margin=1"])
+def test_bad_options_are_named(policy):
+    with pytest.raises(hagglegym.UsageError, match=policy.split(":")[1].split("=")[0]):
+        hagglegym.evaluate_policies("trading", policy)

@@ -34,8 +34,8 @@ from hagglegym.envs.trading.pieces import (
 from hagglegym.envs.trading.state import building_weight, points, public_points
 from hagglegym.envs.trading.towns import city_sites
 
-POINT = 50.0  # a victory point: this sets the scale
-WIN = 3000.0
+POINT = 20.0  # a victory point: this sets the scale
+WIN = 2000.0
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")  # written by examples/tune_leaf_score.py
 WEIGHTS = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
@@ -143,9 +143,9 @@ def _hand(state: Record, seat: int, roads_to_site: int, weights: Record) -> floa
     city = saving[CITY] * _nearness(for_city, weights) if city_sites(state, seat) else 0.0
     card = saving[CARD] * _nearness(for_card, weights) if state["deck_size"] else 0.0
     growth = saving[growing] * _nearness(for_growth, weights)
-    best, size = max(city, card, growth), player["hand_size"]
+    size = player["hand_size"]
     each_card = weights["card"] - (weights["crowded"] if size > SAFE_HAND else 0.0)
-    return best + weights["other_saving"] * (city + card + growth - best) + each_card * size
+    return city + card + growth + each_card * size
 
 
 @rule

@@ -3,20 +3,21 @@
 import numpy as np
 
 from hagglegym.baselines.trading.search.answers import answer_offer, close_offer
-from hagglegym.baselines.trading.search.explanation import EXPLANATION
+from hagglegym.baselines.trading.search.explanation import EXPLANATION, Decision
 from hagglegym.baselines.trading.search.leaf import WIN
 from hagglegym.baselines.trading.search.mind import DESK, Leaf, Mind
 from hagglegym.baselines.trading.search.needs import next_build
 from hagglegym.baselines.trading.search.offers import OFFERED_TERMS, plan_offer
 from hagglegym.baselines.trading.search.threat import THREAT, rate_rivals
-from hagglegym.baselines.trading.search.tree import ROOT, best_line
+from hagglegym.baselines.trading.search.tree import ROOT, best_line, search
 from hagglegym.envs.chance import derive, uniform
-from hagglegym.envs.compiled import rule
+from hagglegym.envs.compiled import handle_for, rule
 from hagglegym.envs.records import Array, Record, layout
-from hagglegym.envs.trading.actions import MOVE_OF, Move, action_for
+from hagglegym.envs.trading.actions import MOVE_OF, Move, Reason, action_for
 from hagglegym.envs.trading.geometry import has, only
 from hagglegym.envs.trading.hands import shortfall
 from hagglegym.envs.trading.hidden import resample
+from hagglegym.envs.trading.masks import everyone
 from hagglegym.envs.trading.pieces import COST, MAX_PLAYERS, NOBODY, NOTHING, RESOURCES
 from hagglegym.envs.trading.state import Phase, seat_at
 
@@ -33,10 +34,12 @@ MEMORY = layout(
 def decide(state: Record, config: Record, seat: Record, options: Record, memory: Record, leaf: Leaf) -> int:
     """A script's `act`, given the `leaf` score to search with."""
     notes = memory["explanation"]
+    planned = notes["decision"] == Decision.OFFER and notes["terms"] == state["offer"]["terms"]  # a coach's may not be
     if state["phase"] == Phase.RECIPIENTS:
-        return action_for(Move.ASK, _places_of(config, state["turn"], notes["recipients"]))
+        places = _places_of(config, state["turn"], notes["recipients"]) if planned else everyone(config)
+        return action_for(Move.ASK, places)
     if state["phase"] == Phase.REASON:
-        return action_for(Move.REASON, notes["reason"])
+        return action_for(Move.REASON, notes["reason"] if planned else Reason.NONE.value)
     if state["phase"] == Phase.ANSWER and not options["deals"]:
         return action_for(Move.DECLINE, 0)
     # A record does not keep its array alive, but an argument lasts until the call is over.
@@ -59,7 +62,8 @@ def _think(
     desk["world"] = state
     resample(desk["world"], config, number, derive(seat["luck"]["counter"], 1))
     uniform(seat["luck"])  # the next decision draws another world
-    mind = Mind(number, config, options, desk, leaf)
+    handle = handle_for(search, (Mind(number, config, options, desk, leaf, np.int64(0)), number, options["nodes"]))
+    mind = Mind(number, config, options, desk, leaf, handle)
     if state["phase"] not in (Phase.ANSWER, Phase.CLOSE):
         return _play_turn(mind, memory)
     _prepare_to_bargain(mind, memory)

@@ -24,7 +24,7 @@ class Search(Settings):
 
 
 class Dealing(Search):
-    margin: float = setting(4.0, "leaf points that a swap must gain", 0, 1000)
+    margin: float = setting(2.0, "leaf points that a swap must gain", 0, 1000)
 
 
 class Bargaining(Dealing):

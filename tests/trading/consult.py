@@ -1,0 +1,46 @@
+"""Asking a scripted seat what it would do in a staged position."""
+
+import numpy as np
+
+from hagglegym import catalogue
+from hagglegym.baselines.trading import explain
+from hagglegym.envs.tables import Tables
+from hagglegym.envs.trading.actions import ACTIONS
+
+
+def coached(game, policy, count=1, seed=0):
+    tables = Tables(game, count, coach=catalogue.Seating(game).policy(policy))
+    tables.reset(seed)
+    return tables
+
+
+def explanation(tables, row, seat):
+    tables.seats["entry"][row, seat] = len(tables.lineup) - 1  # the notes are the coach's
+    notes = tables.notes(row, seat)
+    tables.seats["entry"][row, seat] = 0
+    return explain(notes)
+
+
+def consult(stage, policy, seat=0):
+    """The seat's move by name, and its explanation."""
+    tables = coached(stage.game, policy)
+    tables.records[:] = stage.tables.records
+    return ACTIONS[tables.advice()[seat]], explanation(tables, 0, seat)
+
+
+def play_turn(stage, policy):
+    """The moves of the seat on turn, up to the end of its turn or the answers to its offer."""
+    tables, seat, moves = coached(stage.game, policy), stage.state["turn"], []
+    while stage.acting == [seat]:
+        tables.records[:] = stage.tables.records
+        moves.append(ACTIONS[tables.advice()[seat]])
+        stage.play(moves[-1])
+    return moves
+
+
+def advised_steps(tables):
+    """Play the coach's advice to the end, and give each step's advice as `[table, seat]` before it is played."""
+    while not tables.records["status"].all():
+        advice = tables.advice()
+        yield np.reshape(advice, (tables.count, -1))
+        tables.step(advice)
