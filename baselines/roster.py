@@ -14,6 +14,7 @@ from hagglegym.envs.game import Game
 from hagglegym.envs.policy import NO_MEMORY, Policy, Script
 from hagglegym.envs.records import Array, Record
 from hagglegym.envs.settings import Settings
+from hagglegym.envs.viewing.story import Explainer
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,14 @@ class Roster:
         trained: Path | None = None,  # a folder of run folders
         best_reply: Solver | None = None,
         adopt: Callable[[Any, Any, str], Policy | None] = lambda game, thing, label: None,
+        think: Explainer | None = None,
     ) -> None:
-        """`adopt(game, thing, label)` seats what only this game can read: a file's path, or a foreign player."""
+        """`adopt(game, thing, label)` seats what only this game can read: a file's path, or a foreign player.
+
+        `think(decision)` says why one of its scripts chose as it did.
+        """
+        self.best_reply, self.adopt, self.think = best_reply, adopt, think
         self.shipped = sorted(path.parent for path in trained.glob("*/run.json")) if trained else []
-        self.best_reply, self.adopt = best_reply, adopt
         self.baselines = {baseline.name: baseline for baseline in baselines}
         self.baselines.setdefault(RANDOM.name, RANDOM)
         self.scenarios = {scenario.name: scenario for scenario in scenarios}

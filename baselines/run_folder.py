@@ -1,13 +1,13 @@
 """The run folder: JSON and plain tensors, so that opening a stranger's run executes nothing."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any, Self
 
 import pydantic
 
 from hagglegym.envs.errors import UsageError
+from hagglegym.envs.files import write_atomically
 from hagglegym.envs.game import Game
 
 RUN_FORMAT = 1
@@ -74,16 +74,3 @@ class Run(pydantic.BaseModel):
                 f"{len(self.actions)} actions, where this game has {game.features.size} and {len(game.actions)}."
                 + (f" It was trained with {changed}." if changed else "")
             )
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Readers see the old file or the new one, whenever the writer dies."""
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -12,6 +12,7 @@ import numpy as np
 from hagglegym.envs.features import Features
 from hagglegym.envs.records import Array, Record
 from hagglegym.envs.settings import Settings
+from hagglegym.envs.viewing.picture import Picture
 
 S = TypeVar("S", bound=Settings)
 Chance: TypeAlias = int | str  # an outcome of chance, as users name it
@@ -64,6 +65,7 @@ class Game(ABC, Generic[S]):
     symmetric: ClassVar[bool] = False  # True if swapping seats changes nothing: a tournament then plays a pair once
     metric: ClassVar[str] = "return"
     metric_bounds: ClassVar[tuple[float, float] | None] = None  # keeps intervals honest at 0% and 100%
+    picture: ClassVar[type[Picture]] = Picture
     defaults: S
 
     # What `__init__` of a subclass works out from `self.settings`:

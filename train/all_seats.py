@@ -8,6 +8,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from hagglegym.baselines.learned import with_seats
 from hagglegym.envs.adapters.arrays import Batch
+from hagglegym.envs.adapters.common import Renderer
 from hagglegym.envs.adapters.sb3 import BatchedVecEnv
 from hagglegym.envs.game import Game
 from hagglegym.envs.records import Array
@@ -19,6 +20,7 @@ class AllSeatsVecEnv(BatchedVecEnv):
     def __init__(self, game: Game[Any], rows: int, inputs: spaces.Box) -> None:
         self._batch = Batch(game, num_envs=-(-rows // game.players))
         self.tables, self.render_mode = self._batch.tables, None
+        self._render = Renderer(self.tables, None)
         self.num_envs = self.tables.count * game.players
         VecEnv.__init__(self, self.num_envs, inputs, self._batch.single_action_space)
 

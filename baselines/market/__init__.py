@@ -4,6 +4,7 @@ from pathlib import Path
 
 from hagglegym.baselines.market.last_tick import LAST_TICK
 from hagglegym.baselines.market.personalities import PERSONALITIES
+from hagglegym.baselines.market.thoughts import think
 from hagglegym.baselines.roster import Roster, Scenario
 
 FLEET = tuple(personality.name for personality in PERSONALITIES)
@@ -24,4 +25,5 @@ ROSTER = Roster(
         Scenario("snipers", "every rival is a sniper", ("sniper",), "last_tick"),
     ],
     trained=Path(__file__).with_name("trained"),
+    think=think,
 )

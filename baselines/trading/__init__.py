@@ -5,6 +5,7 @@ from hagglegym.baselines.trading.builder import BUILDER
 from hagglegym.baselines.trading.chancers import RANDOM, WEIGHTED
 from hagglegym.baselines.trading.search.explanation import explain
 from hagglegym.baselines.trading.search.seats import BARGAINER, NO_TRADE, SEARCHER, STUBBORN
+from hagglegym.baselines.trading.thoughts import think
 
 __all__ = ["ROSTER", "explain"]
 
@@ -18,4 +19,5 @@ ROSTER = Roster(
         Scenario("stubborn", "no rival takes a counter or pays two for one", ("stubborn",), "bargainer", held_out=True),
         Scenario("mixed", "a builder, a searcher and a bargainer", ("builder", "searcher", "bargainer"), "bargainer"),
     ],
+    think=think,
 )

@@ -28,7 +28,7 @@ class AllAgents:
         self.tables = JointTables(game, 1, max_cycles=max_cycles, illegal=illegal)
         self._stepper = Stepper(self.tables)
         self._seat_infos = SeatInfos(self.tables)
-        self.render_mode = common.checked_render_mode(render_mode)
+        self.render_mode, self._render = render_mode, common.Renderer(self.tables, render_mode)
         self.metadata = {
             "name": f"{game.name}_v{game.version}",
             "render_modes": common.RENDER_MODES,
@@ -58,8 +58,8 @@ class AllAgents:
         """Every seat's observation, end to end, for centralised critics."""
         return self.tables.observe()[0].ravel()
 
-    def render(self) -> str | None:
-        return common.render(self.tables, self.render_mode)
+    def render(self) -> Any:
+        return self._render(0, self.render_mode)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._render.close()

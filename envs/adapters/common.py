@@ -8,8 +8,9 @@ from gymnasium import spaces
 from hagglegym.envs.errors import UsageError, unknown
 from hagglegym.envs.game import Game
 from hagglegym.envs.tables import Tables
+from hagglegym.envs.viewing.camera import Camera
 
-RENDER_MODES = ["ansi", "human"]
+RENDER_MODES = ["ansi", "human", "rgb_array"]
 RENDER_FPS = 4
 
 
@@ -21,21 +22,37 @@ def action_space(game: Game[Any]) -> spaces.Discrete:
     return spaces.Discrete(len(game.actions))
 
 
-def checked_render_mode(mode: str | None) -> str | None:
-    if mode is not None and mode not in RENDER_MODES:
-        raise unknown("render_mode", mode, RENDER_MODES)
-    return mode
+class Renderer:
+    """`render()` for some tables. Only the modes that draw load anything to draw with."""
 
+    def __init__(self, tables: Tables, mode: str | None) -> None:
+        if mode is not None and mode not in RENDER_MODES:
+            raise unknown("render_mode", mode, RENDER_MODES)
+        self._tables = tables
+        self._camera = Camera(tables) if mode in ("human", "rgb_array") else None
 
-def render(tables: Tables, mode: str | None, row: int = 0) -> str | None:
-    if mode is None:
+    def __call__(self, row: int, mode: str | None) -> Any:
+        if mode is None:
+            return None
+        self._tables.require_started()
+        if mode == "ansi":
+            return self._text(row)
+        if mode not in RENDER_MODES:
+            raise unknown("render_mode", mode, RENDER_MODES)
+        if mode == "rgb_array":
+            if not self._camera:
+                raise UsageError("For pictures, make the environment with render_mode='rgb_array'.")
+            return self._camera.pixels(row)
+        if not (self._camera and self._camera.show(row, 1 / RENDER_FPS)):
+            print(self._text(row))
         return None
-    tables.require_started()
-    text = tables.game.text(tables.states[row])
-    if mode == "ansi":
-        return text
-    print(text)
-    return None
+
+    def close(self) -> None:
+        if self._camera:
+            self._camera.close()
+
+    def _text(self, row: int) -> str:
+        return self._tables.game.text(self._tables.states[row])
 
 
 def episode_over() -> UsageError:

@@ -30,11 +30,14 @@ class OneSeat:
         if not against:
             raise UsageError("A one-seat environment needs at least one opponent.")
         self.game = game
-        self.render_mode = common.checked_render_mode(render_mode)
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, game.players - 1)
         self.tables = Tables(
             game, num_envs, None, against, skip_forced=skip_forced, max_cycles=max_cycles, illegal=illegal, coach=coach
         )
+        self.render_mode, self._render = render_mode, common.Renderer(self.tables, render_mode)
+
+    def close(self) -> None:
+        self._render.close()
 
     def seats(self) -> Array:
         return self.tables.records["entrant_seat"].astype(int)

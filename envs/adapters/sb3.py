@@ -20,6 +20,7 @@ class BatchedVecEnv(VecEnv):
 
     tables: Tables
     _masks: Array
+    _render: common.Renderer
 
     def step_async(self, actions: Array) -> None:
         self._actions = as_actions(actions, (self.num_envs,))
@@ -34,7 +35,7 @@ class BatchedVecEnv(VecEnv):
             masks = self.action_masks()
             return [masks[row] for row in rows]
         if method_name == "render":
-            return [common.render(self.tables, self.render_mode, row) for row in rows]
+            return [self._render(row, self.render_mode) for row in rows]
         raise AttributeError(f"The tables of a batch are not separate environments, and have no {method_name}().")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
@@ -49,13 +50,16 @@ class BatchedVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Array | None]:
-        return [None] * self.num_envs
+        return [
+            self._render(row, "rgb_array") if self.render_mode == "rgb_array" else None for row in range(self.num_envs)
+        ]
 
     def render(self, mode: str | None = None) -> Any:
-        return common.render(self.tables, common.checked_render_mode(mode) or self.render_mode)
+        """The first table."""
+        return self._render(0, mode or self.render_mode)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._render.close()
 
 
 class SeatVecEnv(OneSeat, BatchedVecEnv):

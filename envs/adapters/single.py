@@ -42,7 +42,7 @@ class SeatEnv(OneSeat, gymnasium.Env):
         return self.tables.observe()[1][0]
 
     def render(self) -> Any:
-        return common.render(self.tables, self.render_mode)
+        return self._render(0, self.render_mode)
 
     def _observe(self, illegal: bool, elapsed: int) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":

@@ -52,7 +52,11 @@ class SeatVectorEnv(OneSeat, VectorEnv):
         return self.tables.observe()[1]
 
     def render(self) -> Any:
-        return tuple(common.render(self.tables, self.render_mode, row) for row in range(self.num_envs))
+        return tuple(self._render(row, self.render_mode) for row in range(self.num_envs))
+
+    def close(self, **options: Any) -> None:
+        OneSeat.close(self)
+        VectorEnv.close(self, **options)
 
     def _observe(self, illegal: Array, elapsed: Array) -> tuple[Array, dict[str, Any]]:
         observations, masks = self.tables.observe()

@@ -6,6 +6,7 @@ import numpy as np
 import pydantic
 
 from hagglegym.envs.auction import rules
+from hagglegym.envs.auction.picture import AuctionPicture
 from hagglegym.envs.auction.rules import BIDDER_TIERS, state_layout
 from hagglegym.envs.features import Feature, Features
 from hagglegym.envs.game import Game, Rules
@@ -30,6 +31,7 @@ class Auction(Game[AuctionSettings]):
     name = "auction"
     metric = "profit"
     symmetric = True
+    picture = AuctionPicture
     defaults = AuctionSettings()
     rules = Rules.of(rules)
     features = Features(

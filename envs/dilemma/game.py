@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 from hagglegym.envs.dilemma import rules
+from hagglegym.envs.dilemma.picture import DilemmaPicture
 from hagglegym.envs.dilemma.rules import ACTIONS, MAX_HISTORY, STATE, past_move
 from hagglegym.envs.features import Feature, Features
 from hagglegym.envs.game import Game, Rules
@@ -29,6 +30,7 @@ class Dilemma(Game[DilemmaSettings]):
     name = "dilemma"
     metric = "payoff"
     symmetric = True
+    picture = DilemmaPicture
     defaults = DilemmaSettings()
     rules = Rules.of(rules)
     players = 2

@@ -7,6 +7,7 @@ import numpy as np
 from hagglegym.envs.game import Game, Rules
 from hagglegym.envs.market import floor, rules, view
 from hagglegym.envs.market.observation import FEATURES, observe
+from hagglegym.envs.market.picture import MarketPicture
 from hagglegym.envs.market.settings import STANDARD_FLEET, MarketSettings
 from hagglegym.envs.market.state import ACTIONS, FLEET_TIERS, JOBS_PER_ROBOT, state_layout
 from hagglegym.envs.records import Array, Record
@@ -15,6 +16,7 @@ from hagglegym.envs.records import Array, Record
 class Market(Game[MarketSettings]):
     name = "market"
     metric = "profit"
+    picture = MarketPicture
     defaults = MarketSettings()
     rules = Rules.of(rules, observe=observe)
     features = FEATURES

@@ -13,6 +13,7 @@ from hagglegym.envs.trading.hidden import resample
 from hagglegym.envs.trading.luck import list_outcomes
 from hagglegym.envs.trading.masks import default_action, legal, must_act
 from hagglegym.envs.trading.observation import FEATURES, observe
+from hagglegym.envs.trading.picture import TradingPicture
 from hagglegym.envs.trading.pieces import AWARD_POINTS, VICTORY_POINT
 from hagglegym.envs.trading.rules import reset, step
 from hagglegym.envs.trading.settings import TradingSettings
@@ -31,6 +32,7 @@ class Trading(Game[TradingSettings]):
     name = "trading"
     metric = "win_rate"
     metric_bounds = (0.0, 1.0)
+    picture = TradingPicture
     defaults = TradingSettings()
     rules = Rules(reset, must_act, legal, default_action, step, observe, resample)
     state = STATE

@@ -9,6 +9,7 @@ from hagglegym.envs.game import Game, Rules
 from hagglegym.envs.records import Array, Record
 from hagglegym.envs.settings import Settings, fixed, setting
 from hagglegym.envs.ultimatum import rules
+from hagglegym.envs.ultimatum.picture import UltimatumPicture
 from hagglegym.envs.ultimatum.rules import STATE, proposer
 
 
@@ -20,6 +21,7 @@ class UltimatumSettings(Settings):
 class Ultimatum(Game[UltimatumSettings]):
     name = "ultimatum"
     metric = "coins"
+    picture = UltimatumPicture
     defaults = UltimatumSettings()
     rules = Rules.of(rules)
     players = 2

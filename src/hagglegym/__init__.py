@@ -10,11 +10,15 @@ from hagglegym.api import (
     evolve,
     exploit,
     list_games,
+    load_replay,
     parallel_env,
+    play,
     position,
+    record,
     tournament,
     train_policy,
     vec_env,
+    watch,
 )
 from hagglegym.envs.errors import UsageError
 
@@ -28,9 +32,13 @@ __all__ = [
     "evolve",
     "exploit",
     "list_games",
+    "load_replay",
     "parallel_env",
+    "play",
     "position",
+    "record",
     "tournament",
     "train_policy",
     "vec_env",
+    "watch",
 ]

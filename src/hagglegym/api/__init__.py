@@ -6,6 +6,7 @@ from hagglegym.api.listing import describe_game, list_games
 from hagglegym.api.populations import evolve, tournament
 from hagglegym.api.search import position
 from hagglegym.api.training import train_policy
+from hagglegym.api.viewing import load_replay, play, record, watch
 
 __all__ = [
     "batch",
@@ -15,11 +16,15 @@ __all__ = [
     "evolve",
     "exploit",
     "list_games",
+    "load_replay",
     "parallel_env",
+    "play",
     "position",
+    "record",
     "seat_env",
     "seat_vector_env",
     "tournament",
     "train_policy",
     "vec_env",
+    "watch",
 ]

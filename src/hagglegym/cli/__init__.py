@@ -5,7 +5,7 @@ import warnings
 
 import typer
 
-from hagglegym.cli import experiments, listing, populations, training
+from hagglegym.cli import experiments, listing, populations, training, viewing
 from hagglegym.envs.errors import UsageError
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app.command()(experiments.evaluate)
 app.command()(experiments.exploit)
 app.command()(populations.tournament)
 app.command()(populations.evolve)
+app.command()(viewing.watch)
+app.command()(viewing.play)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,0 +1,35 @@
+"""A personality's notes, put into words for the inspector."""
+
+from typing import Any
+
+from hagglegym.baselines.market.personalities import MEMORY, OBJECTIONS
+from hagglegym.envs.market.picture import bid_section
+from hagglegym.envs.market.state import FIRST_BID, read_bid
+from hagglegym.envs.policy import Script
+from hagglegym.envs.viewing.story import Decision, Line, Section, Thought
+
+FLOOR_NOTE = "The floor is the sum after any noise, rounded, less any discount, and at most the reward."
+
+
+def think(decision: Decision) -> Thought | None:
+    policy = decision.policy
+    if not isinstance(policy, Script) or policy.memory != MEMORY:
+        return None
+    notes, temper = decision.notes(), policy.options[0]
+    learns = temper["win_step"] or temper["loss_step"]
+    sections = bid_section(notes["last_bid"], FLOOR_NOTE), _entries(decision, notes, temper["charge_below"])
+    return Thought(sections, {"margin": notes["margin"]} if learns else {})
+
+
+def _entries(decision: Decision, notes: dict[str, Any], charge_below: float) -> Section:
+    state, robot = decision.state, decision.state["robots"][decision.seat]
+    title, when = "Why it entered or kept out", f"At tick {state['tick']}"
+    if robot["battery"] < charge_below * decision.game.settings.battery:
+        return Section(title, (), f"{when} its battery was under {charge_below:.0%}, so it weighed no job.")
+    chosen = read_bid(decision.action)[0] if decision.action >= FIRST_BID else None
+    lines = []
+    for rank, listing in enumerate(robot["listings"][: robot["listed"]]):
+        found = [name.replace("_", " ") for bit, name in enumerate(OBJECTIONS) if notes["objections"][rank] >> bit & 1]
+        verdict = "entered" if rank == chosen else ", ".join(found) or "another was better"
+        lines.append(Line(f"job {state['jobs'][listing['slot']]['number']}", verdict))
+    return Section(title, tuple(lines), f"{when}, when it last had a choice." if lines else f"{when} no job was open.")

@@ -1,0 +1,57 @@
+"""A search seat's bargaining, put into words for the inspector."""
+
+from typing import Any
+
+from hagglegym.baselines.trading.search.explanation import explain
+from hagglegym.envs.trading.state import Phase
+from hagglegym.envs.trading.terms import TERM_NAMES
+from hagglegym.envs.trading.words import terms_in_words
+from hagglegym.envs.viewing.story import Decision, Line, Section, Thought
+
+# The step in which each kind of decision is spoken. An offer is complete once it has its reason.
+SPOKEN = {Phase.REASON: "offer", Phase.ANSWER: "answer", Phase.CLOSE: "close"}
+SIGNS = {
+    "finishes_build": "the swap finishes its build",
+    "many_cards": "it holds many cards",
+    "requested": "it asked for this",
+}
+
+
+def think(decision: Decision) -> Thought | None:
+    kind, turn = SPOKEN.get(decision.state["phase"]), int(decision.state["turns"])
+    why = kind and explain(decision.notes())
+    if not why or (why["decision"], why["turn"]) != (kind, turn):
+        return None
+    threats = (_threats(why),) if why["threats"] else ()
+    return Thought((_values(why), *threats))
+
+
+def _values(why: dict[str, Any]) -> Section:
+    waiting = why["values"]["waiting"]
+    names = {"accepting": "accepting" if why["decision"] == "answer" else "the swap", "countering": "countering"}
+    gains = {label: why["values"][name] - waiting for name, label in names.items() if why["values"][name] is not None}
+    lines = [Line("waiting", f"{waiting:.1f}"), *(Line(label, f"{gain:+.1f}", gain) for label, gain in gains.items())]
+    if why["margin"] is not None:
+        lines.append(Line("margin to clear", f"{why['margin']:.1f}", why["margin"]))
+    notes = ["In leaf points, as gains over waiting."]
+    if why["terms"]:
+        notes.append(f"The swap: its {_in_words(why['terms'])}.")
+    if why["counter"]:
+        notes.append(f"Its best counter: {_in_words(why['counter']['terms'])}.")
+    if why["eagerness"]:
+        notes.append(f"The other side looks keen: {' and '.join(SIGNS[sign] for sign in why['eagerness'])}.")
+    return Section(f"Values behind its {why['decision']} in turn {why['turn'] + 1}", tuple(lines), " ".join(notes))
+
+
+def _threats(why: dict[str, Any]) -> Section:
+    lines = [
+        Line(f"seat {t['seat']}: {t['race']:.2f}, {t['space']:.2f}, {t['awards']:.2f}", f"{t['total']:.2f}", t["total"])
+        for t in why["threats"]
+    ]
+    return Section(
+        "Threats", tuple(lines), "Each rival's race, space and awards, and the threat that they make, 0 to 1."
+    )
+
+
+def _in_words(terms: str) -> str:
+    return terms_in_words(TERM_NAMES.index(terms))

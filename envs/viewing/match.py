@@ -1,0 +1,112 @@
+"""One game between policies, and perhaps a person, with each step and the thoughts behind it kept."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from hagglegym.envs.errors import UsageError
+from hagglegym.envs.game import Game
+from hagglegym.envs.policy import BatchPolicy, Policy
+from hagglegym.envs.tables import Tables
+from hagglegym.envs.viewing.playback import Playback, play_back
+from hagglegym.envs.viewing.replay import Replay
+from hagglegym.envs.viewing.story import Decision, Explainer, Step
+from hagglegym.envs.viewing.tap import Tap
+
+MAX_SEAT_STEPS = 200_000
+PERSON = "human"
+
+
+def most_steps(game: Game[Any]) -> int:
+    """Every state is kept and drawn, so a longer game is cut off here."""
+    return MAX_SEAT_STEPS // game.players
+
+
+class Match:
+    """It plays on until it is over, or until the person, whose seat holds `None`, has a choice."""
+
+    playback: Playback
+
+    def __init__(
+        self,
+        game: Game[Any],
+        seated: Sequence[Policy | None],
+        seed: int,
+        deal: int = 0,
+        *,
+        explain: Explainer | None = None,
+        max_steps: int | None = None,
+    ) -> None:
+        self.game, self.seated, self._explain = game, seated, explain
+        self.person = seated.index(None) if None in seated else None
+        self.steps: list[Step] = []
+        policies = [policy for policy in seated if policy]
+        self._tables = Tables(
+            game, 1, None, policies, skip_forced=True, max_cycles=max_steps or most_steps(game), illegal="raise"
+        )
+        Tap.on(self._tables).add(self)
+        self._tables.records["entrant_seat"] = self.person or 0
+        seating = [self._tables.lineup.index(policy) for policy in seated]
+        self._tables.start_seated(np.uint64(seed), np.uint64(deal), [seating])
+
+    @property
+    def over(self) -> bool:
+        return bool(self.steps) and self.steps[-1].last
+
+    @property
+    def replay(self) -> Replay:
+        return self.playback.replay(self.person)
+
+    def move(self, action: int) -> None:
+        self._tables.step(np.array([action]))
+
+    def begin(self, row: int, playback: Playback) -> None:
+        playback.names = [policy.name if policy else PERSON for policy in self.seated]
+        self.playback, self._views = playback, playback.tables.observe()
+
+    def see(self, row: int, step: Step) -> None:
+        self.steps.append(step)
+        if not self._explain:
+            return
+        (observations, masks), self._views = self._views, self.playback.tables.observe()
+        for seat in step.choosers:
+            if policy := self.seated[seat]:
+                notes, view = partial(self._tables.notes, row, seat), (observations[seat], masks[seat])
+                decision = Decision(self.game, step.before, seat, step.moves[seat], policy, notes, *view)
+                if thought := self._explain(decision):
+                    step.thoughts[seat] = thought
+
+
+def restage(game: Game[Any], replay: Replay, known: Sequence[Policy | None], explain: Explainer) -> list[Step]:
+    """A replay's steps. The `known` policies sit down again for their thoughts, if they still play as they did."""
+    if len(replay.actions) > most_steps(game):
+        raise UsageError(f"The replay has {len(replay.actions):,} steps, past the limit of {most_steps(game):,}.")
+    steps = list(play_back(game, replay))
+    if not steps or not any(known):
+        return steps
+    seated = [policy or _stand_in(replay, seat) for seat, policy in enumerate(known)]
+    again = Match(game, seated, replay.seed, replay.deal, explain=explain, max_steps=len(steps))
+    for step, twin in zip(steps, again.steps, strict=False):
+        if step.moves != twin.moves:
+            break
+        step.thoughts = twin.thoughts
+    return steps
+
+
+def resume(game: Game[Any], replay: Replay, seated: Sequence[Policy | None]) -> Match:
+    """Play the person's moves again, which brings the others' memories back too."""
+    match = Match(game, seated, replay.seed, replay.deal)
+    for actions in replay.actions:
+        action = actions[match.person or 0]
+        if action is not None and action in match.playback.legal(match.person or 0):
+            match.move(action)
+    if match.playback.choices != replay.actions:
+        raise UsageError("This game can't be resumed: its opponents no longer play as they did.")
+    return match
+
+
+def _stand_in(replay: Replay, seat: int) -> Policy:
+    moves = iter([actions[seat] for actions in replay.actions if actions[seat] is not None])
+    return BatchPolicy(replay.policies[seat], lambda view: [next(moves, 0)])

@@ -1,0 +1,100 @@
+// Draws the shapes, groups and panels of scene.py as SVG. Words only ever enter the page as text nodes.
+
+const byId = (id) => document.getElementById(id);
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else node.setAttribute(name, value);
+  }
+  node.append(...children.filter((child) => child !== null && child !== ""));
+  return node;
+}
+
+const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const GEOMETRY = {
+  box: (x, y, width, height, rx) => ["rect", { x, y, width, height, rx }],
+  disc: (cx, cy, r) => ["circle", { cx, cy, r }],
+  polygon: (...points) => ["polygon", { points }],
+  line: (...points) => ["polyline", { points }],
+  text: (x, y, size) => ["text", { x, y, "font-size": size }],
+};
+
+function drawShape([kind, numbers, fill, stroke, width, text, anchor, bold]) {
+  const [tag, geometry] = GEOMETRY[kind](...numbers);
+  const paint = { fill: fill || "none", ...(stroke && { stroke, "stroke-width": width }) };
+  const lettering = kind === "text" && { "text-anchor": anchor, "font-weight": bold ? 700 : 400 };
+  return svg(tag, { ...geometry, ...paint, ...lettering }, text);
+}
+
+const drawBadge = (shapes) =>
+  svg("svg", { class: "badge", viewBox: "-14 -14 28 28", "aria-hidden": true }, ...shapes.map(drawShape));
+
+/** One panel on the page. It redraws only the groups that changed, so that the others can glide. */
+class PanelView {
+  #drawn = new Map();
+
+  constructor({ name, width, height }, onPick) {
+    this.node = svg("svg", { class: "panel", viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": name });
+    this.onPick = onPick;
+  }
+
+  show(groups, inspectedSeat) {
+    const keys = new Set(groups.map((group) => group.key));
+    for (const [key, { node }] of this.#drawn) {
+      if (!keys.has(key)) {
+        node.remove();
+        this.#drawn.delete(key);
+      }
+    }
+    groups.forEach((group, index) => {
+      const node = this.#draw(group);
+      node.classList.toggle("inspected", group.seat !== null && group.seat === inspectedSeat);
+      if (this.node.children[index] !== node) this.node.insertBefore(node, this.node.children[index] ?? null);
+    });
+  }
+
+  #draw(group) {
+    const { node, group: old } = this.#drawn.get(group.key) ?? { node: this.#newNode(group) };
+    if (old !== group) {
+      node.replaceChildren(...group.shapes.map(drawShape));
+      node.style.transform = `translate(${group.at[0]}px, ${group.at[1]}px)`;
+      this.#drawn.set(group.key, { node, group });
+    }
+    return node;
+  }
+
+  #newNode({ key, label }) {
+    if (!label) return svg("g", { "data-key": key });
+    const pick = () => this.onPick(this.#drawn.get(key).group);
+    return svg("g", {
+      "data-key": key,
+      role: "button",
+      tabindex: 0,
+      "aria-label": label,
+      onpointerdown: pick, // a click would be lost if the next frame came between press and release
+      onkeydown: (event) => event.key === "Enter" && pick(),
+    });
+  }
+}
+
+function drawSection([title, lines, note]) {
+  const longest = Math.max(...lines.map(([, , amount]) => Math.abs(amount)), Number.MIN_VALUE);
+  const bar = (amount) => {
+    const style = `width: ${(100 * Math.abs(amount)) / longest}%`;
+    return html("span", { class: "bar" }, html("i", { style, class: amount < 0 ? "negative" : "" }));
+  };
+  const drawLine = ([label, text, amount]) =>
+    html(
+      "div",
+      { class: "line" },
+      html("span", { class: "label" }, label),
+      amount === null ? null : bar(amount),
+      html("span", { class: "figure" }, text),
+    );
+  const footnote = note && html("p", { class: "note" }, note);
+  return html("section", { "aria-label": title }, html("h3", {}, title), ...lines.map(drawLine), footnote);
+}

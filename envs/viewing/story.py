@@ -1,0 +1,65 @@
+"""What happened in a game and why, as plain data for pictures and pages."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+from hagglegym.envs.policy import Policy
+from hagglegym.envs.records import Array, Record
+
+
+class Line(NamedTuple):
+    label: str
+    text: str = ""
+    amount: float | None = None  # drawn as a bar, against the others in its section
+
+
+class Section(NamedTuple):
+    """A part of a seat's inspector."""
+
+    title: str
+    lines: tuple[Line, ...]
+    note: str = ""
+
+
+class Remark(NamedTuple):
+    """A sentence in the log. It follows the seat's name."""
+
+    seat: int
+    deed: str
+    quote: str = ""
+
+
+@dataclass(frozen=True)
+class Thought:
+    """Why a policy chose as it did."""
+
+    sections: tuple[Section, ...]
+    figures: Mapping[str, float] = field(default_factory=dict)  # which the game's picture may chart
+
+
+@dataclass
+class Step:
+    before: Record
+    after: Record
+    moves: dict[int, int]  # of the acting seats
+    choosers: list[int]  # those of them that had a choice
+    rewards: Array
+    last: bool
+    thoughts: dict[int, Thought] = field(default_factory=dict)
+
+
+class Decision(NamedTuple):
+    """One seat's choice, with all that could explain it."""
+
+    game: Any
+    state: Record  # before the step
+    seat: int
+    action: int
+    policy: Policy
+    notes: Callable[[], dict[str, Any]]  # what the policy remembers after the step
+    observation: Array
+    mask: Array
+
+
+Explainer: TypeAlias = Callable[[Decision], Thought | None]

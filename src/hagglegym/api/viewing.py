@@ -1,0 +1,194 @@
+"""Watching, playing and recording games."""
+
+import contextlib
+import random
+import re
+import secrets
+import sys
+import webbrowser
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from hagglegym import catalogue
+from hagglegym.envs import registry
+from hagglegym.envs.errors import UsageError, whole_number
+
+if TYPE_CHECKING:
+    from hagglegym.baselines.matchup import Matchup
+    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.envs.game import Game
+    from hagglegym.envs.policy import Policy
+    from hagglegym.envs.viewing.match import Match
+    from hagglegym.envs.viewing.replay import Replay
+    from hagglegym.envs.viewing.server import PlayServer
+    from hagglegym.envs.viewing.showing import Showing
+    from hagglegym.envs.viewing.story import Explainer
+
+E = TypeVar("E")
+
+# A name or a path, perhaps with options. What is left out is `module:attribute`, which would run code.
+_INERT_POLICY = re.compile(r"[^:]+(:\w+=[^:]*)*")
+
+
+def watch(
+    game: str,
+    policies: "PolicyLike | Sequence[PolicyLike]" = (),
+    *,
+    against: "PolicyLike | Sequence[PolicyLike] | None" = None,
+    scenario: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+) -> "Showing":
+    """Play one game to look at. `policies` take the first seats, and the opponents fill the rest."""
+    from hagglegym.envs.viewing.match import Match
+    from hagglegym.envs.viewing.showing import Showing
+
+    matchup, seating = catalogue.make_matchup(game, against, scenario, settings or {})
+    chosen, named = matchup.game, seating.policies(policies)
+    if len(named) > chosen.players:
+        raise UsageError(f"{len(named)} policies are too many for {chosen.players} seats.")
+    seated = _fill_table(matchup, dict(enumerate(named)), seed)
+    match = Match(chosen, seated, seed, explain=_mind_reader(chosen, [policy.name for policy in seated if policy]))
+    return Showing(chosen, match.replay, match.steps)
+
+
+def load_replay(path: str | Path) -> "Showing":
+    """Play a replay file back. Its baselines and run folders sit down again, to give their reasons."""
+    from hagglegym.envs.viewing.match import restage
+    from hagglegym.envs.viewing.showing import Showing
+
+    replay, game = _read(Path(path))
+    steps = restage(game, replay, _reseat(game, replay, {}), _mind_reader(game, replay.policies))
+    return Showing(game, replay, steps)
+
+
+def record(env: E, folder: str | Path) -> E:
+    """Make one of our environments, wrapped or not, save a replay of each game from its next reset on."""
+    from hagglegym.envs.tables import Tables
+    from hagglegym.envs.viewing.recorder import Recorder
+
+    tables = getattr(getattr(env, "unwrapped", env), "tables", None)
+    if not isinstance(tables, Tables):
+        raise UsageError(f"Only hagglegym's own environments can be recorded, not {type(env).__name__}.")
+    Recorder(tables, Path(folder), tables.game.name)
+    return env
+
+
+def play(
+    game: str,
+    *,
+    against: "PolicyLike | Sequence[PolicyLike] | None" = None,
+    scenario: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seat: int | None = None,
+    seed: int | None = None,
+    out: str | Path | None = None,
+    resume: bool = False,
+    port: int = 0,
+    browser: bool = True,
+) -> None:
+    """Take a seat on a local page, until interrupted. The game is kept in `out`, from which `resume` goes on."""
+    with open_table(game, against, scenario, settings or {}, seat, seed, out, resume, port) as server:
+        print(f"Play at {server.url} and stop with Ctrl-C. The game is kept in {server.sitting.path}.", file=sys.stderr)
+        if browser:
+            webbrowser.open(server.url)
+        with contextlib.suppress(KeyboardInterrupt):
+            server.serve_forever()
+
+
+def open_table(
+    game: str,
+    against: "PolicyLike | Sequence[PolicyLike] | None",
+    scenario: str | None,
+    settings: Mapping[str, Any],
+    seat: int | None,
+    seed: int | None,
+    out: str | Path | None,
+    resume: bool,
+    port: int,
+) -> "PlayServer":
+    """The server behind `play`, listening but not yet answering."""
+    from hagglegym.envs.files import claim_numbered
+    from hagglegym.envs.viewing.server import PlayServer
+    from hagglegym.envs.viewing.sitting import Sitting
+
+    if resume and (out is None or settings or (scenario, seat, seed) != (None, None, None)):
+        raise UsageError("To resume, name the game's file with `out`. The file gives the seat, seed and settings.")
+    if not resume and out is not None and Path(out).exists():
+        raise UsageError(f"{out} already exists. Choose another name, or ask to resume it.")
+    with contextlib.ExitStack() as undo:
+        server = undo.enter_context(PlayServer(port))
+        match = (
+            _resumed(game, Path(out), against)
+            if resume and out
+            else _dealt(game, against, scenario, settings, seat, seed)
+        )
+        server.sitting = Sitting(match, claim_numbered(Path("replays"), game, ".json")[0] if out is None else Path(out))
+        undo.pop_all()
+    return server
+
+
+def _dealt(
+    game: str, against: Any, scenario: str | None, settings: Mapping[str, Any], seat: int | None, seed: int | None
+) -> "Match":
+    from hagglegym.envs.viewing.match import Match
+
+    matchup, _ = catalogue.make_matchup(game, against, scenario, settings)
+    seed = secrets.randbits(48) if seed is None else seed
+    seat = whole_number("seat", seat or 0, 0, matchup.game.players - 1)
+    return Match(matchup.game, _fill_table(matchup, {seat: None}, seed), seed)
+
+
+def _resumed(name: str, path: Path, against: Any) -> "Match":
+    from hagglegym.envs.viewing.match import resume
+    from hagglegym.envs.viewing.playback import play_back
+
+    replay, game = _read(path)
+    if replay.person is None or replay.game != name:
+        raise UsageError(f"{path} is not a game of {name} in which a person has a seat.")
+    list(play_back(game, replay))
+    given = catalogue.Seating(game).policies(() if against is None else against)
+    seated = _reseat(game, replay, {policy.name: policy for policy in given})
+    for seat, policy in enumerate(seated):
+        if policy is None and seat != replay.person:
+            raise UsageError(f"To resume {path}, name {replay.policies[seat]!r} among the opponents again.")
+    return resume(game, replay, seated)
+
+
+def _fill_table(matchup: "Matchup", taken: Mapping[int, "Policy | None"], seed: int) -> list["Policy | None"]:
+    """Opponents sit in the order given, repeated as needed. Of more than the table has seats, the seed draws."""
+    from hagglegym.envs.tables import MAX_SEED
+
+    players, pool = matchup.game.players, list(matchup.against)
+    luck = random.Random(whole_number("seed", seed, 0, MAX_SEED))
+    if matchup.scenario and len(pool) == players:  # a whole table, in which each has its own seat
+        return [taken.get(seat, pool[seat]) for seat in range(players)]
+    free = [seat for seat in range(players) if seat not in taken]
+    order = [pool[place] for place in sorted(luck.sample(range(len(pool)), min(len(pool), len(free))))]
+    return [taken[seat] if seat in taken else order[free.index(seat) % len(order)] for seat in range(players)]
+
+
+def _read(path: Path) -> tuple["Replay", "Game[Any]"]:
+    from hagglegym.envs.viewing.replay import Replay
+
+    replay = Replay.read(path)
+    try:
+        return replay, registry.find(replay.game).load()(**replay.settings)
+    except UsageError as error:
+        raise UsageError(f"{path} is damaged, or from a newer hagglegym. {error}") from None
+
+
+def _reseat(game: "Game[Any]", replay: "Replay", given: Mapping[str, "Policy"]) -> list["Policy | None"]:
+    """Those of a replay's policies that can be had without running code that the file names."""
+    seating, known = catalogue.Seating(game), dict(given)
+    for name in filter(_INERT_POLICY.fullmatch, set(replay.policies) - set(given)):
+        with contextlib.suppress(UsageError, OSError, ValueError):
+            known[name] = seating.policy(name)
+    return [None if seat == replay.person else known.get(name) for seat, name in enumerate(replay.policies)]
+
+
+def _mind_reader(game: "Game[Any]", names: Sequence[str]) -> "Explainer":
+    from hagglegym.baselines.thoughts import MindReader
+
+    return MindReader(catalogue.roster(game.name), names)

@@ -1,0 +1,81 @@
+"""`hagglegym watch` and `hagglegym play`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from hagglegym import api
+from hagglegym.cli.options import Against, Config, Game, Json, Scenario, Set, game_settings, show
+from hagglegym.envs.errors import UsageError
+
+if TYPE_CHECKING:
+    from hagglegym.envs.viewing.showing import Showing
+
+
+def watch(
+    game: Annotated[str, Argument(help="A game from `hagglegym list`, or a replay file.")],
+    out: Annotated[list[Path], Option(metavar="FILE", help="A .html page, .gif, .png or .json replay. Repeatable.")],
+    policies: Annotated[list[str] | None, Argument(help="They take the first seats.")] = None,
+    against: Against = None,
+    scenario: Scenario = None,
+    seed: Annotated[int | None, Option(help="The same seed gives the same game. 0 by default.")] = None,
+    step: Annotated[
+        int | None, Option(help="The step that a .png shows and a .gif ends on. The last by default.")
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that exist.")] = False,
+    assignments: Set = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Play one game, or play a replay back, and save it as a page, a picture or a replay."""
+
+    def saved() -> "Showing":
+        from hagglegym.envs.viewing.showing import checked_suffix
+
+        for path in out:
+            checked_suffix(path, overwrite)
+        settings = game_settings(config, assignments)
+        if game.isidentifier():
+            showing = api.watch(
+                game, policies or (), against=against, scenario=scenario, settings=settings, seed=seed or 0
+            )
+        elif policies or against or scenario or settings or seed is not None:
+            raise UsageError("A replay already has its policies, settings and seed.")
+        else:
+            showing = api.load_replay(game)
+        for path in dict.fromkeys(out):
+            showing.save(path, step=step, overwrite=overwrite)
+        return showing
+
+    show(saved, as_json)
+
+
+def play(
+    game: Game,
+    against: Against = None,
+    scenario: Scenario = None,
+    seat: Annotated[int | None, Option(help="Your seat, from 0. The first by default.")] = None,
+    seed: Annotated[int | None, Option(help="The same seed gives the same deal. Random by default.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE.json", help="The replay. A new file in replays/ by default.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the game in --out.")] = False,
+    port: Annotated[int, Option(help="0 takes any free one.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page.")] = True,
+    assignments: Set = None,
+    config: Config = None,
+) -> None:
+    """Take a seat against baselines or trained policies, on a local page."""
+    api.play(
+        game,
+        against=against,
+        scenario=scenario,
+        settings=game_settings(config, assignments),
+        seat=seat,
+        seed=seed,
+        out=out,
+        resume=resume,
+        port=port,
+        browser=browser,
+    )
