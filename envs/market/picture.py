@@ -102,7 +102,7 @@ class MarketPicture(Picture):
             self._floor(viewer),
             self._auctions(),
             self._fleet(viewer),
-            chart("Profit", SIDE, 136, ticks, profits),
+            chart("Profit", SIDE, 150, ticks, profits),
             chart("Clearing price", SIDE, 124, ticks, prices),
             chart(
                 f"Spot price  {state['spot_price']:.2f} a kWh",

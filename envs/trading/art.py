@@ -51,7 +51,7 @@ def _middle(*hexes: Hex) -> Point:
     return round(STAGE / 2 + math.sqrt(3) * REACH * (q + r / 2), 1), round(HEIGHT / 2 + 1.5 * REACH * r, 1)
 
 
-def between(start: Point, end: Point, share: float) -> Point:
+def between(start: Point, end: Point, share: float = 0.5) -> Point:
     return start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])
 
 
@@ -75,7 +75,7 @@ def island(terrain: tuple[int, ...], numbers: tuple[int, ...], ports: tuple[int,
 
 def _port(ends: list[int], kind: int) -> list[Shape]:
     (sea,) = set(VERTEX_AT[ends[0]]) & set(VERTEX_AT[ends[1]]) - set(HEX_AT)
-    x, y = between(between(CORNERS[ends[0]], CORNERS[ends[1]], 0.5), _middle(sea), 0.62)
+    x, y = between(between(CORNERS[ends[0]], CORNERS[ends[1]]), _middle(sea), 0.62)
     shapes = [line([CORNERS[end], (x, y)], "#b79b66", 4) for end in ends]
     if kind == ANY:
         rate = text(x, y - 4, f"{ANY_PORT_RATE}:1", 12, INK, "middle", bold=True)
@@ -133,7 +133,7 @@ def emblem(kind: int, x: float, y: float, size: float) -> list[Shape]:
 @functools.cache
 def road(seat: int, edge: int) -> Group:
     ends = [between(*EDGES[edge], share) for share in (0.16, 0.84)]
-    mark = seats.token(seat, *between(*EDGES[edge], 0.5), 2.7, WHITE, "")
+    mark = seats.token(seat, *between(*EDGES[edge]), 2.7, WHITE, "")
     return Group(f"road{edge}", (line(ends, WHITE, 12), line(ends, seats.colour(seat), 9), mark))
 
 

@@ -92,7 +92,7 @@ def _spot(action: int) -> Group:
         x, y = art.HEXES[place]
         return art.spot((x, y + 11), 23, f"Move the robber to hex {place}", action)
     if move == Move.ROAD:
-        return art.spot(art.between(*art.EDGES[place], 0.5), 7, f"Build a road on edge {place}", action)
+        return art.spot(art.between(*art.EDGES[place]), 7, f"Build a road on edge {place}", action)
     piece, radius = ("city", 18) if move == Move.CITY else ("settlement", 9)
     return art.spot(art.CORNERS[place], radius, f"Build a {piece} on vertex {place}", action)
 

@@ -22,8 +22,9 @@ class Series(NamedTuple):
 def chart(title: str, width: int, height: int, span: int, series: Sequence[Series]) -> Panel:
     """`span` is the last step on the axis."""
     points = [_points(one, span) for one in series]
-    levels = _levels([0, *(value for some in points for _, value in some)], 2 if height < 180 else 5)
-    low, high = levels[0], levels[-1]
+    values = [0, *(value for some in points for _, value in some)]
+    levels = _levels(min(values), max(values), min(height // 40, 5))
+    low, high = min(values), levels[-1]
 
     def place(step: float, value: float) -> Point:
         across, up = step / span, (value - low) / (high - low)
@@ -53,12 +54,12 @@ def _points(series: Series, span: int) -> list[Point]:
     return [(step, values[step]) for step in steps if values and not math.isnan(values[step])]
 
 
-def _levels(values: Sequence[float], gaps: int) -> list[float]:
-    """Round figures that enclose the values."""
-    low, high = min(values), max(*values, min(values) + 1)
-    unit = 10 ** math.floor(math.log10((high - low) / gaps))
-    gap = next(unit * times for times in (1, 2, 2.5, 5, 10) if unit * times * gaps >= high - low)
-    return [gap * level for level in range(math.floor(low / gap), math.ceil(high / gap) + 1)]
+def _levels(low: float, high: float, gaps: int) -> list[float]:
+    """Round figures from `low` up, of which the last is at least `high`."""
+    reach = max(high - low, 1)
+    unit = 10 ** math.floor(math.log10(reach / gaps))
+    gap = next(unit * times for times in (1, 2, 2.5, 5, 10) if unit * times * gaps >= reach)
+    return [gap * level for level in range(math.ceil(low / gap), math.ceil((low + reach) / gap) + 1)]
 
 
 def _colour(series: Series) -> str:

@@ -47,7 +47,7 @@ def pixels(scene: Scene) -> Array:
 
 def png(scene: Scene) -> bytes:
     file = io.BytesIO()
-    _paletted(scene).save(file, "png", optimize=True)
+    Image.fromarray(pixels(scene)).save(file, "png", optimize=True)
     return file.getvalue()
 
 
@@ -60,7 +60,7 @@ def gif(scenes: Iterable[Scene], pace: float) -> bytes:
 
 
 def _paletted(scene: Scene) -> Image.Image:
-    return Image.fromarray(pixels(scene)).quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    return Image.fromarray(pixels(scene)).quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
 
 
 def _whole_blocks(length: float) -> int:

@@ -1,0 +1,47 @@
+import shutil
+import threading
+
+import pytest
+
+from hagglegym.api.viewing import open_table
+
+LAPTOP = {"width": 1366, "height": 768}
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not path:
+        pytest.skip("the browser tests need Chromium on the PATH (Debian: apt-get install chromium)")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that fails its test if anything goes wrong in it."""
+    tab, errors = browser.new_page(viewport=LAPTOP), []
+    tab.on("console", lambda message: errors.append(message.text) if message.type == "error" else None)
+    tab.on("pageerror", lambda error: errors.append(str(error)))
+    yield tab
+    tab.close()
+    assert not errors
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Start what `play` starts: `server = serve("dilemma", against="grudger")`."""
+    servers = []
+
+    def start(game, against=None, seat=None, seed=None, resume=False, **settings):
+        server = open_table(game, against, None, settings, seat, seed, tmp_path / "game.json", resume, 0)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        servers.append(server)
+        return server
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()

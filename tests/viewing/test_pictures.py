@@ -1,0 +1,120 @@
+import copy
+import json
+import pickle
+from dataclasses import replace
+
+import gymnasium
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+
+import hagglegym
+from hagglegym import catalogue
+from hagglegym.envs.viewing import raster, scene
+from hagglegym.envs.viewing.film import Film
+from hagglegym.envs.viewing.match import Match
+from hagglegym.envs.viewing.showing import Showing
+from tests import toy
+from tests.helpers import random_legal, run_python
+from tests.viewing.test_replays import GAMES, SHORT
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_frames_keep_their_size_and_follow_the_game(game):
+    env = gymnasium.make(GAMES[game], against="random", render_mode="rgb_array", max_cycles=30)
+    rng, (_, info), over = np.random.default_rng(0), env.reset(seed=0), False
+    first = env.render()
+    while not over:
+        *_, terminated, truncated, info = env.step(random_legal(rng, info["action_mask"]))
+        over = terminated or truncated
+    last = env.render()
+    assert first.dtype == np.uint8 and first.shape == last.shape and first.shape[2] == 3
+    assert first.shape[0] % 16 == first.shape[1] % 16 == 0 and (first != last).any()
+    assert np.array_equal(pickle.loads(pickle.dumps(env.unwrapped)).render(), last)
+
+
+def test_each_table_of_a_batch_has_its_own_picture():
+    vector = gymnasium.make_vec(GAMES["auction"], 2, render_mode="rgb_array")
+    single = gymnasium.make(GAMES["auction"], render_mode="rgb_array")
+    vector.reset(seed=4), single.reset(seed=5)
+    first, second = vector.render()
+    assert np.array_equal(second, single.render()) and not np.array_equal(first, second)
+
+
+def test_a_copy_draws_its_own_game():
+    env = hagglegym.parallel_env("dilemma", render_mode="rgb_array")
+    env.reset(seed=0)
+    before, twin = env.render(), copy.deepcopy(env)
+    twin.step({"player_0": 0, "player_1": 1})
+    assert np.array_equal(env.render(), before) and not np.array_equal(twin.render(), before)
+
+
+def test_human_mode_prints_where_there_is_no_screen():
+    code = "import hagglegym\nhagglegym.env('dilemma', render_mode='human').reset()"
+    assert run_python(code, MPLBACKEND="agg").startswith("round 0/10")
+
+
+def test_a_page_and_an_unrendered_environment_load_no_drawing_library():
+    code = """
+import sys, hagglegym
+hagglegym.env("dilemma", render_mode="rgb_array").reset(), hagglegym.watch("dilemma").html
+print(sorted({"matplotlib", "PIL", "torch"} & set(sys.modules)))
+"""
+    assert run_python(code) == "[]"
+
+
+def test_the_raster_puts_shapes_where_the_scene_says():
+    shapes = scene.box(0, 0, 20, 10, "#ff0000"), scene.disc(50, 5, 5, "#0000ff"), scene.text(80, 5, "$^$")
+    panel = scene.Panel("", scene.STAGE, 100, (scene.Group("", shapes, (30, 40)),))
+    pixels = raster.pixels(scene.Scene("", (panel,)))
+    red, blue = (np.argwhere((pixels == colour).all(axis=2)) for colour in ((255, 0, 0), (0, 0, 255)))
+    assert len(red) == 200 and red[0, 0] == raster.HEADER + 40
+    assert (blue.mean(axis=0) - red.mean(axis=0)).tolist() == [0, 40]
+
+
+def test_a_gif_has_a_frame_a_step_and_ends_on_the_png(cli, tmp_path):
+    gif, png = tmp_path / "new folder" / "a.gif", tmp_path / "a.png"
+    assert cli("watch", "dilemma", "alternator", "--step", 4, "--out", gif, "--out", png)[0] == 0
+    with Image.open(gif) as film, Image.open(png) as still:
+        assert film.n_frames == 5
+        gaps = [np.abs(np.array(frame.convert("RGB"), int) - still).mean() for frame in ImageSequence.Iterator(film)]
+        assert np.argmin(gaps) == 4 and gaps[4] < 0.5  # a GIF has only 256 colours
+
+
+def test_a_game_with_no_picture_of_its_own_shows_its_text():
+    game = toy.Toy()
+    match = Match(game, [toy.gambler(0), toy.gambler(1)], seed=0)
+    *_, last = Showing(game, match.replay, match.steps)._scenes({2})
+    assert "turn 2" in [shape.text for shape in last.panels[0].groups[0].shapes]
+
+
+@pytest.mark.parametrize("game", ["market", "trading", "auction"])
+def test_a_seats_film_is_the_same_whatever_it_cannot_know(game):
+    settings = {"turns": 60, "offers": 1} if game == "trading" else SHORT.get(game, {})
+    matchup, _ = catalogue.make_matchup(game, "builder" if game == "trading" else "random", None, settings)
+    chosen = matchup.game
+    match = Match(chosen, matchup.against * chosen.players, seed=1)
+
+    def redrawn(state):
+        twin = np.array([state])[0]
+        chosen.rules.resample(twin, chosen.config[0], 1, np.uint64(9))
+        return twin
+
+    def frames(viewer, change):
+        film = Film(chosen.picture(chosen, chosen.agents, change(match.steps[0].before)), viewer)
+        for step in match.steps[:-1]:  # the end of a game may show all
+            film.add(replace(step, after=change(step.after)))
+        return json.dumps([(frame.scenes, frame.inspectors) for frame in film.frames])
+
+    assert frames(1, redrawn) == frames(1, lambda state: state)
+    assert frames(0, redrawn) != frames(0, lambda state: state), "the redrawing changed nothing"
+
+
+def test_a_trader_is_not_told_of_the_others_slips():
+    matchup, _ = catalogue.make_matchup("dilemma", "always_share", None, {"noise": 1, "rounds": 1})
+    game, (step,) = matchup.game, Match(matchup.game, matchup.against * 2, seed=0).steps
+    picture = game.picture(game, game.agents, step.before)
+    picture.see(step)
+    told = [["slips" in remark.deed for remark in picture.remarks(step, viewer)] for viewer in (None, 0, 1)]
+    assert told == [[True, True], [True, False], [False, True]]
+    assert len({picture.scene(viewer) for viewer in (None, 0, 1)}) == 3
