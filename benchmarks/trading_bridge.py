@@ -58,7 +58,7 @@ class Chart:
         port_at = {node: kind or "any" for kind, nodes in catan_map.port_nodes.items() for node in nodes}
         hexes = [f"{tile.resource}{tile.number}" if tile.resource else "desert" for tile in tiles]
         ports = [{port_at[self.nodes[end]] for end in ends} for ends in geometry.PORT_VERTICES]
-        self.board = " ".join([*hexes, *(kind for (kind,) in ports)])
+        self.board = " ".join([*hexes, *(kind for (kind,) in ports)]).lower()
 
 
 class Guest:
