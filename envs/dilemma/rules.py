@@ -9,6 +9,7 @@ from hagglegym.envs.records import Array, Record, layout
 
 SHARE, SNATCH = 0, 1
 ACTIONS = ("share", "snatch")
+SHOWN_AS = np.array([1, -1], np.float32)  # looked up, since a branch on a move is mispredicted half the time
 MAX_HISTORY = 64
 NOISE, ENDING = range(2)
 
@@ -73,11 +74,14 @@ def observe(state: Record, config: Record, seat: int, view: Record) -> None:
     if config["show_round"]:
         view["time_left"] = 1.0 - state["round"] / config["rounds"]
         view["last_round"] = state["round"] == config["rounds"] - 1
-    mine, theirs = state["moves"][seat], state["moves"][1 - seat]
-    for rounds_ago in range(min(state["round"], len(view["mine"]))):
-        bit = np.uint64(1) << np.uint64(rounds_ago)
-        view["mine"][rounds_ago] = -1.0 if mine & bit else 1.0
-        view["theirs"][rounds_ago] = -1.0 if theirs & bit else 1.0
+    _show_moves(state["moves"][seat], state["round"], view["mine"])
+    _show_moves(state["moves"][1 - seat], state["round"], view["theirs"])
+
+
+@inlined_rule
+def _show_moves(moves: np.uint64, played: int, shown: Array) -> None:
+    for rounds_ago in range(min(played, len(shown))):
+        shown[rounds_ago] = SHOWN_AS[moves >> np.uint64(rounds_ago) & np.uint64(1)]
 
 
 @rule
