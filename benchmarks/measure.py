@@ -56,8 +56,12 @@ def ratio(
     pairs = [(rate(ours, seconds, clocks[0]), rate(peer, seconds, clocks[1])) for _ in range(rounds)]
     our_rate, peer_rate = map(statistics.median, zip(*pairs, strict=True))
     ratios = [a / b for a, b in pairs]
-    detail = f"{our_rate:,.0f}/s against {peer_rate:,.0f}/s; rounds from {min(ratios):.3g} to {max(ratios):.3g}"
+    detail = f"{_per_second(our_rate)} against {_per_second(peer_rate)}; rounds {min(ratios):.3g} to {max(ratios):.3g}"
     return Figure(name, statistics.median(ratios), "x", at_least=at_least, detail=detail)
+
+
+def _per_second(value: float) -> str:
+    return f"{value:,.0f}/s" if value >= 100 else f"{value:.3g}/s"
 
 
 def start_times(code: str) -> tuple[float, float]:

@@ -11,10 +11,11 @@ SEED = 2026
 DEALS = {"market": 300, "dilemma": 5000, "trading": 50, "ultimatum": 5000, "auction": 50_000}
 HEAD = f"""# Leaderboard
 
-`python docs/leaderboard.py` writes this page. Each table is `hagglegym evaluate GAME POLICY... --scenario S --seed {SEED}`
-with the `--deals` shown. Intervals are 95%, and a score puts `random` at 0 and the scenario's yardstick at 1. No shipped recipe
-trains against the opponents of a held-out scenario. Where a game ships several runs, `trained` is the one whose settings are
-nearest to the table's. Their times are from a shared two-core machine that was busy with other work.
+`python docs/leaderboard.py` writes this page. Each table is
+`hagglegym evaluate GAME POLICY... --scenario S --seed {SEED}` with the `--deals` shown. Intervals are 95%, and a score
+puts `random` at 0 and the scenario's yardstick at 1. No shipped recipe trains against the opponents of a held-out
+scenario. Where a game ships several runs, `trained` is the one whose settings are nearest to the table's. Their times
+are from a shared two-core machine that was busy with other work.
 """
 
 

@@ -2,9 +2,11 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 import importlib.util
 import itertools
+import pickle
 import secrets
 import sys
 import threading
@@ -16,7 +18,8 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import bytecode, cgutils, event
+from numba.core import bytecode, caching, cgutils, event
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, overload, register_jitable
 
 from hagglegym.envs.records import Array, Record
@@ -82,16 +85,45 @@ def _compile(function: Any, signature: Any) -> Any:
     # Numba's cache notices edits to a function's own file only, so the name carries a digest of all it calls.
     twin = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     twin.__qualname__ = f"{function.__name__}_{_digest(function, signature)}"
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(twin)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(twin)
     with contextlib.suppress(RuntimeError):  # no writable cache folder
-        dispatcher.enable_caching()
+        dispatcher._cache = _QuickCache(twin)
     # Symbols are numbered by this counter. Code cached by two processes must not share a symbol,
     # or the linker would run one record layout's rules on another's.
     bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(56))
-    with event.install_listener("numba:compile", _FirstUseNotice()):
+    with event.install_listener("numba:compile", _FirstUseNotice()), _collector_paused():
         dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
+
+
+class _QuickCache(caching.FunctionCache):
+    """Loads machine code without importing all that numba can compile, which takes a third of a start."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        try:
+            return self._load_overload(signature, context)
+        except (OSError, EOFError, pickle.UnpicklingError):  # a damaged entry is compiled anew
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs the next start its time, and no more
+            self._save_overload(signature, result)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes millions of objects, and searching them for cycles takes a fifth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _FirstUseNotice(event.Listener):

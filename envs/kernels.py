@@ -91,7 +91,7 @@ def deal(tables: Array, memory: Array, config: Array, house: Array, lineup: Arra
                 memory[row, number, word] = 0
 
 
-@rule
+@inlined_rule
 def _new_game(table: Record, config: Record) -> np.uint64:
     """Returns the deal's key."""
     key = derive(derive(table["seed"], 0), table["next_deal"])

@@ -115,3 +115,11 @@ def test_a_handle_calls_its_rule_and_passes_on_its_errors():
         assert share(11, 4) == 3
         with pytest.raises(ValueError, match="no parts"):
             share(11, 0)
+
+
+def test_a_damaged_cache_is_compiled_anew(call, tmp_path):
+    call()
+    for suffix in ("nbc", "nbi"):
+        (entry,) = (tmp_path / "__pycache__").glob(f"*.{suffix}")
+        entry.write_bytes(entry.read_bytes()[:100])
+        assert call() + call() == ["10 compiled", "10 cached"]
