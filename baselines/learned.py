@@ -25,6 +25,7 @@ BLOCK = 128  # rows in every forward pass: the last bits of a matrix product dep
 class Actor:
     network: BasePolicy
     sample: bool
+    padded: bool = True  # opponents in training always meet the same batches, and can do without
 
     def __call__(self, view: View) -> Array:
         if not self.sample:
@@ -42,6 +43,9 @@ class Actor:
 
     def logits(self, observations: Array) -> Array:
         count = len(observations)
+        if not self.padded:
+            with torch.no_grad():
+                return logits_of(self.network, torch.from_numpy(observations).to(self.network.device)).cpu().numpy()
         padded = torch.from_numpy(np.pad(observations, ((0, -count % BLOCK), (0, 0))))
         with torch.inference_mode():
             blocks = [logits_of(self.network, block) for block in padded.to(self.network.device).split(BLOCK)]
@@ -56,8 +60,8 @@ def with_seats(observations: Array, seats: Array) -> Array:
     return np.column_stack([observations, seats.astype(np.float32)])
 
 
-def seat_network(name: str, network: BasePolicy, sample: bool = False) -> BatchPolicy:
-    actor = Actor(network, sample)
+def seat_network(name: str, network: BasePolicy, sample: bool = False, padded: bool = True) -> BatchPolicy:
+    actor = Actor(network, sample, padded)
     return BatchPolicy(name, actor, sampling=sample, odds=actor.odds)
 
 

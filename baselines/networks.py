@@ -10,6 +10,9 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy
 
+from hagglegym.baselines.designs import own_design
+from hagglegym.baselines.distribution import QuickCategorical
+from hagglegym.envs.errors import UsageError
 from hagglegym.envs.settings import Settings, setting
 
 ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
@@ -73,6 +76,17 @@ class SeatwisePolicy(MaskableActorCriticPolicy):
         _renew_optimizer(self, lr_schedule)
 
 
+class DesignedPolicy(MaskableActorCriticPolicy):
+    """A game's own `body` goes all the way from observations to logits and values."""
+
+    def __init__(self, *arguments: Any, body: torch.nn.Module, **keywords: Any) -> None:
+        super().__init__(*arguments, net_arch=[], ortho_init=False, **keywords)
+        self.mlp_extractor = body  # type: ignore[assignment]
+        self.action_net = self.value_net = torch.nn.Identity()  # type: ignore[assignment]
+        self.action_dist = QuickCategorical(int(self.action_space.n))  # type: ignore[attr-defined]
+        _renew_optimizer(self, arguments[-1])
+
+
 def _renew_optimizer(policy: MaskableActorCriticPolicy, lr_schedule: Schedule) -> None:
     policy.optimizer = policy.optimizer_class(policy.parameters(), **{"lr": lr_schedule(1), **policy.optimizer_kwargs})
 
@@ -92,6 +106,7 @@ class Network(Settings):
     depth: int = setting(2, "hidden layers", 0, 16)
     activation: Literal["tanh", "relu"] = setting("tanh", "between layers")
     head: Literal["free", "bell", "q"] = setting("free", "a logit each, a bell over ordered actions, or Q-values")
+    design: str = setting("", "a game whose own network to use, in place of plain layers")
     seats: int = setting(1, "if more than 1, each seat has a network of its own", 1, 256)
 
     def inputs(self, observations: spaces.Box) -> spaces.Box:
@@ -109,8 +124,16 @@ class Network(Settings):
         """Stands in for a policy class in any of Stable-Baselines3's discrete algorithms."""
         if self.seats > 1:
             return SeatwisePolicy(inputs, actions, lr_schedule, network=self, **keywords)
+        if self.design:
+            return DesignedPolicy(inputs, actions, lr_schedule, body=self._own_body(inputs, actions), **keywords)
         layers = {"net_arch": [self.width] * self.depth, "activation_fn": ACTIVATIONS[self.activation]}
         return HEADS[self.head](inputs, actions, lr_schedule, **layers, **keywords)
+
+    def _own_body(self, inputs: Any, actions: Any) -> torch.nn.Module:
+        body = own_design(self.design, "network").Body
+        if (inputs.shape[0], actions.n) != body.spaces or self.head != "free":
+            raise UsageError(f"The network of {self.design} plays only that game, and takes no other head.")
+        return body(self.width, self.depth, ACTIVATIONS[self.activation])
 
     def build(self, observations: spaces.Box, actions: spaces.Discrete) -> Any:
         with torch.random.fork_rng(devices=[]):  # loading a policy must not disturb a user's seeded run

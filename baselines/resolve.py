@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from hagglegym.baselines.designs import own_design
 from hagglegym.baselines.roster import Baseline, Roster
-from hagglegym.baselines.run_folder import Run
+from hagglegym.baselines.run_folder import Run, read_arrays
 from hagglegym.envs.errors import UsageError, unknown
 from hagglegym.envs.game import Game
 from hagglegym.envs.policy import BatchPolicy, Policy, Script, View
@@ -42,8 +43,11 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
         name, options = match["name"], parse_assignments(re.split("[,:]", match["options"]))
     if name in roster.baselines and isinstance(wanted, str):
         return roster.baselines[name].policy(game, label, options)
+    if name in roster.named_runs and isinstance(wanted, str):
+        return load_run(game, roster.named_runs[name], label, options)
     if name == SHIPPED and isinstance(wanted, str):
-        return load_run(game, _nearest_run(game, roster.shipped), label, options)
+        folders = [folder for folder in roster.shipped if folder.name not in roster.named_runs]
+        return load_run(game, _nearest_run(game, folders), label, options)
     if name.lower().endswith(".zip") and Path(name).is_file():
         return _load_archive(game, Path(name), label, options)
     if Path(name).is_file():
@@ -54,7 +58,9 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
         return _from_object(game, roster, _import(match["module"], match["attribute"]), label, options)
     if isinstance(wanted, Path) or re.search(r"[/\\.]", name):
         raise UsageError(f"There is no run folder or file at {name}.")
-    raise unknown(f"{game.name} policy", name, [*roster.baselines, *[SHIPPED] * bool(roster.shipped)])
+    raise unknown(
+        f"{game.name} policy", name, [*roster.baselines, *roster.named_runs, *[SHIPPED] * bool(roster.shipped)]
+    )
 
 
 def split_policies(text: str) -> list[str]:
@@ -69,9 +75,13 @@ def split_policies(text: str) -> list[str]:
 
 
 def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, Any]) -> Policy:
-    sample = LearnedOptions().updated(options, "learned policy").sample
     run = Run.read(folder)
     run.require_fit(game, label)
+    if run.recipe.get("algo") == "leaf":
+        design = own_design(game.name, "learned_leaf")
+        chosen = design.Options().updated(run.network, "leaf").updated(options, label.partition(":")[0])
+        return design.seat_leaf(game, label, read_arrays(folder), chosen)
+    sample = LearnedOptions().updated(options, "learned policy").sample
     from hagglegym.baselines import learned  # torch loads only when a network takes a seat
 
     return learned.seat_network(label, learned.load_network(folder, run, game), sample)

@@ -55,6 +55,7 @@ class Roster:
         scenarios: list[Scenario],
         *,
         trained: Path | None = None,  # a folder of run folders
+        named: tuple[str, ...] = (),  # those of them that go by their own names, and are never `trained`
         best_reply: Solver | None = None,
         adopt: Callable[[Any, Any, str], Policy | None] = lambda game, thing, label: None,
         think: Explainer | None = None,
@@ -65,6 +66,7 @@ class Roster:
         """
         self.best_reply, self.adopt, self.think = best_reply, adopt, think
         self.shipped = sorted(path.parent for path in trained.glob("*/run.json")) if trained else []
+        self.named_runs = {folder.name: folder for folder in self.shipped if folder.name in named}
         self.baselines = {baseline.name: baseline for baseline in baselines}
         self.baselines.setdefault(RANDOM.name, RANDOM)
         self.scenarios = {scenario.name: scenario for scenario in scenarios}

@@ -4,11 +4,14 @@ import json
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pydantic
+import safetensors.numpy
 
 from hagglegym.envs.errors import UsageError
 from hagglegym.envs.files import write_atomically
 from hagglegym.envs.game import Game
+from hagglegym.envs.records import Array
 
 RUN_FORMAT = 1
 MANIFEST = "run.json"
@@ -74,3 +77,15 @@ class Run(pydantic.BaseModel):
                 f"{len(self.actions)} actions, where this game has {game.features.size} and {len(game.actions)}."
                 + (f" It was trained with {changed}." if changed else "")
             )
+
+
+def read_arrays(folder: Path) -> dict[str, Array]:
+    """The stored weights, for a policy that plays without torch."""
+    path = folder / WEIGHTS
+    try:
+        arrays = safetensors.numpy.load(path.read_bytes())
+    except (OSError, KeyError, TypeError, safetensors.SafetensorError) as error:
+        raise UsageError(f"{path} is missing or damaged: {' '.join(str(error).split())[:200]}") from None
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise UsageError(f"{path} holds weights that are not finite.")
+    return arrays

@@ -25,14 +25,16 @@ def imitate(policy: Any, env: SeatVecEnv, recipe: Recipe, advance: Callable[[int
         recipe.gamma,
         env.num_envs,
     )
-    optimizer = torch.optim.Adam(policy.parameters(), recipe.learning_rate)
+    optimizer = torch.optim.Adam(policy.parameters(), recipe.learning_rate, fused=True)
     inputs, starts = inputs_for(policy, env.reset(), env.seats()), np.ones(env.num_envs)
 
     @torch.no_grad()
     def values() -> torch.Tensor:
         return policy.predict_values(torch.as_tensor(inputs, device=policy.device))
 
-    for _ in range(0, recipe.imitation_steps, recipe.rollout * env.num_envs):
+    for done in range(0, recipe.imitation_steps, recipe.rollout * env.num_envs):
+        if recipe.imitation_rate:
+            optimizer.param_groups[0]["lr"] = recipe.imitation_rate * (1 - done / recipe.imitation_steps)
         buffer.reset()
         for _ in range(recipe.rollout):
             masks, actions = env.action_masks(), env.tables.advice()

@@ -4,19 +4,24 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
+from hagglegym.envs.errors import look_up
 from hagglegym.envs.settings import Settings, read_toml, setting
 
 RECIPES = Path(__file__).with_name("recipes")
 
 
 class Recipe(Settings):
-    algo: Literal["maskable_ppo", "ppo", "a2c", "dqn"] = setting(
-        "maskable_ppo", "only the first heeds masks as it learns"
+    preset: str = setting("", "start from another recipe of the game, in `GAME.PRESET.toml`")
+    algo: Literal["maskable_ppo", "ppo", "a2c", "dqn", "leaf"] = setting(
+        "maskable_ppo", "only the first heeds masks as it learns; `leaf` learns a search's leaf score"
     )
+    against: tuple[str, ...] = setting((), "opponents, unless others are named; the default scenario's if empty")
     seats: Literal["one", "self_play", "shared", "separate"] = setting("one", "who learns, and against whom")
     pool: int = setting(4, "past checkpoints that `self_play` keeps as opponents", 1, 64)
+    pool_share: float = setting(0.5, "of the opponents' seats that go to them, roughly", 0.01, 0.9)
     imitate: str = setting("", "a policy to copy before learning begins")
     imitation_steps: int = setting(300_000, "decisions of its to copy", 1, 10**12)
+    imitation_rate: float = setting(0.0, "a learning rate for that, which falls to 0; at 0, `learning_rate`", 0, 1)
     steps: int = setting(1_000_000, "decisions to learn from", 1, 10**12)
     envs: int = setting(256, "tables played at once", 1, 65_536)
     rollout: int = setting(32, "decisions at each table between updates", 2, 65_536)
@@ -34,7 +39,8 @@ class Recipe(Settings):
     final_deals: int = setting(200, "fresh deals in the closing comparison", 2, 1_000_000)
     compare_with: tuple[str, ...] = setting((), "baselines in the closing comparison; all of them if empty")
     network: dict[str, Any] = setting(
-        {}, "`width`, `depth`, `activation`, and `head`: `bell` suits actions that are amounts"
+        {},
+        "`width`, `depth`, `activation`, `head` (`bell` suits amounts), and `design`: a game with a network of its own",
     )
     game_settings: dict[str, Any] = setting({}, "game settings for the training tables alone, such as shaping")
 
@@ -42,6 +48,8 @@ class Recipe(Settings):
 def recipe_for(game: str, changes: Mapping[str, Any]) -> Recipe:
     """The game's recipe, or the defaults where it has none. A change may name a part, as in `network.width`."""
     path = RECIPES / f"{game}.toml"
+    if preset := str(changes.get("preset", "")).strip():
+        path = look_up(f"{game} preset", preset, {p.suffixes[0][1:]: p for p in RECIPES.glob(f"{game}.*.toml")})
     values = read_toml(path) if path.exists() else {}
     for key, value in changes.items():
         table, dot, part = key.partition(".")

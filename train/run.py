@@ -1,6 +1,7 @@
 """One training run, from an empty folder or a checkpoint to a measured policy."""
 
 import copy
+import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ from hagglegym.train.checkpoint import CHECKPOINT, Progress
 from hagglegym.train.curve import draw_curve
 from hagglegym.train.folder import claimed
 from hagglegym.train.imitation import imitate
+from hagglegym.train.leaf import learn_leaf, make_leaf_learner
 from hagglegym.train.learner import make_learner, network_for, torch_tuned
 from hagglegym.train.recipe import Recipe
 from hagglegym.train.supervisor import Supervisor
@@ -74,12 +76,16 @@ def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = Non
 def _set_up(plan: Plan) -> Progress:
     matchup, recipe, game = plan.matchup, plan.recipe, plan.matchup.game
     seed = whole_number("seed", plan.seed, 0, MAX_TRAINING_SEED)
-    network = network_for(recipe, game.players)
     pool = []
-    if recipe.seats == "self_play":
-        blank = network.build(observation_box(game), action_space(game))
-        pool = [copy.deepcopy(blank) for _ in range(recipe.pool)]
-    learner = make_learner(VecMonitor(_training_env(plan, network, pool)), recipe, network, seed, plan.device)
+    if recipe.algo == "leaf":
+        learner = make_leaf_learner(game, recipe, seed, plan.device)
+        network = learner.options
+    else:
+        network = network_for(recipe, game.players)
+        if recipe.seats == "self_play":
+            blank = network.build(observation_box(game), action_space(game))
+            pool = [copy.deepcopy(blank) for _ in range(recipe.pool)]
+        learner = make_learner(VecMonitor(_training_env(plan, network, pool)), recipe, network, seed, plan.device)
     run = Run(
         game=game.name,
         game_version=game.version,
@@ -106,17 +112,20 @@ def _training_env(plan: Plan, network: Network, pool: list[Any]) -> VecEnv:
     game, against = _training_game(plan), list(plan.matchup.against)
     if plan.recipe.seats in ("shared", "separate"):
         return AllSeatsVecEnv(game, plan.recipe.envs, network.inputs(observation_box(game)))
-    if pool:  # half of the seats that a deal draws from go to past selves
-        selves = [
-            seat_network(f"past self {place}", past, sample=network.head != "q") for place, past in enumerate(pool)
-        ]
-        half = max(len(against), len(selves), game.players - 1)
-        against = [*islice(cycle(against), half), *islice(cycle(selves), half)]
+    if pool:  # a share of the seats that a deal draws from go to past selves
+        sample, odds = network.head != "q", plan.recipe.pool_share / (1 - plan.recipe.pool_share)
+        selves = [seat_network(f"past self {place}", past, sample, padded=False) for place, past in enumerate(pool)]
+        others = max(len(against), math.ceil(len(selves) / odds), game.players - 1)
+        against = [*islice(cycle(against), others), *islice(cycle(selves), round(others * odds))]
     return SeatVecEnv(game, against, num_envs=plan.recipe.envs)
 
 
 def _learn(plan: Plan, progress: Progress, out: Path) -> None:
     learner, recipe, done = progress.learner, plan.recipe, progress.run.steps
+    if recipe.algo == "leaf":
+        with progress_bar("Training", recipe.steps, done=done, keep=True) as advance:
+            learn_leaf(plan.matchup, _training_game(plan), recipe, progress, out, advance)
+        return
     if plan.teacher and not progress.run.curve:
         lessons = SeatVecEnv(_training_game(plan), plan.matchup.against, num_envs=recipe.envs, coach=plan.teacher)
         lessons.seed(_table_seed(plan.seed, stage=1))

@@ -1,5 +1,7 @@
 """The trading game's baselines and scenarios."""
 
+from pathlib import Path
+
 from hagglegym.baselines.roster import Roster, Scenario
 from hagglegym.baselines.trading.builder import BUILDER
 from hagglegym.baselines.trading.chancers import RANDOM, WEIGHTED
@@ -19,5 +21,7 @@ ROSTER = Roster(
         Scenario("stubborn", "no rival takes a counter or pays two for one", ("stubborn",), "bargainer", held_out=True),
         Scenario("mixed", "a builder, a searcher and a bargainer", ("builder", "searcher", "bargainer"), "bargainer"),
     ],
+    trained=Path(__file__).with_name("trained"),
+    named=("network",),
     think=think,
 )

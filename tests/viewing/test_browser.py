@@ -226,4 +226,6 @@ def test_setup_an_offer_a_counter_and_a_build_go_through_by_clicks(page, serve):
     give, get = [(a, b) for a in range(5) for b in range(5) if a != b and before[a] and theirs[b]][-1]
     compose(RESOURCE_NAMES[give], RESOURCE_NAMES[get])
     choose(page, button(page, "Counter"))
-    expect(page.locator("#log")).to_contain_text(f"haggler gives human 1 {RESOURCE_NAMES[get]} for 1 {RESOURCE_NAMES[give]}")
+    expect(page.locator("#log")).to_contain_text(
+        f"haggler gives human 1 {RESOURCE_NAMES[get]} for 1 {RESOURCE_NAMES[give]}"
+    )

@@ -143,7 +143,9 @@ def test_opening_a_replay_imports_nothing_that_it_names(tmp_path, monkeypatch):
 def test_a_damaged_replay_gets_one_plain_message(cli, tmp_path, change, message):
     path = tmp_path / "game.json"
     hagglegym.watch("dilemma", against="grudger").save(path)
-    path.write_bytes(change if isinstance(change, bytes) else json.dumps(json.loads(path.read_text()) | change).encode())
+    path.write_bytes(
+        change if isinstance(change, bytes) else json.dumps(json.loads(path.read_text()) | change).encode()
+    )
     code, out, error = cli("watch", path, "--out", tmp_path / "game.html")
     assert (code, out) == (2, "") and message in error and error.count("\n") == 1
     assert not (tmp_path / "game.html").exists()

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -51,26 +51,45 @@ SCARCITY = 1 / (1 + _PIP_COUNTS / 3)
 EXCHANGE = 1 / np.maximum(np.arange(BANK_RATE + 1), 1)  # what a card fetches, by its rate
 
 
+class Appraisal(NamedTuple):
+    """The leaf score, with those of its parts that a learned score builds on."""
+
+    score: float
+    prospects: float
+    hand: float
+    road_race: float
+    army_race: float
+    roads_to_site: int
+    top_points: int  # these three among the rivals
+    top_road: int
+    top_army: int
+
+
 @rule
 def leaf_score(state: Record, config: Record, seat: int, weights: Record) -> float:
-    own = points(state, seat)
-    if own >= config["points"]:
-        return WIN
-    player = state["seats"][seat]
+    return WIN if points(state, seat) >= config["points"] else appraise(state, config, seat, weights).score
+
+
+@rule
+def appraise(state: Record, config: Record, seat: int, weights: Record) -> Appraisal:
+    own, player = points(state, seat), state["seats"][seat]
     top_points, top_road, top_army, robbed = _survey_rivals(state, config, seat, weights)
     # Income and prospects pay off over the rest of the game, which shortens as the best rival nears the goal.
     future = 1 / (1 + weights["lateness"] * (top_points / config["points"]) ** 2)
     prospects, roads_to_site = _prospects(state, seat, weights)
-    return (
+    hand = _hand(state, seat, roads_to_site, weights)
+    road_race, army_race = _road_race(state, seat, top_road, weights), _army_race(state, seat, top_army, weights)
+    score = (
         own * (POINT + weights["momentum"] * own)
         - weights["rival_point"] * top_points
         + future * (_income(player, weights) + prospects + _progress_cards(player, weights))
         + robbed
-        - weights["blocked"] * _blocked_pips(state, seat)
-        + _hand(state, seat, roads_to_site, weights)
-        + _road_race(state, seat, top_road, weights)
-        + _army_race(state, seat, top_army, weights)
+        - weights["blocked"] * blocked_pips(state, seat)
+        + hand
+        + road_race
+        + army_race
     )
+    return Appraisal(score, prospects, hand, road_race, army_race, roads_to_site, top_points, top_road, top_army)
 
 
 @rule
@@ -83,12 +102,12 @@ def _survey_rivals(state: Record, config: Record, seat: int, weights: Record) ->
             player, shown = state["seats"][rival], public_points(state, rival)
             top_points = max(top_points, shown)
             top_road, top_army = max(top_road, int(player["road_length"])), max(top_army, int(player["knights"]))
-            robbed += _blocked_pips(state, rival) * (weights["block"] + weights["block_leader"] * shown * shown)
+            robbed += blocked_pips(state, rival) * (weights["block"] + weights["block_leader"] * shown * shown)
     return top_points, top_road, top_army, robbed
 
 
 @rule
-def _blocked_pips(state: Record, seat: int) -> int:
+def blocked_pips(state: Record, seat: int) -> int:
     return building_weight(state, seat, HEX_CORNERS[state["robber"]]) * PIPS[state["board"]["number"][state["robber"]]]
 
 

@@ -11,7 +11,6 @@ from hagglegym.envs.trading.pieces import NOTHING, RESOURCES
 from hagglegym.envs.trading.state import Phase
 from hagglegym.envs.trading.terms import GET, GIVE, MIRROR
 
-THREAT_PREMIUM = 30.0  # added to the margin at a threat of 1
 PARTNER_SHARE = 0.5  # of the partner's gain, that counts against a swap at a threat of 1
 SWAP_BUDGET_SHARE = 0.2  # of the node budget, for each line that prices a swap
 
@@ -52,7 +51,7 @@ def gain_from(mind: Mind, seat: int, terms: int) -> float:
 
 @rule
 def margin_for(mind: Mind, partner: int) -> float:
-    return mind.options["margin"] + THREAT_PREMIUM * mind.desk["prices"][partner]
+    return mind.options["margin"] + mind.options["premium"] * mind.desk["prices"][partner]
 
 
 @rule

@@ -32,6 +32,7 @@ class Bargaining(Dealing):
     proposals: bool = setting(True, "gives reasons for its offers, and asks several seats at once")
     asks: bool = setting(True, "counters, and may ask two cards for one")
     refusals: bool = setting(True, "declines whatever is worse than waiting, and says why")
+    premium: float = setting(30.0, "leaf points that a threat of 1 adds to the margin", 0, 1000)
 
 
 _PLAIN = {**dict(Dealing()), "threat": False, "proposals": False, "asks": False, "refusals": False}

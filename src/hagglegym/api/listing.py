@@ -29,6 +29,7 @@ def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[
         "baselines": [
             {"name": b.name, "summary": b.summary, "options": _settings(b.options)} for b in roster.baselines.values()
         ]
+        + [{"name": name, "summary": "another shipped learned policy", "options": []} for name in roster.named_runs]
         + [{"name": "trained", "summary": "the shipped learned policy", "options": []}] * bool(roster.shipped),
         "scenarios": [asdict(scenario) for scenario in roster.scenarios.values()],
         "observation": list(_fields(chosen.features.fields, "")),

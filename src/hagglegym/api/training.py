@@ -53,8 +53,10 @@ def train_policy(
             against, scenario = (None, earlier.scenario) if earlier.scenario else (earlier.against, None)
         if earlier.game != game:
             raise UsageError(f"{out} holds a run of {earlier.game}, not {game}.")
-    matchup, seating = catalogue.make_matchup(game, against, scenario, settings)
     chosen = recipe_for(game, changes)
+    if against is None and scenario is None:
+        against = chosen.against or None
+    matchup, seating = catalogue.make_matchup(game, against, scenario, settings)
     if earlier:
         names = [opponent.name for opponent in matchup.against]
         asked = {**dict(matchup.game.settings), **chosen.model_dump(mode="json"), "against": names, "seed": seed}

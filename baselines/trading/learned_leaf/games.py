@@ -1,0 +1,62 @@
+"""Games of the search against itself, as positions to learn from."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hagglegym.baselines.trading.learned_leaf.inputs import INPUTS, SIZE, describe
+from hagglegym.baselines.trading.search.leaf import appraise
+from hagglegym.baselines.trading.search.moves import MOST_MOVES
+from hagglegym.envs.compiled import compile_for, jit_enabled
+from hagglegym.envs.game import Game
+from hagglegym.envs.policy import Script
+from hagglegym.envs.records import Array
+from hagglegym.envs.tables import Tables
+from hagglegym.envs.trading.actions import Move, action_for
+from hagglegym.envs.trading.state import Phase
+
+EXPLORATION = 0.02  # of moves on the board are random: the search also scores positions that it would not choose
+
+
+class Games(NamedTuple):
+    inputs: Array  # [position, seat, input], in order of game and then of time
+    lengths: Array  # positions in each game
+    wins: Array  # [game, seat]
+    decisions: int
+
+
+def play_games(game: Game[Any], seat: Script, count: int, rng: np.random.Generator) -> Games:
+    """A position is kept where a seat stops: at the end of each turn, and after each road of the setup."""
+    tables = Tables(game, count, coach=seat)
+    tables.reset(int(rng.integers(2**62)))
+    rows, states, decisions = [], [], 0
+    paved = np.zeros(count, bool)
+    while not tables.records["status"].all():
+        actions, choosing = tables.advice().reshape(count, -1), tables.seats["choices"] > 1
+        straying = choosing & (actions < MOST_MOVES) & (rng.random(actions.shape) < EXPLORATION)
+        legal = tables.seats["mask"][straying][:, :MOST_MOVES]
+        actions[straying] = (legal * rng.random(legal.shape)).argmax(axis=1)
+        ending = (actions == action_for(Move.END_TURN, 0)).any(axis=1)
+        rows.append(np.flatnonzero((paved | ending) & (tables.records["status"] == 0)))
+        states.append(tables.states[rows[-1]])
+        paved, decisions = tables.states["phase"] == Phase.SETUP_ROAD, decisions + int(choosing.sum())
+        tables.step(actions.ravel())
+    table_of = np.concatenate(rows)
+    kept = np.concatenate(states, dtype=game.state)[np.argsort(table_of, kind="stable")]
+    wins = game.scores(tables.states, tables.seats["total"])
+    return Games(inputs_of(game, seat, kept), np.bincount(table_of), wins, decisions)
+
+
+def inputs_of(game: Game[Any], seat: Script, states: Array) -> Array:
+    """What each seat's score reads in these states, as `[state, seat, input]`."""
+    inputs = np.zeros((len(states), game.players), INPUTS)
+    arguments = states, game.config, seat.options, inputs
+    (compile_for(_describe_all, *arguments) if jit_enabled() else _describe_all)(*arguments)
+    return inputs.view(np.float32).reshape(*inputs.shape, SIZE)
+
+
+def _describe_all(states: Array, config: Array, weights: Array, inputs: Array) -> None:
+    for row in range(len(states)):
+        for seat in range(inputs.shape[1]):
+            appraisal = appraise(states[row], config[0], seat, weights[0])
+            describe(states[row], config[0], seat, appraisal, inputs[row, seat])

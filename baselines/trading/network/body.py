@@ -1,0 +1,94 @@
+"""From an observation to every action's logit, and a value."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hagglegym.baselines.trading.network.board import Board
+from hagglegym.baselines.trading.network.sight import Scene, Sight, field, part
+from hagglegym.envs.records import Array
+from hagglegym.envs.trading.actions import ACTIONS, BANK_GET, BANK_GIVE, DETAIL_OF, MOVE_OF, Move
+from hagglegym.envs.trading.geometry import has
+from hagglegym.envs.trading.observation import FEATURES
+from hagglegym.envs.trading.pieces import MAX_RIVALS, RESOURCES
+from hagglegym.envs.trading.terms import GET, GET_COUNT, GIVE, GIVE_COUNT, MOST_CARDS, SHAPES
+
+RIVAL_WIDTH = 48
+_ON_BOARD = np.flatnonzero(np.isin(MOVE_OF, [Move.SETTLEMENT, Move.CITY, Move.ROAD, Move.ROBBER]))
+_AT_RIVALS = (Move.STEAL, Move.CLOSE, Move.ASK)
+
+
+def _traits() -> Array:
+    """`[trait, action]`. An action's logit is the sum of its traits' scores, so like actions learn together."""
+
+    def among(move: Move, details: Array) -> Array:
+        trait = np.zeros(len(ACTIONS))
+        trait[move == MOVE_OF] = details
+        return trait
+
+    shared = [*MOVE_OF[_ON_BOARD], *_AT_RIVALS, Move.TERMS, Move.BANK]
+    traits = [move == MOVE_OF for move in Move if move in shared or (move == MOVE_OF).sum() > 1]
+    traits += list(np.eye(len(ACTIONS))[~np.isin(MOVE_OF, shared)])
+    traits += [among(Move.TERMS, (given == GIVE_COUNT) & (got == GET_COUNT)) for given, got in SHAPES]
+    for resource in range(RESOURCES):
+        traits += [among(Move.BANK, side == resource) for side in (BANK_GIVE, BANK_GET)]
+        traits += [among(Move.TERMS, side[:, resource] > held) for side in (GIVE, GET) for held in range(MOST_CARDS)]
+    traits += [(MOVE_OF == Move.ASK) & (np.bitwise_count(DETAIL_OF) == size + 1) for size in range(MAX_RIVALS)]
+    for rival in range(MAX_RIVALS):  # these come last, and are scored from that rival's own numbers
+        traits += [(move == MOVE_OF) & (rival + 1 == DETAIL_OF) for move in (Move.STEAL, Move.CLOSE)]
+        traits.append((MOVE_OF == Move.ASK) & has(DETAIL_OF, rival))  # type: ignore[arg-type]
+    return np.array(traits, np.float32)
+
+
+class Body(nn.Module):
+    """Takes the place of Stable-Baselines3's `MlpExtractor`, but ends in logits and a value."""
+
+    spaces = FEATURES.size, len(ACTIONS)
+    traits: Tensor
+    on_board: Tensor
+
+    def __init__(self, width: int, depth: int, activation: type[nn.Module]) -> None:
+        super().__init__()
+        self.register_buffer("traits", torch.from_numpy(_traits()), persistent=False)
+        self.register_buffer("on_board", torch.from_numpy(_ON_BOARD), persistent=False)
+        self.sight = Sight()
+        blank = self.sight(torch.zeros(1, FEATURES.size))
+        self.rival = nn.Sequential(nn.Linear(blank.rivals.shape[2], RIVAL_WIDTH), activation())
+        self.first = nn.Sequential(nn.Linear(blank.own.shape[1] + 2 * RIVAL_WIDTH, width), activation())
+        self.layers = nn.ModuleList(nn.Sequential(nn.Linear(width, width), activation()) for _ in range(depth - 1))
+        self.scores = nn.Linear(width, len(self.traits) - MAX_RIVALS * len(_AT_RIVALS))
+        self.rival_context = nn.Linear(width, RIVAL_WIDTH)
+        self.rival_layer = nn.Linear(RIVAL_WIDTH, RIVAL_WIDTH)
+        self.rival_scores = nn.Sequential(activation(), nn.Linear(RIVAL_WIDTH, len(_AT_RIVALS)))
+        self.board = Board(width, RIVAL_WIDTH)
+        self.value = nn.Sequential(nn.Linear(width, RIVAL_WIDTH), activation(), nn.Linear(RIVAL_WIDTH, 1))
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        scene, mind, rivals = self._take_in(observations)
+        return self._logits(observations, scene, mind, rivals), self.value(mind)
+
+    def forward_actor(self, observations: Tensor) -> Tensor:
+        return self._logits(observations, *self._take_in(observations))
+
+    def forward_critic(self, observations: Tensor) -> Tensor:
+        return self.value(self._take_in(observations)[1])
+
+    def _take_in(self, observations: Tensor) -> tuple[Scene, Tensor, Tensor]:
+        scene, seats = self.sight(observations), field(observations, "seats")[:, 1:]
+        rivals = self.rival(scene.rivals) * part(seats, "present")
+        on_turn = (rivals * part(seats, "on_turn")).sum(dim=1)
+        mind = self.first(torch.cat([scene.own, rivals.mean(dim=1), on_turn], dim=1))
+        for layer in self.layers:
+            mind = mind + layer(mind)
+        return scene, mind, rivals
+
+    def _logits(self, observations: Tensor, scene: Scene, mind: Tensor, rivals: Tensor) -> Tensor:
+        at_rivals = self.rival_scores(self.rival_layer(rivals) + self.rival_context(mind)[:, None])
+        logits = torch.cat([self.scores(mind), at_rivals.flatten(1)], dim=1) @ self.traits
+        if torch.is_inference_mode_enabled():  # a seated policy keeps its shapes, so that results repeat exactly
+            places = self.board(self.sight, observations, scene, mind, rivals) * scene.placing[:, None]
+            return logits.index_add_(1, self.on_board, places)
+        rows = scene.placing.nonzero()[:, 0]  # most decisions are talk, and the board is most of the work
+        seen = Scene(*(each[rows] for each in scene))
+        places = self.board(self.sight, observations[rows], seen, mind[rows], rivals[rows])
+        return logits.index_put_((rows[:, None], self.on_board), places, accumulate=True)
