@@ -40,7 +40,7 @@ class Recipe(Settings):
     compare_with: tuple[str, ...] = setting((), "baselines in the closing comparison; all of them if empty")
     network: dict[str, Any] = setting(
         {},
-        "`width`, `depth`, `activation`, `head` (`bell` suits amounts), and `design`: a game with a network of its own",
+        "`width`, `depth`, `activation`, `head` (`bell` suits amounts), and `design`: a game with its own",
     )
     game_settings: dict[str, Any] = setting({}, "game settings for the training tables alone, such as shaping")
 

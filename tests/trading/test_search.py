@@ -155,7 +155,7 @@ def changed_by_resampling(policy):
     changed = decisions = 0
     for step in itertools.count():
         if tables.records["status"].all():
-            return changed, decisions
+            break
         seat = step % 4
         twin.records[:], twin._script_memory[:] = tables.records, tables._script_memory
         twin.resample(seat, seed=step)
@@ -164,6 +164,7 @@ def changed_by_resampling(policy):
         changed += not np.array_equal(twin._script_memory[:, seat], tables._script_memory[:, seat])
         decisions += np.count_nonzero(tables.seats["choices"][:, seat] > 1)
         tables.step(advice)
+    return changed, decisions
 
 
 @pytest.mark.parametrize("name", ROSTER.baselines)

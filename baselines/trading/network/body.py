@@ -27,7 +27,8 @@ def _traits() -> Array:
         return trait
 
     shared = [*MOVE_OF[_ON_BOARD], *_AT_RIVALS, Move.TERMS, Move.BANK]
-    traits = [move == MOVE_OF for move in Move if move in shared or (move == MOVE_OF).sum() > 1]
+    sizes = np.bincount(MOVE_OF)
+    traits: list[Array] = [np.equal(MOVE_OF, move) for move in Move if move in shared or sizes[move] > 1]
     traits += list(np.eye(len(ACTIONS))[~np.isin(MOVE_OF, shared)])
     traits += [among(Move.TERMS, (given == GIVE_COUNT) & (got == GET_COUNT)) for given, got in SHAPES]
     for resource in range(RESOURCES):
