@@ -20,3 +20,25 @@ def cli(capsys):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="module")
+def address():
+    """Of a real Ray cluster of two nodes, on the loopback address."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system: stay on the loopback address
+        ray = pytest.importorskip("ray")
+        from ray.cluster_utils import Cluster
+
+        # Even with the dashboard and statistics off, this server would ask cloud metadata addresses where it is.
+        patch.setattr(ray._private.node.Node, "start_api_server", lambda *_, **__: None)
+        node = {"num_cpus": 1, "num_gpus": 0, "node_ip_address": "127.0.0.1", "include_dashboard": False}
+        cluster = Cluster(initialize_head=True, head_node_args=node)
+        try:
+            cluster.add_node(**node)
+            assert cluster.address.startswith("127.0.0.1:")
+            yield cluster.address
+        finally:
+            ray.shutdown()
+            cluster.shutdown()
