@@ -1,0 +1,94 @@
+"""What a release promises, in a form that can be compared: `python -m tests.promises.record` notes what is new.
+
+It never changes what is already noted. A game that must play differently takes a new version.
+"""
+
+import inspect
+import json
+import zlib
+from pathlib import Path
+
+import numpy as np
+import typer
+
+import hagglegym
+from hagglegym import catalogue
+from hagglegym.cli import app
+
+HERE = Path(__file__).parent
+GOLDEN, PUBLIC = HERE / "golden", HERE / "public.txt"
+TABLES, STEPS, STRIDE = 4, 3000, 100
+
+
+def checksum(*parts):
+    return f"{zlib.crc32(repr(parts).encode()):08x}"
+
+
+def playthrough(game, settings):
+    """Sums over each stretch of play, weighted so that a swap of two fields or seats shows."""
+    env = hagglegym.batch(game, TABLES, **settings)
+    luck = np.random.RandomState(0)  # frozen, where default_rng may change
+    observations, masks = env.reset(seed=0)
+    weights = [luck.rand(*shape) for shape in (observations.shape, masks.shape, masks.shape[:2], (TABLES,))]
+    sums = np.zeros((STEPS // STRIDE, len(weights)))
+    for number in range(STEPS):
+        legal = (masks.cumsum(axis=-1) > luck.rand(*masks.shape[:2], 1) * masks.sum(axis=-1, keepdims=True)).argmax(-1)
+        step = env.step(luck.randint(masks.shape[-1], size=legal.shape) if number % 10 == 9 else legal)
+        masks, ends = step.action_mask, step.terminated + 2 * step.truncated
+        parts = step.observation, masks, step.reward, ends
+        sums[number // STRIDE] += [np.vdot(part, weight) for part, weight in zip(parts, weights, strict=True)]
+    return sums.round(3).tolist()
+
+
+def behaviour(game):
+    """By a name for each thing that is pinned."""
+    chosen, roster = catalogue.make_game(game, {}), catalogue.roster(game)
+    features = chosen.features
+    pinned = {"spaces": checksum(features.names, features.low.tolist(), features.high.tolist(), chosen.actions)}
+    pinned |= {f"default {name}": value for name, value in chosen.settings.model_dump(mode="json").items()}
+    played = []
+    for name, scenario in roster.scenarios.items():
+        if (settings := dict(scenario.settings)) not in played:
+            played.append(settings)
+            pinned[f"play under {name}"] = playthrough(game, settings)
+        (result,) = hagglegym.evaluate_policies(game, scenario.yardstick, scenario=name, deals=3).results
+        pinned[f"scenario {name}-v{scenario.version}"] = figures(result)
+    results = hagglegym.evaluate_policies(game, list(roster.baselines), against="random", deals=3).results
+    return pinned | {f"baseline {result.policy}": figures(result) for result in results}
+
+
+def figures(result):
+    return np.round([*result.by_seat, *result.statistics.values()], 4).tolist()
+
+
+def public_surface():
+    """A line for each name, parameter, command, flag and id."""
+    lines = [f"id {game['id']}" for game in hagglegym.list_games()]
+    for name in hagglegym.__all__:
+        lines.append(f"name {name}")
+        if inspect.isfunction(thing := getattr(hagglegym, name)):
+            for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
+                position = f"{place}: " * (parameter.kind is parameter.POSITIONAL_OR_KEYWORD)
+                lines.append(f"parameter {name}({position}{parameter.replace(annotation=parameter.empty)})")
+    for name, command in typer.main.get_command(app).commands.items():
+        lines += [f"command {name} {parameter.opts[0]}" for parameter in command.params]
+    return set(lines)
+
+
+def golden_file(entry):
+    return GOLDEN / f"{entry['id'].removeprefix('hagglegym/')}.json"
+
+
+def main():
+    GOLDEN.mkdir(exist_ok=True)
+    for entry in hagglegym.list_games():
+        path = golden_file(entry)
+        pinned = behaviour(entry["name"]) | (json.loads(path.read_text()) if path.exists() else {})
+        lines = (f" {json.dumps(name)}: {json.dumps(value)}" for name, value in pinned.items())
+        path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    listed = PUBLIC.read_text().splitlines() if PUBLIC.exists() else []
+    PUBLIC.write_text("\n".join(sorted(public_surface().union(listed))) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""Programs written for a release keep working, and what it stored keeps opening."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import hagglegym
+from tests.helpers import ROOT
+from tests.promises.record import GOLDEN, HERE, PUBLIC, behaviour, golden_file, public_surface
+
+SAMPLES = HERE / "samples"
+NOTE_IT = "if this is meant to last, run `python -m tests.promises.record`"
+
+
+def test_the_public_surface_is_the_listed_one():
+    listed, now = set(PUBLIC.read_text().splitlines()), public_surface()
+    assert not listed - now, "these were promised"
+    assert not now - listed, NOTE_IT
+
+
+def test_the_docs_list_every_public_name():
+    listing = (ROOT / "docs/environments.md").read_text(encoding="utf-8").partition("## Public API")[2]
+    assert [name for name in hagglegym.__all__ if f"`{name}`" not in listing] == []
+
+
+def test_no_version_of_a_game_is_gone():
+    assert set(GOLDEN.iterdir()) == set(map(golden_file, hagglegym.list_games()))
+
+
+@pytest.mark.parametrize("entry", hagglegym.list_games(), ids=lambda entry: entry["name"])
+def test_a_version_of_a_game_plays_as_it_always_has(entry):
+    pinned, now = json.loads(golden_file(entry).read_text()), behaviour(entry["name"])
+    assert now.keys() == pinned.keys(), NOTE_IT
+    for name, value in pinned.items():
+        if name.startswith(("spaces", "default")):
+            assert now[name] == value, name
+        else:
+            np.testing.assert_allclose(now[name], value, rtol=1e-7, atol=2e-3, err_msg=name)
+
+
+def assert_holds_all_of(new, old):
+    """Later releases may add keys."""
+    if isinstance(old, dict):
+        for key in old.keys() - {"hagglegym_version", "ci"}:  # NumPy may change the draws of a bootstrap
+            assert_holds_all_of(new[key], old[key])
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_holds_all_of(*pair)
+    else:
+        assert new == pytest.approx(old)
+
+
+@pytest.mark.parametrize(
+    "name, command",
+    [
+        ("evaluation-1.json", "evaluate dilemma run-1 joss --against grudger,random --deals 20"),
+        ("tournament-1.json", "tournament dilemma run-1 joss --repetitions 20"),
+        ("evolution-1.json", "evolve dilemma joss grudger --repetitions 20 --generations 3"),
+        ("exploit-1.json", "exploit dilemma run-1 --deals 20"),
+    ],
+)
+def test_stored_results_are_given_again(cli, monkeypatch, name, command):
+    monkeypatch.chdir(SAMPLES)
+    assert_holds_all_of(json.loads(cli(*command.split(), "--json")[1]), json.loads((SAMPLES / name).read_text()))
+
+
+def test_a_stored_run_resumes(tmp_path):
+    shutil.copytree(SAMPLES / "run-1", tmp_path / "run")
+    before = json.loads((tmp_path / "run/run.json").read_text())
+    hagglegym.train_policy("dilemma", tmp_path / "run", resume=True, steps=2 * before["steps"])
+    after = json.loads((tmp_path / "run/run.json").read_text())
+    assert after["steps"] == 2 * before["steps"] and after["curve"][: len(before["curve"])] == before["curve"]
