@@ -9,6 +9,7 @@ import safetensors.torch
 import torch
 from scipy.special import softmax
 from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.dqn.policies import DQNPolicy
 
 from hagglegym.baselines.networks import Network, SeatwisePolicy, logits_of
 from hagglegym.baselines.run_folder import WEIGHTS, Run
@@ -26,6 +27,7 @@ class Actor:
     network: BasePolicy
     sample: bool
     padded: bool = True  # opponents in training always meet the same batches, and can do without
+    reward_scale: float = 1.0  # of its training
 
     def __call__(self, view: View) -> Array:
         if not self.sample:
@@ -37,6 +39,21 @@ class Actor:
         if not self.sample:
             return np.eye(view.action_mask.shape[1])[self(view)]
         return softmax(self._legal_logits(view).astype(float), axis=1)
+
+    @property
+    def has_q_values(self) -> bool:
+        return isinstance(self.network, DQNPolicy)
+
+    def appraise(self, observation: Array, mask: Array, seat: int) -> tuple[Array, float]:
+        """One decision's odds or Q-values, and its value in the game's own units."""
+        inputs = inputs_for(self.network, observation[None], np.array([seat]))
+        logits = np.where(mask, self.logits(inputs)[0], -np.inf).astype(float)
+        if self.has_q_values:
+            return logits / self.reward_scale, logits.max() / self.reward_scale
+        critic: Any = self.network
+        with torch.inference_mode():
+            value = critic.predict_values(torch.from_numpy(inputs).to(critic.device)).item()
+        return softmax(logits), value / self.reward_scale
 
     def _legal_logits(self, view: View) -> Array:
         return np.where(view.action_mask, self.logits(inputs_for(self.network, view.observation, view.seat)), -np.inf)
@@ -60,8 +77,10 @@ def with_seats(observations: Array, seats: Array) -> Array:
     return np.column_stack([observations, seats.astype(np.float32)])
 
 
-def seat_network(name: str, network: BasePolicy, sample: bool = False, padded: bool = True) -> BatchPolicy:
-    actor = Actor(network, sample, padded)
+def seat_network(
+    name: str, network: BasePolicy, sample: bool = False, padded: bool = True, reward_scale: float = 1.0
+) -> BatchPolicy:
+    actor = Actor(network, sample, padded, reward_scale)
     return BatchPolicy(name, actor, sampling=sample, odds=actor.odds)
 
 

@@ -38,9 +38,7 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
             game, roster, wanted, getattr(wanted, "name", getattr(wanted, "__name__", type(wanted).__name__)), {}
         )
     label = str(wanted).strip()
-    name, options = label, {}
-    if not Path(label).exists() and (match := _WITH_OPTIONS.fullmatch(label)):
-        name, options = match["name"], parse_assignments(re.split("[,:]", match["options"]))
+    name, options = _name_and_options(label)
     if name in roster.baselines and isinstance(wanted, str):
         return roster.baselines[name].policy(game, label, options)
     if name in roster.named_runs and isinstance(wanted, str):
@@ -61,6 +59,18 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
     raise unknown(
         f"{game.name} policy", name, [*roster.baselines, *roster.named_runs, *[SHIPPED] * bool(roster.shipped)]
     )
+
+
+def may_run_code(label: str) -> bool:
+    """Whether seating this would import a module or unpickle a file."""
+    name, _ = _name_and_options(label.strip())
+    return name.lower().endswith(".zip") or bool(_ATTRIBUTE.fullmatch(name))
+
+
+def _name_and_options(label: str) -> tuple[str, dict[str, Any]]:
+    if not Path(label).exists() and (match := _WITH_OPTIONS.fullmatch(label)):
+        return match["name"], parse_assignments(re.split("[,:]", match["options"]))
+    return label, {}
 
 
 def split_policies(text: str) -> list[str]:
@@ -84,7 +94,7 @@ def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, An
     sample = LearnedOptions().updated(options, "learned policy").sample
     from hagglegym.baselines import learned  # torch loads only when a network takes a seat
 
-    return learned.seat_network(label, learned.load_network(folder, run, game), sample)
+    return learned.seat_network(label, learned.load_network(folder, run, game), sample, run.reward_scale)
 
 
 def _nearest_run(game: Game[Any], folders: list[Path]) -> Path:

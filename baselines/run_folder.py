@@ -57,6 +57,11 @@ class Run(pydantic.BaseModel):
     def write(self, folder: Path) -> None:
         write_atomically(folder / MANIFEST, self.model_dump_json(indent=1).encode())
 
+    @property
+    def reward_scale(self) -> float:
+        scale = self.recipe.get("reward_scale")
+        return scale if isinstance(scale, int | float) and scale > 0 else 1.0
+
     def has_spaces_of(self, game: Game[Any]) -> bool:
         return (tuple(self.observation), tuple(self.actions)) == (game.features.names, game.actions)
 

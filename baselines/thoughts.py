@@ -1,48 +1,44 @@
 """Why a seat chose as it did: a network's odds and value, or what a script's own game makes of its notes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hagglegym.baselines.roster import Roster
-from hagglegym.envs.policy import BatchPolicy, Script
+from hagglegym.envs.policy import Script
 from hagglegym.envs.viewing.story import Decision, Line, Section, Thought
 
+if TYPE_CHECKING:
+    from hagglegym.baselines.learned import Actor
+
 LIKELIEST = 5
-VALUE_NOTE = "The return that it expects, as discounted and scaled in its training."
+VALUE_NOTE = "The reward still to come, as its training counted it."
 
 
-@dataclass(frozen=True)
-class MindReader:
-    roster: Roster
-    names: Sequence[str]
+def read_mind(roster: Roster, decision: Decision) -> Thought | None:
+    policy = decision.policy
+    if isinstance(policy, Script):
+        return roster.think(decision) if roster.think else _summary(roster, policy)
+    if policy.sampling is None:
+        return None
+    from hagglegym.baselines.learned import Actor  # a network has taken a seat, so torch is loaded already
 
-    def __call__(self, decision: Decision) -> Thought | None:
-        policy = decision.policy
-        if isinstance(policy, Script):
-            return self.roster.think(decision) if self.roster.think else None
-        return None if policy.sampling is None else self._opinion(policy, decision)
+    return _opinion(policy.act, decision) if isinstance(policy.act, Actor) else None
 
-    def _opinion(self, policy: BatchPolicy, decision: Decision) -> Thought | None:
-        import torch  # a network has taken a seat, so it is loaded already
-        from scipy.special import softmax
 
-        from hagglegym.baselines.learned import Actor
+def _summary(roster: Roster, script: Script) -> Thought | None:
+    name, _, options = script.name.partition(":")
+    if name not in roster.baselines:
+        return None
+    changes = f" Changed by {options}." if options else ""
+    return Thought((Section("Its rule", (), f"{name}: {roster.baselines[name].summary}.{changes}"),))
 
-        if not isinstance(policy.act, Actor):
-            return None
-        observations, network = decision.observation[None], policy.act.network
-        odds = softmax(np.where(decision.mask, policy.act.logits(observations)[0], -np.inf).astype(float))
-        with torch.inference_mode():
-            value = network.predict_values(torch.from_numpy(observations).to(network.device)).item()
-        legal = sorted(np.flatnonzero(decision.mask).tolist(), key=lambda action: -odds[action])
-        picture = decision.game.picture(decision.game, self.names, decision.state)
-        lines = tuple(
-            Line(
-                picture.action_label(decision.state, decision.seat, action), f"{odds[action]:.1%}", float(odds[action])
-            )
-            for action in legal[:LIKELIEST]
-        )
-        estimate = Section("Value estimate", (Line("value", f"{value:.3f}"),), VALUE_NOTE)
-        return Thought((Section("Likeliest actions", lines, "When it last had a choice."), estimate))
+
+def _opinion(actor: "Actor", decision: Decision) -> Thought:
+    figures, value = actor.appraise(decision.observation, decision.mask, decision.seat)
+    title, form = ("Best actions by Q-value", ".2f") if actor.has_q_values else ("Likeliest actions", ".1%")
+    legal = sorted(np.flatnonzero(decision.mask).tolist(), key=lambda action: -figures[action])
+    labels = {a: decision.picture.action_label(decision.state, decision.seat, a) for a in legal[:LIKELIEST]}
+    lines = tuple(Line(label, format(figures[a], form), round(float(figures[a]), 4)) for a, label in labels.items())
+    estimate = Section("Value estimate", (Line("value", f"{value:.2f}"),), VALUE_NOTE)
+    return Thought((Section(title, lines, "When it last had a choice.", 0 if actor.has_q_values else 1), estimate))

@@ -9,6 +9,8 @@ from hagglegym.envs.tables import Tables
 from hagglegym.envs.viewing.recorder import Recorder
 from hagglegym.evaluate.deals import DealRange
 
+MAX_REPLAY_DEALS = 1000
+
 
 def save_replays(matchup: Matchup, policies: Sequence[Policy], folder: Path, *, deals: int, seed: int) -> None:
     """Play the first deals again, from every seat. A file's name has its policy's place in `policies`."""

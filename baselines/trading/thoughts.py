@@ -1,5 +1,6 @@
 """A search seat's bargaining, put into words for the inspector."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from hagglegym.baselines.trading.search.explanation import explain
@@ -22,7 +23,7 @@ def think(decision: Decision) -> Thought | None:
     why = kind and explain(decision.notes())
     if not why or (why["decision"], why["turn"]) != (kind, turn):
         return None
-    threats = (_threats(why),) if why["threats"] else ()
+    threats = (_threats(why, decision.picture.names),) if why["threats"] else ()
     return Thought((_values(why), *threats))
 
 
@@ -32,25 +33,23 @@ def _values(why: dict[str, Any]) -> Section:
     gains = {label: why["values"][name] - waiting for name, label in names.items() if why["values"][name] is not None}
     lines = [Line("waiting", f"{waiting:.1f}"), *(Line(label, f"{gain:+.1f}", gain) for label, gain in gains.items())]
     if why["margin"] is not None:
-        lines.append(Line("margin to clear", f"{why['margin']:.1f}", why["margin"]))
-    notes = ["In leaf points, as gains over waiting."]
+        lines.append(Line("its margin", f"{why['margin']:.1f}"))
+    notes = ["In leaf points. The gains over waiting are net of its margin and any threat cost."]
     if why["terms"]:
         notes.append(f"The swap: its {_in_words(why['terms'])}.")
     if why["counter"]:
-        notes.append(f"Its best counter: {_in_words(why['counter']['terms'])}.")
+        notes.append(f"Its best counter, at the odds that it is taken: {_in_words(why['counter']['terms'])}.")
     if why["eagerness"]:
         notes.append(f"The other side looks keen: {' and '.join(SIGNS[sign] for sign in why['eagerness'])}.")
     return Section(f"Values behind its {why['decision']} in turn {why['turn'] + 1}", tuple(lines), " ".join(notes))
 
 
-def _threats(why: dict[str, Any]) -> Section:
-    lines = [
-        Line(f"seat {t['seat']}: {t['race']:.2f}, {t['space']:.2f}, {t['awards']:.2f}", f"{t['total']:.2f}", t["total"])
-        for t in why["threats"]
-    ]
-    return Section(
-        "Threats", tuple(lines), "Each rival's race, space and awards, and the threat that they make, 0 to 1."
-    )
+def _threats(why: dict[str, Any], names: Sequence[str]) -> Section:
+    lines = []
+    for threat in why["threats"]:
+        parts = " · ".join(f"{part} {threat[part]:.2f}" for part in ("race", "space", "awards"))
+        lines.append(Line(names[threat["seat"]], f"{threat['total']:.2f}", round(threat["total"], 2), parts))
+    return Section("Threats", tuple(lines), "From 0 to 1, on public facts alone.", full_scale=1)
 
 
 def _in_words(terms: str) -> str:

@@ -7,6 +7,7 @@ from hagglegym.envs.viewing.menu import Menu, amount_form
 from hagglegym.envs.viewing.picture import Picture
 from hagglegym.envs.viewing.scene import (
     FAINT,
+    GAP,
     GOLD,
     INK,
     MARGIN,
@@ -32,7 +33,8 @@ RULES = {
     "second_price": "Each bidder knows its own value. The highest bid wins, and pays the next bid down.",
     "common_value": "All guess at one jar's worth. The highest bid wins, and pays what it bid.",
 }
-HEIGHT, BASE, TALLEST, LEFT = 440, 372, 310, 46
+HEIGHT, BASE, TALLEST, LEFT = 520, 452, 390, 46
+SALE_HEIGHT = 190
 MOST_SHOWN = 12
 
 
@@ -46,8 +48,8 @@ class AuctionPicture(Picture):
         result = (
             f"{self.names[state['winner']]} wins and pays {state['price']}" if state["sold"] else "the bids are sealed"
         )
-        lines = [text(MARGIN, 42 + 18 * row, words, 12, MUTED) for row, words in enumerate(wrapped(RULES[form], 50, 3))]
-        panels = self._bids(viewer), self.standings("Profit"), titled("The rule", SIDE, 98, lines)
+        profits = self.standings("Profit")
+        panels = self._bids(viewer), profits, self._sale(max(HEIGHT - GAP - profits.height, SALE_HEIGHT))
         return Scene(f"{form.replace('_', ' ').capitalize()}  ·  {result}", panels)
 
     def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
@@ -80,6 +82,20 @@ class AuctionPicture(Picture):
     def _signal(self) -> str:
         return "guess" if self.config["common_value"] else "value"
 
+    def _sale(self, height: int) -> Panel:
+        state, rule = self.state, wrapped(RULES[self.game.settings.format], 48, 3)
+        shapes = [text(MARGIN, 42 + 18 * row, words, 12, MUTED) for row, words in enumerate(rule)]
+        figures = {"price": state["price"], "worth to the winner": state["values"][state["winner"]]}
+        width, middle = (SIDE - 2 * MARGIN - GAP) / 2, (height + 70) / 2
+        for place, (name, coins) in enumerate(figures.items()):
+            x = MARGIN + place * (width + GAP)
+            shapes += [
+                box(x, 86, width, height - 86 - MARGIN, WASH, 8),
+                text(x + width / 2, middle - 10, coins if state["sold"] else "?", 38, INK, "middle", bold=True),
+                text(x + width / 2, middle + 26, name, 12, MUTED, "middle"),
+            ]
+        return titled("The sale", SIDE, height, shapes)
+
     def _height(self, coins: float) -> float:
         return TALLEST * float(coins) / self.config["max_value"]
 
@@ -110,7 +126,7 @@ class AuctionPicture(Picture):
         if self.config["common_value"] and (state["sold"] or viewer is None):
             levels.append(("the jar", state["values"][0], INK))
         for place, (name, level, ink) in enumerate(levels):
-            y, x = BASE - self._height(level), 380 - 110 * place
+            y, x = BASE - self._height(level), 385 - 110 * place
             shapes += [line([(LEFT, y), (STAGE - MARGIN, y)], ink, 2), line([(x, 18), (x + 14, 18)], ink, 2)]
             shapes.append(text(x + 20, 18, f"{name} {level}", 11, MUTED))
         return Group("levels", tuple(shapes))
@@ -120,25 +136,13 @@ class AuctionPicture(Picture):
         known = state["sold"] or viewer in (None, seat)
         shapes = [
             *self.badge(seat, 0, 22, 11),
-            text(0, 48, clipped(self.names[seat], int(width / 7.5)), 12, INK, "middle"),
+            text(0, 48, clipped(self.names[seat], int(width / 8)), 13, INK, "middle"),
         ]
         bars = (-bar - 1, state["signals"][seat], colour + "55", known), (1, state["bids"][seat], colour, state["sold"])
         for left, coins, fill, seen in bars:
             height = self._height(coins) if seen else 30
-            shapes.append(box(left, -height, bar, height, fill if seen else WASH, 4))
-            if height > 24:
-                ink = WHITE if seen and fill == colour else INK
-                shapes.append(
-                    text(
-                        left + bar / 2,
-                        15 - height,
-                        coins if seen else "?",
-                        min(15, 0.55 * bar),
-                        ink,
-                        "middle",
-                        bold=True,
-                    )
-                )
-            else:
-                shapes.append(text(left + bar / 2, -10 - height, coins, min(15, 0.55 * bar), INK, "middle", bold=True))
+            shapes += [box(left, -height, bar, height, coat, 4) for coat in (WHITE, fill if seen else WASH)]
+            inside = height > 24
+            y, ink = (15 if inside else -10) - height, WHITE if inside and seen and fill == colour else INK
+            shapes.append(text(left + bar / 2, y, coins if seen else "?", min(17, 0.55 * bar), ink, "middle", True))
         return self.seat_group("bidder", seat, shapes, x, BASE)

@@ -1,11 +1,12 @@
 """The dilemma as a picture."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from hagglegym.envs.dilemma.rules import ACTIONS, SHARE, SNATCH, past_move
-from hagglegym.envs.viewing.charts import chart, growing_span
+from hagglegym.envs.viewing.charts import Series, chart, growing_span
 from hagglegym.envs.viewing.menu import Menu
 from hagglegym.envs.viewing.picture import Picture
 from hagglegym.envs.viewing.scene import (
@@ -53,6 +54,8 @@ class DilemmaPicture(Picture):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._rounds: deque[list[Outcome]] = deque(maxlen=SHOWN_ROUNDS)
+        self._shared = [0 for _ in self.seats]
+        self._shared_percent = [[math.nan] for _ in self.seats]  # [seat][round]
 
     def see(self, step: Step) -> None:
         super().see(step)
@@ -60,14 +63,22 @@ class DilemmaPicture(Picture):
         self._rounds.append(
             [Outcome(past_move(step.after, seat, 0), slipped[seat], payoffs[seat]) for seat in self.seats]
         )
+        for seat, outcome in enumerate(self._rounds[-1]):
+            self._shared[seat] += outcome.move == SHARE
+            self._shared_percent[seat].append(100 * self._shared[seat] / int(step.after["round"]))
 
     def scene(self, viewer: int | None) -> Scene:
         played, rounds = int(self.state["round"]), int(self.config["rounds"])
-        scores = chart("Running score", STAGE, 270, growing_span(played, rounds), self.running_totals())
-        length = "" if self.config["end_chance"] else f" of {rounds}"
-        return Scene(
-            f"Rounds played: {played}{length}", (self._moves(viewer), scores, self.standings("Score"), self._payoffs())
+        span = growing_span(played, rounds)
+        panels = (
+            self._moves(viewer),
+            chart("Running score", STAGE, 300, span, self.running_totals()),
+            self.standings("Score"),
+            self._payoffs(),
+            chart("Rounds shared so far, %", SIDE, 264, span, [Series(self._shared_percent[s], s) for s in self.seats]),
         )
+        length = "" if self.config["end_chance"] else f" of {rounds}"
+        return Scene(f"Rounds played: {played}{length}", panels)
 
     def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
         remarks = []
@@ -91,8 +102,8 @@ class DilemmaPicture(Picture):
                 shapes += _move(outcome.move, x, ROWS[seat], 21)
                 shapes.append(text(x, (119, 161)[seat], f"{outcome.payoff:+g}", 13, INK, "middle", bold=True))
                 shapes += _slip(x + 17, ROWS[seat] - 17) if outcome.slipped and viewer in (None, seat) else []
-        key = [*_move(SHARE, 380, 276, 8), *_move(SNATCH, 452, 276, 8), *_slip(530, 276)]
-        key += [text(x, 276, word, 11, MUTED) for x, word in ((393, "share"), (465, "snatch"), (544, "slip by noise"))]
+        key = [*_move(SHARE, 336, 276, 8), *_move(SNATCH, 418, 276, 8), *_slip(508, 276)]
+        key += [text(x, 276, word, 11, MUTED) for x, word in ((349, "share"), (431, "snatch"), (522, "slip by noise"))]
         labels = [
             self.seat_group(
                 "trader",

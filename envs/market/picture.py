@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hagglegym.envs.market.floor import BLOCK_HEIGHT, BLOCK_WIDTH
+from hagglegym.envs.market.floor import BLOCK_HEIGHT, BLOCK_WIDTH, drive_towards
 from hagglegym.envs.market.pricing import cost
 from hagglegym.envs.market.state import CHARGE, FIRST_BID, NOBODY, OPEN, Activity, read_bid
 from hagglegym.envs.records import Record
@@ -96,21 +96,16 @@ class MarketPicture(Picture):
         state, ticks = self.state, int(self.config["ticks"])
         profits = self.running_totals() if viewer is None else [Series(self.totals[viewer], viewer)]
         margins = [Series(self._margins[seat], seat) for seat in sorted(self._margins) if viewer is None]
-        margins[:1] = [first._replace(name="learner's margin") for first in margins[:1]]
+        margins[:1] = [first._replace(name=f"learner's margin {first.values[-1]:.1f}") for first in margins[:1]]
         prices = [Series(self._clearing_prices, colour=MUTED, dots=True), *margins]
+        spot_prices = Series(self._spot_prices, colour=GOLD)
         panels = (
             self._floor(viewer),
             self._auctions(),
             self._fleet(viewer),
             chart("Profit", SIDE, 150, ticks, profits),
             chart("Clearing price", SIDE, 124, ticks, prices),
-            chart(
-                f"Spot price  {state['spot_price']:.2f} a kWh",
-                SIDE,
-                104,
-                ticks,
-                [Series(self._spot_prices, colour=GOLD)],
-            ),
+            chart(f"Spot price: {state['spot_price']:.2f} a kWh", SIDE, 104, ticks, [spot_prices]),
         )
         return Scene(f"Tick {state['tick']} of {ticks}  ·  jobs awarded: {state['totals']['awarded']}", panels)
 
@@ -202,16 +197,24 @@ class MarketPicture(Picture):
             disc(284, y, 6, "", MUTED, 2),
             *meter(428, y - 2, 20, 4, 0.7, GOOD),
         ]
-        words = (44, "charger"), (144, "job up for auction"), (297, "where it is going"), (456, "battery")
+        words = (44, "charger"), (144, "job on auction"), (297, "destination"), (456, "battery")
         return Group("warehouse", (*shapes, *key, *(text(x, y, word, 11, MUTED) for x, word in words)))
 
     def _goals(self) -> Iterator[Shape]:
         for seat in self.seats:
             robot = self.state["robots"][seat]
             if robot["activity"] in CARRYING:
-                here, goal = self._point(*robot["at"].item()), self._point(*robot["goal"].item())
-                yield line([here, goal], seats.colour(seat) + "44", 1.5)
-                yield seats.token(seat, *goal, 0.6 * self._size, WHITE, seats.colour(seat))._replace(width=2)
+                route = self._route(robot)
+                yield line(route, seats.colour(seat) + "55", 0.3 * self._size)
+                yield seats.token(seat, *route[-1], 0.6 * self._size, WHITE, seats.colour(seat))._replace(width=2)
+
+    def _route(self, robot: Record) -> list[Point]:
+        """The turns on its way to its goal."""
+        cell, longest = np.array([robot["at"]])[0], int(self.config["width"] + self.config["height"])
+        route = [self._point(*cell.item())]
+        while drive_towards(cell, robot["goal"], longest):
+            route.append(self._point(*cell.item()))
+        return route
 
     def _robots(self, viewer: int | None) -> Iterator[Group]:
         size, crowd = self._size, Counter[tuple[int, int]]()
@@ -259,7 +262,7 @@ class MarketPicture(Picture):
             box(0, 0, width, AUCTION_HEIGHT - 6, WASH, 7),
             *_parcel(20, 18, 11, job["number"]),
             *standing,
-            text(9, 37, f"reward {job['reward']} · haul {job['haul']}", 10.5, MUTED),
+            text(9, 37, f"reward {job['reward']}, haul {job['haul']}", 10.5, MUTED),
             *meter(9, 47, width - 18, 3, time_left, GOLD),
         )
 

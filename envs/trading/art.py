@@ -39,7 +39,7 @@ from hagglegym.envs.viewing.scene import (
 )
 
 HEIGHT = 626
-REACH = 61  # from the middle of a hex to a corner
+REACH = 60  # from the middle of a hex to a corner
 SEA, SHALLOWS, SAND, TOKEN = "#cfe6f0", "#e2f0f5", "#efe2bd", "#fffaf0"
 LAND = ("#6fae7b", "#dd9573", "#bfdc8c", "#f2d372", "#b1b8c6", "#e6d5a8")  # by resource, then the desert
 SHADE = ("#2b6b42", "#a04a2b", "#5f8a2c", "#a97b0d", "#59637a", "#c4ad72")
@@ -75,7 +75,7 @@ def island(terrain: tuple[int, ...], numbers: tuple[int, ...], ports: tuple[int,
 
 def _port(ends: list[int], kind: int) -> list[Shape]:
     (sea,) = set(VERTEX_AT[ends[0]]) & set(VERTEX_AT[ends[1]]) - set(HEX_AT)
-    x, y = between(between(CORNERS[ends[0]], CORNERS[ends[1]]), _middle(sea), 0.62)
+    x, y = between(between(CORNERS[ends[0]], CORNERS[ends[1]]), _middle(sea), 0.58)
     shapes = [line([CORNERS[end], (x, y)], "#b79b66", 4) for end in ends]
     if kind == ANY:
         rate = text(x, y - 4, f"{ANY_PORT_RATE}:1", 12, INK, "middle", bold=True)
@@ -162,6 +162,11 @@ def rolled(places: list[int], total: int) -> Group:
         text(43, 52, total, 24, INK, "middle", bold=True),
     ]
     return Group("roll", (*rings, *die) if total else ())
+
+
+def halo(key: str, at: Point) -> Group:
+    """Behind the piece that was placed last."""
+    return Group(key, (disc(0, 0, 25, WHITE + "aa", GOLD, 2.5),), at)
 
 
 def spot(at: Point, radius: float, label: str, action: int) -> Group:

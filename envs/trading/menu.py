@@ -20,7 +20,7 @@ PROMPTS = {
     Phase.DISCARD: "Discard {owes} more.",
     Phase.ROBBER: "Click a hex for the robber.",
     Phase.STEAL: "Pick a victim.",
-    Phase.MAIN: "Your turn. Rings on the board show what you can build.",
+    Phase.MAIN: "Your turn.{rings}",
     Phase.FREE_ROAD: "Click an edge for your free road.",
     Phase.PLENTY: "Take a card from the bank.",
     Phase.RECIPIENTS: "Whom do you ask?",
@@ -48,7 +48,9 @@ TERMS_HINT = (
 
 def menu(state: Record, config: Record, names: Sequence[str], seat: int, legal: Sequence[int]) -> Menu:
     offer, rivals = state["offer"], [seat_at(config, seat, place) for place in range(config["players"])]
+    spots = [_spot(action) for action in legal if MOVE_OF[action] in ON_THE_BOARD]
     prompt = PROMPTS[state["phase"]].format(
+        rings=" Click a ring on the board to build there." if spots else "",
         owes=state["seats"][seat]["owes"],
         proposer=names[state["turn"]],
         terms=words.terms_in_words(offer["terms"]),
@@ -59,7 +61,6 @@ def menu(state: Record, config: Record, names: Sequence[str], seat: int, legal: 
         for action in legal
         if MOVE_OF[action] not in (*ON_THE_BOARD, Move.TERMS)
     ]
-    spots = [_spot(action) for action in legal if MOVE_OF[action] in ON_THE_BOARD]
     return Menu(prompt, buttons, _composer(state, seat, [a for a in legal if MOVE_OF[a] == Move.TERMS]), spots)
 
 

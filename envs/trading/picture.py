@@ -8,7 +8,7 @@ import numpy as np
 
 from hagglegym.envs.records import Record
 from hagglegym.envs.trading import art, words
-from hagglegym.envs.trading.actions import MOVE_OF, Move
+from hagglegym.envs.trading.actions import DETAIL_OF, MOVE_OF, Move
 from hagglegym.envs.trading.geometry import VERTICES, has
 from hagglegym.envs.trading.menu import menu
 from hagglegym.envs.trading.pieces import NOBODY, RESOURCES
@@ -40,8 +40,8 @@ from hagglegym.envs.viewing.story import Remark, Step
 
 SEAT_HEIGHT, BANK_HEIGHT = 92, 44
 CARD_WIDTH = 52
-TALK_LETTERS, TALK_LINE = 50, 15
-CARD_WORDS = ("knight", "point", "roads", "plenty", "monopoly")
+TALK_LETTERS, TALK_LINE, TALK_GAP, TALK_TOP = 50, 13, 4, 41
+CARD_WORDS = ("knight", "victory", "roads", "plenty", "monopoly")
 UNSPOKEN = (Move.ASK, Move.END_TURN, Move.WAIT)
 DOING = {
     Phase.SETUP_SETTLEMENT: "places a settlement",
@@ -66,6 +66,7 @@ class TradingPicture(Picture):
     pace = 3.0
     has_views = True
     _shared: tuple[Panel, Panel, Panel] | None = None  # what all views of this step have in common
+    _halo: tuple[Group, ...] = ()
 
     def scene(self, viewer: int | None) -> Scene:
         if self._shared is None:
@@ -77,6 +78,13 @@ class TradingPicture(Picture):
     def see(self, step: Step) -> None:
         super().see(step)
         self._shared = None
+        for action in step.moves.values():
+            move, place = MOVE_OF[action], DETAIL_OF[action]
+            if move in (Move.SETTLEMENT, Move.CITY, Move.ROAD):
+                at = art.between(*art.EDGES[place]) if move == Move.ROAD else art.CORNERS[place]
+                self._halo = (art.halo(f"halo{action}", at),)
+            elif move == Move.ROLL:
+                self._halo = ()
 
     def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
         remarks = []
@@ -100,7 +108,9 @@ class TradingPicture(Picture):
     def _remark(self, sentence: str) -> Remark:
         speaker, said = sentence.split(" ", 1)
         deed, _, quote = said.partition(' "')
+        deed = re.sub(r"(player_\d) and (?=player_\d and)", r"\1, ", deed)
         deed = re.sub(r"player_(\d)", lambda agent: self.names[int(agent[1])], deed)
+        deed = re.sub(r"(?:on|to) (vertex|edge|hex) (\d+)", lambda at: words.landmarks(self.state, at[1], int(at[2])), deed)
         return Remark(self.game.agents.index(speaker), deed, quote.rstrip('"'))
 
     def _headline(self) -> str:
@@ -117,7 +127,8 @@ class TradingPicture(Picture):
         island = art.island(*(tuple(board[part].tolist()) for part in ("terrain", "number", "ports")))
         places = np.flatnonzero(board["number"] == state["roll"]).tolist()
         roads = [art.road(owner, edge) for edge, owner in enumerate(state["road_owner"].tolist()) if owner != NOBODY]
-        groups = island, art.rolled(places, int(state["roll"])), *roads, *self._buildings(), art.robber(state["robber"])
+        pieces = *self._halo, *roads, *self._buildings(), art.robber(state["robber"])
+        groups = island, art.rolled(places, int(state["roll"])), *pieces
         return Panel("The island", STAGE, art.HEIGHT, groups)
 
     def _buildings(self) -> Iterator[Group]:
@@ -134,7 +145,7 @@ class TradingPicture(Picture):
         title = _title(seat, self.names[seat], int(score), bool(state["turn"] == seat))
         cards = _cards(tuple(player["hand" if shown else "known"].tolist()), int(player["hand_size"]))
         record = _record(
-            int(player["road_length"]), int(player["knights"]), *awards, held if player["card_count"] else ""
+            int(player["road_length"]), int(player["knights"]), *awards, f"holds {held}" if player["card_count"] else ""
         )
         groups = self.seat_group("seat", seat, title, 0, 0), Group("cards", cards, (MARGIN, 36)), record
         return Panel(f"Seat {seat}", SIDE, SEAT_HEIGHT, groups)
@@ -153,16 +164,16 @@ class TradingPicture(Picture):
 
     def _talk(self) -> Panel:
         height = art.HEIGHT - len(self.seats) * (SEAT_HEIGHT + GAP) - BANK_HEIGHT - GAP
-        room, speeches = (height - 40) // TALK_LINE, []
+        speeches = []
         for seat, deed, quote in map(self._remark, words.table_talk(self.state)):
             speeches.append((seat, wrapped(f"{deed} “{quote}”" if quote else deed, TALK_LETTERS, 3)))
-        while sum(len(lines) for _, lines in speeches) > room:
+        while sum(TALK_LINE * len(lines) + TALK_GAP for _, lines in speeches) > height - TALK_TOP:
             speeches.pop(0)
-        shapes, y = [], 41.0
+        shapes, y = [], TALK_TOP
         for seat, lines in speeches:
             shapes += [*self.badge(seat, MARGIN + 7, y, 6.5)]
-            shapes += [text(MARGIN + 21, y + (TALK_LINE - 2) * row, line, 11) for row, line in enumerate(lines)]
-            y += (TALK_LINE - 2) * len(lines) + 4
+            shapes += [text(MARGIN + 21, y + TALK_LINE * row, line, 11) for row, line in enumerate(lines)]
+            y += TALK_LINE * len(lines) + TALK_GAP
         return titled("Table talk", SIDE, height, shapes or [text(MARGIN, y, "Nothing is on offer.", 11, MUTED)])
 
 

@@ -3,7 +3,8 @@
 from hagglegym.envs.records import Array, Record
 from hagglegym.envs.trading.actions import BANK_GET, BANK_GIVE, DETAIL_OF, MOVE_OF, Move, Reason, Refusal
 from hagglegym.envs.trading.bargaining import terms_with
-from hagglegym.envs.trading.geometry import has
+from hagglegym.envs.trading.board import TERRAIN_NAMES
+from hagglegym.envs.trading.geometry import EDGE_VERTICES, HEXES, VERTEX_HEXES, has
 from hagglegym.envs.trading.pieces import MAX_PLAYERS, NOBODY, NOTHING, RESOURCE_NAMES
 from hagglegym.envs.trading.state import Answer, Phase, seat_at
 from hagglegym.envs.trading.terms import GET, GIVE
@@ -56,6 +57,17 @@ def cards_in_words(counts: Array, kinds: tuple[str, ...] = RESOURCE_NAMES, joint
 
 def terms_in_words(terms: int) -> str:
     return f"{cards_in_words(GIVE[terms])} for {cards_in_words(GET[terms])}"
+
+
+def landmarks(state: Record, kind: str, place: int) -> str:
+    """A `"vertex"`, an `"edge"` or a `"hex"` as a player would point it out: by the hexes that it touches."""
+    if kind == "edge":
+        hexes = VERTEX_HEXES[EDGE_VERTICES[place, 0]] & VERTEX_HEXES[EDGE_VERTICES[place, 1]]
+    else:
+        hexes = VERTEX_HEXES[place] if kind == "vertex" else 1 << place
+    terrain, numbers = state["board"]["terrain"], state["board"]["number"]
+    touched = (f"{TERRAIN_NAMES[terrain[at]]} {numbers[at] or ''}".strip() for at in range(HEXES) if has(hexes, at))
+    return f"{'to' if kind == 'hex' else 'by'} {', '.join(touched)}"
 
 
 def sentence(state: Record, config: Record, seat: int, action: int) -> str:

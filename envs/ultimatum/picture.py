@@ -49,9 +49,9 @@ class UltimatumPicture(Picture):
         span = growing_span(number, rounds)
         panels = (
             self._split(),
-            chart("Running score", STAGE, 230, span, self.running_totals(stride=2)),
+            chart("Running score", STAGE, 300, span, self.running_totals(stride=2)),
             self.standings("Coins"),
-            chart("Offers", SIDE, 200, span, [Series(self._offers[seat], seat, dots=True) for seat in self.seats]),
+            chart("Offers", SIDE, 470, span, [Series(self._offers[seat], seat, dots=True) for seat in self.seats]),
         )
         return Scene(f"Round {number} of {rounds}", panels)
 
@@ -76,12 +76,12 @@ class UltimatumPicture(Picture):
         verdict, ink = ("to be split", MUTED) if offer is None else ("on the table", MUTED)
         if answered:
             verdict, ink = ("accepted", GOOD) if state["last_accepted"] else ("rejected", BAD)
-        sides = []
-        for seat, share, x in (giver, "keeps", MARGIN), (1 - giver, "gets", 410):
+        sides, (keeps, gets) = [], ("keeps", "gets") if ink == GOOD else ("would keep", "would get")
+        for seat, share, x in (giver, keeps, MARGIN), (1 - giver, gets, 400):
             amount = "" if offer is None else f"{share} {coins - offer if seat == giver else offer}"
             shapes = [*self.badge(seat, 14, 0, 12), text(36, 0, clipped(self.names[seat], 20), 14, bold=True)]
             sides.append(
-                self.seat_group("side", seat, [*shapes, text(36, 30, amount, 22, seats.colour(seat), bold=True)], x, 58)
+                self.seat_group("side", seat, [*shapes, text(36, 30, amount, 21, seats.colour(seat), bold=True)], x, 58)
             )
         stamp = [box(255, 66, 130, 32, ink, 16), text(STAGE / 2, 82, verdict, 14, WHITE, "middle", bold=True)]
         return titled(f"{coins} coins", STAGE, 294, [*stamp, *_pile(coins, giver, offer, lost=ink == BAD)], *sides)

@@ -1,6 +1,7 @@
 """Figures over time, as a panel."""
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -40,7 +41,7 @@ def chart(title: str, width: int, height: int, span: int, series: Sequence[Serie
     return titled(title, width, height, [*shapes, *_legend(series, width)])
 
 
-def growing_span(steps: int, limit: int) -> int:
+def growing_span(steps: int, limit: int = sys.maxsize) -> int:
     """For games that may end long before their limit."""
     span = 10
     while span < steps:

@@ -65,6 +65,7 @@ class Match:
     def begin(self, row: int, playback: Playback) -> None:
         playback.names = [policy.name if policy else PERSON for policy in self.seated]
         self.playback, self._views = playback, playback.tables.observe()
+        self._picture = self.game.picture(self.game, playback.names, playback.state)
 
     def see(self, row: int, step: Step) -> None:
         self.steps.append(step)
@@ -74,7 +75,7 @@ class Match:
         for seat in step.choosers:
             if policy := self.seated[seat]:
                 notes, view = partial(self._tables.notes, row, seat), (observations[seat], masks[seat])
-                decision = Decision(self.game, step.before, seat, step.moves[seat], policy, notes, *view)
+                decision = Decision(self.game, step.before, seat, step.moves[seat], policy, notes, *view, self._picture)
                 if thought := self._explain(decision):
                     step.thoughts[seat] = thought
 

@@ -5,14 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from hagglegym.envs.records import Record
-from hagglegym.envs.viewing import seats
-from hagglegym.envs.viewing.charts import Series
+from hagglegym.envs.viewing import plain, seats
+from hagglegym.envs.viewing.charts import Series, chart, growing_span
 from hagglegym.envs.viewing.menu import Button, Menu
 from hagglegym.envs.viewing.scene import (
     INK,
-    MARGIN,
     SIDE,
-    STAGE,
     Group,
     Panel,
     Scene,
@@ -28,13 +26,13 @@ if TYPE_CHECKING:
     from hagglegym.envs.game import Game
 
 MOST_LISTED = 8
-TEXT_LINES = 36
 
 
 class Picture:
     """Follows one game from its first state. A `viewer` is a seat, and is shown only what that seat may know.
 
-    As it stands it shows the game's text and has a button for each action. A game's subclass does better.
+    As it stands it shows the game's text, or a viewer's observation, and has a button for each action.
+    A game's subclass does better.
     """
 
     pace: ClassVar[float] = 1.0  # steps a second
@@ -44,8 +42,9 @@ class Picture:
         self.game, self.config, self.state = game, game.config[0], state
         self.seats = range(game.players)
         counts = Counter(names)
-        self.names = [name if counts[name] == 1 else f"{name} {self.tag(seat)}" for seat, name in enumerate(names)]
+        self.names = [name if counts[name] == 1 else f"{name} ({self.tag(seat)})" for seat, name in enumerate(names)]
         self.totals = [[0.0] for _ in self.seats]  # [seat][step]
+        self._opening = state
 
     def see(self, step: Step) -> None:
         self.state = step.after
@@ -53,10 +52,13 @@ class Picture:
             total.append(total[-1] + reward)
 
     def scene(self, viewer: int | None) -> Scene:
-        lines = self.game.text(self.state).splitlines()[:TEXT_LINES] if viewer is None else []
-        shapes = [text(MARGIN, 44 + 15 * row, line) for row, line in enumerate(lines)]
-        board = titled(self.game.name, STAGE, 50 + 15 * TEXT_LINES, shapes)
-        return Scene(f"Step {len(self.totals[0]) - 1}", (board, self.standings(self.game.metric.capitalize())))
+        steps = len(self.totals[0]) - 1
+        if viewer is None:
+            stage, totals = plain.text_panel(self.game, self.state, self._opening), self.running_totals()
+        else:  # the text and the others' rewards may give secrets away
+            stage, totals = plain.observation_panel(self.game, self.state, viewer), [Series(self.totals[viewer], viewer)]
+        history = chart("Over time", SIDE, 170, growing_span(steps), totals)
+        return Scene(f"Step {steps}", (stage, self.standings("Return", viewer), history))
 
     def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
         """About the step that it has just seen."""
@@ -91,14 +93,16 @@ class Picture:
     def running_totals(self, stride: int = 1) -> list[Series]:
         return [Series(self.totals[seat][::stride], seat) for seat in self.leaders()]
 
-    def standings(self, title: str) -> Panel:
+    def standings(self, title: str, viewer: int | None = None) -> Panel:
+        """Given a viewer, it keeps the others' totals from them."""
         rows = []
-        for row, seat in enumerate(self.leaders()):
+        for row, seat in enumerate(self.leaders(viewer)):
+            total = f"{round(self.totals[seat][-1], 2):g}" if viewer in (None, seat) else "?"
             shapes = (
                 box(8, -19, SIDE - 16, 38, seats.colour(seat) + "12", 8),
                 *self.badge(seat, 30, 0, 11),
                 text(54, 0, clipped(self.names[seat], 26), 13),
-                text(SIDE - 20, 0, f"{self.totals[seat][-1]:g}", 18, INK, "end", bold=True),
+                text(SIDE - 20, 0, total, 18, INK, "end", bold=True),
             )
             rows.append(self.seat_group("standing", seat, shapes, 0, 54 + 43 * row))
         return titled(title, SIDE, 38 + 43 * len(rows), [], *rows)

@@ -87,7 +87,7 @@ def _outline(shape: Shape) -> Path:
         return Path.circle((x, y), radius)
     if shape.kind == "text":
         x, y, size = shape.numbers
-        letters, width = _lettering(shape.text, shape.bold)
+        letters, width = _lettering(shape.text, shape.bold, shape.mono)
         scale = size / text_to_path.FONT_SCALE
         return letters.transformed(
             Affine2D().translate(-width * ANCHORS[shape.anchor], 0).scale(scale, -scale).translate(x, y)
@@ -97,8 +97,9 @@ def _outline(shape: Shape) -> Path:
 
 
 @functools.lru_cache(4096)
-def _lettering(words: str, bold: bool) -> tuple[Path, float]:
-    font = FontProperties("DejaVu Sans", weight="bold" if bold else "normal", size=text_to_path.FONT_SCALE)
+def _lettering(words: str, bold: bool, mono: bool) -> tuple[Path, float]:
+    family = "DejaVu Sans Mono" if mono else "DejaVu Sans"
+    font = FontProperties(family=family, weight="bold" if bold else "normal", size=text_to_path.FONT_SCALE)
     points, codes = text_to_path.get_text_path(font, words, ismath=False)
     width = text_to_path.get_text_width_height_descent(words, font, ismath=False)[0]
     return Path(np.reshape(points, (-1, 2)), codes), width

@@ -1,6 +1,7 @@
 """A played game, ready to be shown or saved."""
 
 import html
+import json
 from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -53,6 +54,9 @@ class Showing:
 
     def to_dict(self) -> dict[str, Any]:
         return {**self._replay.model_dump(exclude={"actions", "person"}), "steps": len(self._steps)}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=1)
 
     def __str__(self) -> str:
         replay = self._replay

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.records import Array, Record
+
+if TYPE_CHECKING:
+    from hagglegym.envs.viewing.picture import Picture
 
 
 class Line(NamedTuple):
     label: str
     text: str = ""
     amount: float | None = None  # drawn as a bar, against the others in its section
+    detail: str = ""  # in small print
 
 
 class Section(NamedTuple):
@@ -20,6 +24,7 @@ class Section(NamedTuple):
     title: str
     lines: tuple[Line, ...]
     note: str = ""
+    full_scale: float = 0  # the amount that fills a bar, unless one is larger
 
 
 class Remark(NamedTuple):
@@ -60,6 +65,7 @@ class Decision(NamedTuple):
     notes: Callable[[], dict[str, Any]]  # what the policy remembers after the step
     observation: Array
     mask: Array
+    picture: "Picture"  # for the names of seats and actions
 
 
 Explainer: TypeAlias = Callable[[Decision], Thought | None]

@@ -1,22 +1,17 @@
-import shutil
 import threading
 
 import pytest
 
+from benchmarks.browser import LAPTOP, chromium, find_chromium
 from hagglegym.api.viewing import open_table
 
-LAPTOP = {"width": 1366, "height": 768}
 
-
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not path:
+    if not find_chromium():
         pytest.skip("the browser tests need Chromium on the PATH (Debian: apt-get install chromium)")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture

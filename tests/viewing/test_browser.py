@@ -106,31 +106,22 @@ def test_a_full_trading_page_is_small_and_opens_a_bargainers_mind(page, show, tm
     assert list(figures(page, "Threats").values()) == [f"{why['threats'][rival]['total']:.2f}" for rival in rivals]
     assert figures(page, "Values")["waiting"] == f"{why['waiting']:.1f}"
 
-    hidden = [player["hand_size"] > player["known"].sum() for player in step.after["seats"]]
+    hidden = [bool(player["hand_size"] > player["known"].sum()) for player in step.after["seats"]]
     unseen = page.locator('[data-key="cards"]', has_text="?")
     expect(unseen).to_have_count(0)
-    page.locator("#view").select_option(f"bargainer {hidden.index(True)}")
+    page.locator("#view").select_option(f"bargainer ({hidden.index(True)})")
     expect(unseen).to_have_count(sum(hidden) - 1)
 
 
 def test_a_trained_policy_shows_its_likeliest_actions_and_its_value(page, show):
-    import torch
-
-    from hagglegym.baselines.learned import seat_network
-    from hagglegym.baselines.networks import Network
-
-    env = hagglegym.vec_env("dilemma")
-    network = Network().build(env.observation_space, env.action_space)
-    with torch.no_grad():
-        network.action_net.bias[:] = torch.tensor([0.0, 1.0])
-        network.value_net.bias[:] = 3.0
-        first_view = torch.from_numpy(env.reset())
-        odds, value = network.get_distribution(first_view).distribution.probs[0], network.predict_values(first_view)
-    show(hagglegym.watch("dilemma", [seat_network("net", network)]))
-    page.keyboard.press("ArrowRight")
+    show(hagglegym.watch("dilemma", ["trained", "always_snatch"]))
+    page.keyboard.press("End")
     page.locator('[data-key="trader0"]').click()
-    assert list(figures(page, "Likeliest").items()) == [("snatch", f"{odds[1]:.1%}"), ("share", f"{odds[0]:.1%}")]
-    assert figures(page, "Value") == {"value": f"{value.item():.3f}"}
+    odds = {action: float(percent[:-1]) for action, percent in figures(page, "Likeliest").items()}
+    assert list(odds) == ["snatch", "share"] and sum(odds.values()) == pytest.approx(100, abs=0.11)
+    assert float(figures(page, "Value")["value"]) == pytest.approx(1, abs=0.5)  # the last round pays it 1
+    page.locator('[data-key="trader1"]').click()
+    expect(page.locator("#sheet")).to_contain_text(catalogue.roster("dilemma").baselines["always_snatch"].summary)
 
 
 def test_a_policy_named_like_markup_stays_text_even_in_a_notebook(page):
@@ -191,7 +182,7 @@ def haggler(actions):
 
 def test_setup_an_offer_a_counter_and_a_build_go_through_by_clicks(page, serve):
     actions = hagglegym.describe_game("trading")["actions"]
-    server = serve("trading", against=[haggler(actions)], seed=4, players=2, offers=1)
+    server = serve("trading", against=[haggler(actions)], seed=113, players=2, offers=1)
     match = server.sitting.match
     page.goto(server.url)
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -122,6 +123,25 @@ def test_opening_a_replay_imports_nothing_that_it_names(tmp_path, monkeypatch):
     assert not (tmp_path / "imported").exists()
 
 
+def test_opening_a_replay_unpickles_nothing_that_it_names(tmp_path, monkeypatch):
+    from hagglegym.baselines import resolve
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(resolve, "_load_archive", lambda *_: pytest.fail("the file gave its own consent"))
+    (tmp_path / "model.zip").touch()
+    replay = hagglegym.watch("dilemma", against="grudger")._replay
+    names = ["model.zip:unpickle=true", "model.zip:sample=true,unpickle=true"]
+    (tmp_path / "game.json").write_bytes(replay.model_copy(update={"policies": names}).encode())
+    assert hagglegym.load_replay("game.json").to_dict()["policies"] == names
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).with_name("samples").iterdir()), ids=lambda path: path.name)
+def test_a_replay_from_an_earlier_release_still_opens(cli, tmp_path, path):
+    code, out, _ = cli("watch", path, "--out", tmp_path / "again.json", "--json")
+    assert code == 0 and json.loads(out)["returns"] == json.loads(path.read_text())["returns"]
+    assert Replay.read(tmp_path / "again.json") == Replay.read(path)
+
+
 @pytest.mark.parametrize(
     "change, message",
     [
@@ -161,6 +181,8 @@ def test_a_damaged_replay_gets_one_plain_message(cli, tmp_path, change, message)
         ("watch dilemma --out mine.html/a.html", "Can't make the folder"),
         ("watch none.json --out a.html", "Can't read the replay none.json"),
         ("watch none.json --seed 1 --out a.html", "already has its"),
+        ("evaluate dilemma joss --replays .", "not an empty folder"),
+        ("evaluate dilemma joss --replays games --replay-deals 0", "replay_deals must be"),
         ("play dilemma --out mine.html", "already exists"),
         ("play dilemma --seat 2", "seat must be"),
         ("play dilemma --resume", "name the game's file"),

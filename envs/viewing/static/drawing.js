@@ -23,11 +23,11 @@ const GEOMETRY = {
   text: (x, y, size) => ["text", { x, y, "font-size": size }],
 };
 
-function drawShape([kind, numbers, fill, stroke, width, text, anchor, bold]) {
+function drawShape([kind, numbers, fill, stroke, width, text, anchor, bold, mono]) {
   const [tag, geometry] = GEOMETRY[kind](...numbers);
   const paint = { fill: fill || "none", ...(stroke && { stroke, "stroke-width": width }) };
   const lettering = kind === "text" && { "text-anchor": anchor, "font-weight": bold ? 700 : 400 };
-  return svg(tag, { ...geometry, ...paint, ...lettering }, text);
+  return svg(tag, { ...geometry, ...paint, ...lettering, ...(mono && { class: "mono" }) }, text);
 }
 
 const drawBadge = (shapes) =>
@@ -67,7 +67,7 @@ class PanelView {
     return node;
   }
 
-  #newNode({ key, label }) {
+  #newNode({ key, label, action }) {
     if (!label) return svg("g", { "data-key": key });
     const pick = () => this.onPick(this.#drawn.get(key).group);
     return svg("g", {
@@ -75,25 +75,27 @@ class PanelView {
       role: "button",
       tabindex: 0,
       "aria-label": label,
-      onpointerdown: pick, // a click would be lost if the next frame came between press and release
+      // A click on a seat would be lost if a frame came between press and release. A move must not follow a mere touch.
+      [action === null ? "onpointerdown" : "onclick"]: pick,
       onkeydown: (event) => event.key === "Enter" && pick(),
     });
   }
 }
 
-function drawSection([title, lines, note]) {
-  const longest = Math.max(...lines.map(([, , amount]) => Math.abs(amount)), Number.MIN_VALUE);
+function drawSection([title, lines, note, fullScale]) {
+  const longest = Math.max(...lines.map(([, , amount]) => Math.abs(amount)), fullScale, Number.MIN_VALUE);
   const bar = (amount) => {
     const style = `width: ${(100 * Math.abs(amount)) / longest}%`;
     return html("span", { class: "bar" }, html("i", { style, class: amount < 0 ? "negative" : "" }));
   };
-  const drawLine = ([label, text, amount]) =>
+  const drawLine = ([label, text, amount, detail]) =>
     html(
       "div",
       { class: "line" },
       html("span", { class: "label" }, label),
       amount === null ? null : bar(amount),
       html("span", { class: "figure" }, text),
+      detail && html("span", { class: "note" }, detail),
     );
   const footnote = note && html("p", { class: "note" }, note);
   return html("section", { "aria-label": title }, html("h3", {}, title), ...lines.map(drawLine), footnote);

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
-from hagglegym.envs.errors import UsageError
+from hagglegym.envs.errors import UsageError, whole_number
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import PolicyLike
@@ -27,21 +27,31 @@ def evaluate_policies(
     workers: int | None = None,
     ray: str | None = None,
     report: str | Path | None = None,
+    replays: str | Path | None = None,
+    replay_deals: int = 1,
 ) -> "Evaluation":
-    """Play each policy from every seat of the same deals, and compare each with the last. `report` is an HTML file."""
+    """Play each policy from every seat of the same deals, and compare each with the last.
+
+    `report` is an HTML file. `replays` is a new folder, for the games of the first `replay_deals` deals.
+    """
     from hagglegym.evaluate.compare import compare
+    from hagglegym.evaluate.replays import MAX_REPLAY_DEALS, save_replays
     from hagglegym.evaluate.report import as_html
-    from hagglegym.evaluate.saving import require_new_file
+    from hagglegym.evaluate.saving import require_new_file, require_unused
     from hagglegym.evaluate.workers import choose_workers
 
     if report is not None:
         require_new_file(Path(report))
+    if replays is not None:
+        require_unused(Path(replays))
+        whole_number("replay_deals", replay_deals, 1, MAX_REPLAY_DEALS)
     matchup, seating = catalogue.make_matchup(game, against, scenario, settings or {})
-    evaluation = compare(
-        matchup, seating.policies(policies), deals=deals, seed=seed, workers=choose_workers(workers, ray)
-    )
+    named = seating.policies(policies)
+    evaluation = compare(matchup, named, deals=deals, seed=seed, workers=choose_workers(workers, ray))
     if report is not None:
         Path(report).write_text(as_html(evaluation), encoding="utf-8")
+    if replays is not None:
+        save_replays(matchup, named, Path(replays), deals=min(replay_deals, deals), seed=seed)
     return evaluation
 
 

@@ -2,16 +2,15 @@
 
 import contextlib
 import random
-import re
 import secrets
 import sys
 import webbrowser
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hagglegym import catalogue
-from hagglegym.envs import registry
 from hagglegym.envs.errors import UsageError, whole_number
 
 if TYPE_CHECKING:
@@ -26,9 +25,6 @@ if TYPE_CHECKING:
     from hagglegym.envs.viewing.story import Explainer
 
 E = TypeVar("E")
-
-# A name or a path, perhaps with options. What is left out is `module:attribute`, which would run code.
-_INERT_POLICY = re.compile(r"[^:]+(:\w+=[^:]*)*")
 
 
 def watch(
@@ -49,7 +45,7 @@ def watch(
     if len(named) > chosen.players:
         raise UsageError(f"{len(named)} policies are too many for {chosen.players} seats.")
     seated = _fill_table(matchup, dict(enumerate(named)), seed)
-    match = Match(chosen, seated, seed, explain=_mind_reader(chosen, [policy.name for policy in seated if policy]))
+    match = Match(chosen, seated, seed, explain=_mind_reader(chosen))
     return Showing(chosen, match.replay, match.steps)
 
 
@@ -59,7 +55,7 @@ def load_replay(path: str | Path) -> "Showing":
     from hagglegym.envs.viewing.showing import Showing
 
     replay, game = _read(Path(path))
-    steps = restage(game, replay, _reseat(game, replay, {}), _mind_reader(game, replay.policies))
+    steps = restage(game, replay, _reseat(game, replay, {}), _mind_reader(game))
     return Showing(game, replay, steps)
 
 
@@ -174,21 +170,24 @@ def _read(path: Path) -> tuple["Replay", "Game[Any]"]:
 
     replay = Replay.read(path)
     try:
-        return replay, registry.find(replay.game).load()(**replay.settings)
+        return replay, catalogue.make_game(replay.game, replay.settings)
     except UsageError as error:
         raise UsageError(f"{path} is damaged, or from a newer hagglegym. {error}") from None
 
 
 def _reseat(game: "Game[Any]", replay: "Replay", given: Mapping[str, "Policy"]) -> list["Policy | None"]:
     """Those of a replay's policies that can be had without running code that the file names."""
+    from hagglegym.baselines.resolve import may_run_code
+
     seating, known = catalogue.Seating(game), dict(given)
-    for name in filter(_INERT_POLICY.fullmatch, set(replay.policies) - set(given)):
-        with contextlib.suppress(UsageError, OSError, ValueError):
-            known[name] = seating.policy(name)
+    for name in set(replay.policies) - set(given):
+        with contextlib.suppress(OSError, ValueError):
+            if not may_run_code(name):
+                known[name] = seating.policy(name)
     return [None if seat == replay.person else known.get(name) for seat, name in enumerate(replay.policies)]
 
 
-def _mind_reader(game: "Game[Any]", names: Sequence[str]) -> "Explainer":
-    from hagglegym.baselines.thoughts import MindReader
+def _mind_reader(game: "Game[Any]") -> "Explainer":
+    from hagglegym.baselines.thoughts import read_mind
 
-    return MindReader(catalogue.roster(game.name), names)
+    return partial(read_mind, catalogue.roster(game.name))

@@ -33,6 +33,8 @@ def evaluate(
     workers: Workers = None,
     ray: Ray = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page.")] = None,
+    replays: Annotated[Path | None, Option(metavar="DIR", help="Also save games, for `hagglegym watch`.")] = None,
+    replay_deals: Annotated[int, Option(help="How many of the first deals --replays saves.")] = 1,
     as_json: Json = False,
 ) -> None:
     """Measure policies on the same deals, and compare each with the last one named."""
@@ -49,6 +51,8 @@ def evaluate(
         workers=workers,
         ray=ray,
         report=report,
+        replays=replays,
+        replay_deals=replay_deals,
     )
 
 

@@ -36,7 +36,7 @@ def watch(
         for path in out:
             checked_suffix(path, overwrite)
         settings = game_settings(config, assignments)
-        if game.isidentifier():
+        if not Path(game).suffix:
             showing = api.watch(
                 game, policies or (), against=against, scenario=scenario, settings=settings, seed=seed or 0
             )

@@ -1,0 +1,95 @@
+"""Remake the games' pictures in docs/images: `python -m docs.pictures [NAME...]`. It needs Chromium."""
+
+import io
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Page, expect
+
+import hagglegym
+from benchmarks.browser import LAPTOP, chromium
+from hagglegym.api.viewing import open_table
+from hagglegym.envs.market.picture import CARRYING
+from hagglegym.envs.market.state import Activity
+from hagglegym.envs.trading.state import Answer, Phase
+from hagglegym.envs.viewing.showing import Showing
+
+IMAGES = Path(__file__).with_name("images")
+
+
+def open_at(page: Page, scratch: Path, showing: Showing, step: int) -> None:
+    showing.save(scratch / "game.html", overwrite=True)
+    page.goto((scratch / "game.html").as_uri())
+    expect(page.locator("#position")).to_contain_text("0 / ")
+    page.locator("#scrubber").fill(str(step))
+
+
+def screenshot(page: Page) -> bytes:
+    page.mouse.move(0, 0)
+    return page.screenshot()
+
+
+def market(page: Page, scratch: Path) -> bytes:
+    """The learner's inspector, late in a shift, while it leads an auction and others are at work."""
+    showing = hagglegym.watch("market", seed=2)
+
+    def liveliness(tick: int) -> tuple[bool, int]:
+        doing = showing._steps[tick - 1].after["robots"]["activity"].tolist()
+        return doing[2] == Activity.LEADING, doing.count(Activity.LEADING) * sum(map(doing.count, CARRYING))
+
+    open_at(page, scratch, showing, max(range(280, 390), key=liveliness))
+    page.locator('[data-key="fleet2"]').click()
+    return screenshot(page)
+
+
+def trading(page: Page, scratch: Path) -> bytes:
+    """The reasons behind the last counter of a game between bargainers."""
+    showing = hagglegym.watch("trading", against="bargainer", seed=3)
+    answers = ((number, step) for number, step in enumerate(showing._steps, 1) if step.before["phase"] == Phase.ANSWER)
+    open_at(page, scratch, showing, max(n for n, step in answers if Answer.COUNTER in step.after["seats"]["answer"]))
+    page.locator("#log li.latest", has_text="counters").first.get_by_text("Why?").click()
+    return screenshot(page)
+
+
+def play(page: Page, scratch: Path) -> bytes:
+    """A person composes an offer, some turns into a game."""
+    with open_table("trading", "bargainer", None, {}, 0, 1, scratch / "game.json", False, 0) as server:
+        match = server.sitting.match
+        while match.playback.state["turns"] < 20 or match.playback.state["phase"] != Phase.MAIN:
+            server.sitting.move(len(match.steps), min(match.playback.legal(0), key=match.game.actions.__getitem__))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        page.goto(server.url)
+        expect(page.locator("#menu")).to_contain_text("End turn")
+        server.shutdown()
+    return screenshot(page)
+
+
+def still(game: str, policies: str, seed: int, **settings: object) -> Callable[[Page, Path], bytes]:
+    """A game's last step, as `render()` draws it."""
+
+    def draw(page: Page, scratch: Path) -> bytes:
+        hagglegym.watch(game, policies, settings=settings, seed=seed).save(scratch / "still.png", overwrite=True)
+        return (scratch / "still.png").read_bytes()
+
+    return draw
+
+
+PICTURES = {
+    "market": market,
+    "trading": trading,
+    "play": play,
+    "dilemma": still("dilemma", "generous_tit_for_tat,win_stay_lose_shift", 3, noise=0.15),
+    "ultimatum": still("ultimatum", "random,proud", 1, rounds=11),
+    "auction": still("auction", "barnaby,wary,shader,wary", 1, format="common_value"),
+}
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        for name in sys.argv[1:] or PICTURES:
+            image = Image.open(io.BytesIO(PICTURES[name](browser.new_page(viewport=LAPTOP), Path(folder))))
+            few_colours = image.convert("RGB").quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
+            few_colours.save(IMAGES / f"{name}.png", optimize=True)
