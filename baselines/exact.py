@@ -1,7 +1,7 @@
 """What the small games' exact solvers share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -36,7 +36,8 @@ def action_odds(game: Game[Any], policy: Policy, states: Array, seat: int) -> Ar
     tables.reset(0)
     tables.states[:] = states
     tables.restate()
-    observations, masks = tables.observe_seats(np.arange(len(states)), np.full(len(states), seat))
+    asked = tables.view(np.arange(len(states)), np.full(len(states), seat))
+    masks = asked.action_mask
     if not isinstance(policy, BatchPolicy):
         from hagglegym.baselines.roster import act_at_random
 
@@ -45,7 +46,7 @@ def action_odds(game: Game[Any], policy: Policy, states: Array, seat: int) -> Ar
         return masks / masks.sum(axis=1, keepdims=True)
 
     def view(luck: float, memory: Any = ()) -> View:
-        return View(observations, masks, np.full(len(states), luck), memory, game.features, np.full(len(states), seat))
+        return replace(asked, luck=np.full(len(states), luck), memory=memory)
 
     if policy.odds:
         return policy.odds(view(0.0))

@@ -4,15 +4,17 @@ import importlib
 import re
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from hagglegym.baselines.designs import own_design
 from hagglegym.baselines.roster import Baseline, Roster
 from hagglegym.baselines.run_folder import Run, read_arrays
-from hagglegym.envs.errors import UsageError, unknown
+from hagglegym.envs.errors import UsageError
 from hagglegym.envs.game import Game
 from hagglegym.envs.policy import BatchPolicy, Policy, Script, View
+from hagglegym.envs.registry import unregistered
 from hagglegym.envs.settings import Settings, parse_assignments, setting
 
 PolicyLike: TypeAlias = str | Path | Policy | Baseline | Callable[[View], Any]
@@ -43,6 +45,8 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
         return roster.baselines[name].policy(game, label, options)
     if name in roster.named_runs and isinstance(wanted, str):
         return load_run(game, roster.named_runs[name], label, options)
+    if name in roster.guests and isinstance(wanted, str):
+        return _seat_guest(game, roster, name, label, options)
     if name == SHIPPED and isinstance(wanted, str):
         folders = [folder for folder in roster.shipped if folder.name not in roster.named_runs]
         return load_run(game, _nearest_run(game, folders), label, options)
@@ -53,12 +57,25 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
     if name and Path(name).is_dir():
         return load_run(game, Path(name), label, options)
     if match := _ATTRIBUTE.fullmatch(name):
-        return _from_object(game, roster, _import(match["module"], match["attribute"]), label, options)
+        return _from_object(
+            game, roster, import_attribute("policy", match["module"], match["attribute"]), label, options
+        )
     if isinstance(wanted, Path) or re.search(r"[/\\.]", name):
         raise UsageError(f"There is no run folder or file at {name}.")
-    raise unknown(
-        f"{game.name} policy", name, [*roster.baselines, *roster.named_runs, *[SHIPPED] * bool(roster.shipped)]
-    )
+    known = [*roster.names, *roster.guests, *[SHIPPED] * bool(roster.shipped)]
+    raise unregistered(f"{game.name} policy", name, known)
+
+
+def _seat_guest(game: Game[Any], roster: Roster, name: str, label: str, options: Mapping[str, Any]) -> Policy:
+    source, hosts = roster.guests[name].source, roster.joined({})  # so that no chain of names leads in a circle
+    try:
+        if isinstance(source, str | Path):
+            policy = resolve_policy(game, hosts, f"{source}{label.removeprefix(name)}")
+        else:
+            policy = _from_object(game, hosts, source, label, options)
+    except UsageError as error:
+        raise UsageError(f"Can't seat the registered policy {name!r}. {error}") from error
+    return replace(policy, name=label)
 
 
 def may_run_code(label: str) -> bool:
@@ -94,7 +111,7 @@ def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, An
     sample = LearnedOptions().updated(options, "learned policy").sample
     from hagglegym.baselines import learned  # torch loads only when a network takes a seat
 
-    return learned.seat_network(label, learned.load_network(folder, run, game), sample, run.reward_scale)
+    return learned.seat_network(label, learned.load_network(folder, run, game), sample, reward_scale=run.reward_scale)
 
 
 def _nearest_run(game: Game[Any], folders: list[Path]) -> Path:
@@ -121,12 +138,12 @@ def _load_archive(game: Game[Any], path: Path, label: str, options: Mapping[str,
     return sb3_models.seat_model(game, sb3_models.load_model(path), label, chosen.sample)
 
 
-def _import(module: str, attribute: str) -> Any:
+def import_attribute(kind: str, module: str, attribute: str) -> Any:
     sys.path.append(str(Path.cwd()))  # a console script does not look in the user's folder by itself
     try:
         return getattr(importlib.import_module(module), attribute)
     except Exception as error:
-        raise UsageError(f"Can't load policy {module}:{attribute}: {type(error).__name__}: {error}") from error
+        raise UsageError(f"Can't load {kind} {module}:{attribute}: {type(error).__name__}: {error}") from error
     finally:
         sys.path.pop()
 

@@ -1,18 +1,21 @@
 """A game's named opponents and the scenarios that seat them."""
 
-from collections.abc import Callable, Mapping
+import copy
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from hagglegym.baselines.exact import Solver
 from hagglegym.envs.chance import pick_allowed
 from hagglegym.envs.compiled import rule
+from hagglegym.envs.errors import UsageError
 from hagglegym.envs.game import Game
 from hagglegym.envs.policy import NO_MEMORY, Policy, Script
 from hagglegym.envs.records import Array, Record
+from hagglegym.envs.registry import Guest
 from hagglegym.envs.settings import Settings
 from hagglegym.envs.viewing.story import Explainer
 
@@ -40,7 +43,7 @@ class Scenario:
     name: str
     summary: str
     against: tuple[str, ...]
-    yardstick: str  # the best scripted seat here, whose normalised score is 1
+    yardstick: str = ""  # the best scripted seat here, whose normalised score is 1
     settings: Mapping[str, Any] = field(default_factory=dict)
     held_out: bool = False  # no shipped recipe trains against these opponents
     version: int = 0
@@ -51,8 +54,8 @@ class Roster:
 
     def __init__(
         self,
-        baselines: list[Baseline],
-        scenarios: list[Scenario],
+        baselines: Sequence[Baseline] = (),
+        scenarios: Sequence[Scenario] = (),
         *,
         trained: Path | None = None,  # a folder of run folders
         named: tuple[str, ...] = (),  # those of them that go by their own names, and are never `trained`
@@ -70,10 +73,32 @@ class Roster:
         self.baselines = {baseline.name: baseline for baseline in baselines}
         self.baselines.setdefault(RANDOM.name, RANDOM)
         self.scenarios = {scenario.name: scenario for scenario in scenarios}
+        self.guests: dict[str, Guest] = {}
+        for kind, names in ("baselines", [b.name for b in baselines]), ("scenarios", [s.name for s in scenarios]):
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise UsageError(f"Two {kind} are named {twice[0]!r}.")
 
     @property
     def default_scenario(self) -> Scenario:
         return next(iter(self.scenarios.values()))
+
+    @property
+    def names(self) -> list[str]:
+        """Of its own policies."""
+        return [*self.baselines, *self.named_runs]
+
+    @property
+    def field(self) -> list[str]:
+        """Who plays where nobody is named. Guests do only in a game without scripts, so plugins move no result."""
+        return [*self.baselines, *(self.guests if len(self.baselines) == 1 else ())]
+
+    def joined(self, guests: Mapping[str, Guest], scenarios: Sequence[Scenario] = ()) -> Self:
+        """A copy with these guests and further scenarios. Its own keep their names."""
+        twin = copy.copy(self)
+        twin.guests = {name: guest for name, guest in guests.items() if name not in self.names}
+        added = {scenario.name: scenario for scenario in scenarios if scenario.name not in self.scenarios}
+        twin.scenarios = self.scenarios | added or {AMONG_RANDOM.name: AMONG_RANDOM}
+        return twin
 
 
 @rule
@@ -82,3 +107,4 @@ def act_at_random(state: Record, config: Record, seat: Record, options: Record, 
 
 
 RANDOM = Baseline("random", "any legal action, each as likely as the next", act_at_random)
+AMONG_RANDOM = Scenario("among_random", "every other seat plays at random", (RANDOM.name,))

@@ -25,6 +25,7 @@ from numba.extending import intrinsic, overload, register_jitable
 from hagglegym.envs.records import Array, Record
 
 F = TypeVar("F", bound=Callable[..., Any])
+CompileError = numba.core.errors.NumbaError
 
 _compiling = threading.RLock()
 _ready: dict[Any, Any] = {}

@@ -1,17 +1,22 @@
 """A game's kernels and scripts, ready to call: compiled where possible, plain Python otherwise."""
 
+import contextlib
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from hagglegym.envs import kernels
-from hagglegym.envs.compiled import compile_for, jit_enabled, script_address, specialise
+from hagglegym.envs.compiled import CompileError, compile_for, jit_enabled, script_address, specialise
+from hagglegym.envs.errors import UsageError
 from hagglegym.envs.game import Game, Rules
 from hagglegym.envs.kernels import ENTRY, Role
 from hagglegym.envs.policy import Policy, Script
 from hagglegym.envs.records import Array
+
+NUMBA_PREAMBLE = ("Failed in ", "No implementation ", ">>>", "- Of which", "With argument", "During", "Pass ")
+CAUSES_SHOWN = 4
 
 
 class Engine:
@@ -34,7 +39,8 @@ class Engine:
         kernel = getattr(_kernels_for(self._game.rules), name)
 
         def first_call(*arguments: Any) -> Any:
-            setattr(self, name, compile_for(kernel, *arguments) if self._compiled else kernel)
+            with _compiling(f"Game {self._game.name!r}", "set `compiled = False`"):
+                setattr(self, name, compile_for(kernel, *arguments) if self._compiled else kernel)
             return getattr(self, name)(*arguments)
 
         return first_call
@@ -46,7 +52,21 @@ class Engine:
             return Role.SCRIPT, 0, 0
         game, seat = self._game, self.table["seats"].base
         records = game.state, game.config.dtype, seat, policy.options.dtype, policy.memory
-        return Role.SCRIPT, script_address(policy.act, *records), policy.options.ctypes.data
+        with _compiling(f"Policy {policy.name!r}", "write it as a function of a View"):
+            return Role.SCRIPT, script_address(policy.act, *records), policy.options.ctypes.data
+
+
+@contextlib.contextmanager
+def _compiling(what: str, way_out: str) -> Iterator[None]:
+    try:
+        yield
+    except CompileError as error:
+        lines = [line.strip() for line in str(error).splitlines()]
+        causes = [line for line in lines if line and not line.endswith(":") and not line.startswith(NUMBA_PREAMBLE)]
+        raise UsageError(
+            f"{what} does not compile. Mark each of its functions with @rule and keep to what numba takes, "
+            f"or {way_out}. Numba says: {' '.join(causes[:CAUSES_SHOWN])}"
+        ) from error
 
 
 @functools.cache

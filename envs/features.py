@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hagglegym.envs.records import Array, layout
+from hagglegym.envs.records import Array, Record, layout
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,21 @@ class Features:
     def flat(self, records: Array) -> Array:
         """The same memory as vectors: the reverse of `named`."""
         return np.ndarray((*records.shape, self.size), np.float32, records)
+
+    def in_words(self, view: Record) -> Iterator[str]:
+        """A line for each field of one observation, with its meaning."""
+        return _in_words(self.fields, view, "")
+
+
+def _in_words(fields: Sequence[Feature], view: Record, prefix: str) -> Iterator[str]:
+    for field in (field for field in fields if math.prod(field.shape)):
+        name, values = prefix + field.name, view[field.name]
+        if not field.parts:
+            yield f"{name}: {' '.join(f'{value:.3g}' for value in np.ravel(values))} ({field.meaning})"
+            continue
+        for index in np.ndindex(field.shape):
+            part = values[index] if index else values
+            yield from _in_words(field.parts, part, name + "".join(f"[{i}]" for i in index) + ".")
 
 
 def _layout(fields: Sequence[Feature]) -> np.dtype:

@@ -1,16 +1,16 @@
 """The game contract: compiled rules over a flat state record, and a description for everything generic."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from enum import IntEnum
+from functools import cached_property
 from types import ModuleType
-from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from hagglegym.envs.features import Features
-from hagglegym.envs.records import Array, Record
+from hagglegym.envs.records import Array, Record, unpack
 from hagglegym.envs.settings import Settings
 from hagglegym.envs.viewing.picture import Picture
 
@@ -55,7 +55,7 @@ class Rules:
         return cls(**{rule.name: elsewhere.get(rule.name) or getattr(module, rule.name) for rule in fields(cls)})
 
 
-class Game(ABC, Generic[S]):
+class Game(Generic[S]):
     """A game with its settings chosen. It holds no state of play, so any number of tables share one."""
 
     name: ClassVar[str]
@@ -66,17 +66,21 @@ class Game(ABC, Generic[S]):
     metric: ClassVar[str] = "return"
     metric_bounds: ClassVar[tuple[float, float] | None] = None  # keeps intervals honest at 0% and 100%
     picture: ClassVar[type[Picture]] = Picture
-    defaults: S
+    defaults: S = cast(S, Settings())
 
     # What `__init__` of a subclass works out from `self.settings`:
     players: int
     state: np.dtype
-    config: Array  # one record of constants, which every rule receives
     features: Features
     actions: tuple[str, ...]
 
     def __init__(self, **settings: Any) -> None:
         self.settings: S = self.defaults.updated(settings, self.name)
+
+    @cached_property
+    def config(self) -> Array:
+        """One record of constants, which every rule receives. It holds the numeric settings, unless it is set."""
+        return self.settings.record()
 
     @property
     def capacity(self) -> int:
@@ -87,9 +91,15 @@ class Game(ABC, Generic[S]):
     def agents(self) -> list[str]:
         return [f"player_{seat}" for seat in range(self.players)]
 
-    @abstractmethod
     def text(self, state: Record) -> str:
-        """The `ansi` view."""
+        """The `ansi` view, for a spectator."""
+        return "\n".join(f"{name}: {value}" for name, value in unpack(state).items())
+
+    def describe(self, state: Record, seat: int) -> str:
+        """What a seat may know, in words enough to play from. As it stands, it spells out the observation."""
+        view = np.zeros(1, self.features.dtype)
+        self.rules.observe(state, self.config[0], seat, view[0])
+        return "\n".join([f"You are player_{seat} in {self.name}.", *self.features.in_words(view[0])])
 
     def seat_info(self, state: Record) -> dict[str, Array]:
         """Views into the state, each a record of plain numbers a seat, that a seat may see in its own `info`."""

@@ -37,6 +37,18 @@ class View:
     memory: Sequence[dict[str, Any]]  # the seat's own notes, empty when an episode starts
     features: Features
     seat: Array
+    actions: tuple[str, ...] = ()  # the name of each
+    _describe: Callable[[], list[str]] = list
+
+    @property
+    def text(self) -> list[str]:
+        """Each seat's view in words. It is worked out on demand, so read it before answering."""
+        return self._describe()
+
+    @property
+    def moves(self) -> list[list[str]]:
+        """The names of each seat's legal actions."""
+        return [[self.actions[action] for action in np.flatnonzero(mask)] for mask in self.action_mask]
 
     @property
     def named(self) -> Array:

@@ -52,6 +52,10 @@ class Position:
     def observe(self, seat: int) -> Array:
         return self._tables.observe_seats(np.zeros(1, int), np.array([self._seat(seat)]))[0][0]
 
+    def describe(self, seat: int) -> str:
+        """What the seat may know, in words."""
+        return self.game.describe(self._tables.states[0], self._seat(seat))
+
     def outcomes(self, action: Action | Mapping[int, Action]) -> dict[Chance, float]:
         """What chance can make of this step, with probabilities. Empty where the game lists none."""
         return self._outcomes(self._checked(action))

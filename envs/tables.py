@@ -218,7 +218,12 @@ class Tables:
         luck = np.empty(len(rows))
         self._engine.draw_luck(self.records, rows, numbers, luck)
         memory = [self._batch_memory[r][n] for r, n in zip(rows.tolist(), numbers.tolist(), strict=True)]
-        return View(*self.observe_seats(rows, numbers), luck, memory, self.game.features, numbers)
+        game = self.game
+
+        def describe() -> list[str]:
+            return [game.describe(self.states[r], n) for r, n in zip(rows.tolist(), numbers.tolist(), strict=True)]
+
+        return View(*self.observe_seats(rows, numbers), luck, memory, game.features, numbers, game.actions, describe)
 
     def _answer(self, rows: Array, numbers: Array, actions: Array, strict: bool) -> None:
         refused = self._engine.answer(self.records, self.game.config, rows, numbers, actions, strict)

@@ -75,7 +75,7 @@ def _result(
         mean=float(by_deal.mean()),
         ci=interval(by_deal, matchup.game.metric_bounds),
         by_seat=(tally.seat_sums / len(by_deal)).tolist(),
-        games=len(by_deal) * matchup.game.players,
+        games=len(by_deal) * (matchup.game.players if matchup.against else 1),
         score=normalise(float(by_deal.mean())),
         regret=None if optimum is None else optimum - float(by_deal.mean()),
         actions=None if sampling is None else "sampled" if sampling else "likeliest",

@@ -76,10 +76,11 @@ def play_deals(
 def _play_chunk(game: Game[Any], policy: Policy, against: Sequence[Policy], seed: int, deals: range) -> Tally:
     players = game.players
     seats = np.tile(np.arange(players), len(deals))
-    tables = Tables(game, len(seats), policy, against)
-    tables.start(seed, np.repeat(np.array(deals), players), seats)
+    games_a_deal = players if against else 1  # with no opponents the policy has every seat at once
+    tables = Tables(game, len(deals) * games_a_deal, policy, against)
+    tables.start(seed, np.repeat(np.array(deals), games_a_deal), seats)
 
-    own = np.arange(len(seats)), seats
+    own = np.arange(len(seats)) * games_a_deal // players, seats
     scores = game.scores(tables.states, tables.seats["total"])
     own_scores = scores[own].reshape(len(deals), players)
     sums = {("statistic", name): _sum(figures[own]) for name, figures in game.statistics(tables.states).items()}

@@ -37,6 +37,7 @@ def span(ci: tuple[float, float], sign: str = "") -> str:
 
 def heading(e: Evaluation) -> str:
     opponents = f"scenario {e.scenario}" if e.scenario else f"against {', '.join(e.against)}"
+    opponents = opponents if e.against else "each policy as a whole team"
     return f"{e.game}-v{e.game_version}, {opponents}: {e.deals} deals from every seat, seed {e.seed}"
 
 

@@ -1,9 +1,13 @@
+import copy
 import os
 
+import gymnasium
 import pytest
 from hypothesis import HealthCheck, settings
+from pettingzoo.env_registry.registration import aec_registry, parallel_registry
 
 from hagglegym.cli import main
+from hagglegym.envs import registry
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # test workers already fill the cores
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, suppress_health_check=HealthCheck)
@@ -42,3 +46,13 @@ def address():
         finally:
             ray.shutdown()
             cluster.shutdown()
+
+
+@pytest.fixture
+def own_registry(monkeypatch):
+    """Whatever the test registers is gone afterwards."""
+    built_in = {entry.id for entry in registry.GAMES.values()}
+    monkeypatch.setattr(registry, "GAMES", copy.deepcopy(registry.GAMES))
+    yield
+    for env_id in {entry.id for entry in registry.GAMES.values()} - built_in:
+        del gymnasium.registry[env_id], aec_registry[env_id], parallel_registry[env_id]

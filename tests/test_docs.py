@@ -17,7 +17,7 @@ def python_blocks(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if python_blocks(page)], ids=lambda page: page.name)
-def test_python_blocks_run(page, tmp_path, monkeypatch):
+def test_python_blocks_run(page, tmp_path, monkeypatch, own_registry):
     full_recipe = recipe.recipe_for
     short = {"steps": 1, "envs": 32, "checks": 1, "check_deals": 1, "final_deals": 2}
     monkeypatch.setattr(recipe, "recipe_for", lambda game, changes: full_recipe(game, {**changes, **short}))

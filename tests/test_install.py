@@ -19,6 +19,14 @@ def run(*command, cwd=None):
     return done.stdout
 
 
+def clean_environment(home, *targets):
+    """Dependencies are borrowed from this environment. A path in a .pth file leaves its editable install behind."""
+    venv.create(home)
+    next(home.glob("lib/*/site-packages")).joinpath("borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    run(home / "bin/python", "-m", "pip", "install", "--no-deps", "--ignore-installed", *targets)
+    return home
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_trains_and_evaluates(tmp_path, source):
     target = f"git+{ROOT.as_uri()}"
@@ -27,12 +35,7 @@ def test_trains_and_evaluates(tmp_path, source):
         run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", tmp_path / "clone")  # via the sdist
         (target,) = (tmp_path / "dist").glob("*.whl")
 
-    # Dependencies are borrowed from this environment. A path in a .pth file leaves its editable install behind.
-    home = tmp_path / "venv"
-    venv.create(home)
-    next(home.glob("lib/*/site-packages")).joinpath("borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    run(home / "bin/python", "-m", "pip", "install", "--no-deps", "--ignore-installed", target)
-
+    home = clean_environment(tmp_path / "venv", target)
     work = tmp_path / "my project"
     (work / "envs").mkdir(parents=True)
     for path in work / "envs/__init__.py", work / "train.py":

@@ -1,13 +1,11 @@
-"""Training settings. Each game's are data, in `recipes/GAME.toml`."""
+"""Training settings. Each game's are data, in the TOML file that it was registered with."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Literal
 
+from hagglegym.envs import registry
 from hagglegym.envs.errors import look_up
 from hagglegym.envs.settings import Settings, read_toml, setting
-
-RECIPES = Path(__file__).with_name("recipes")
 
 
 class Recipe(Settings):
@@ -47,10 +45,11 @@ class Recipe(Settings):
 
 def recipe_for(game: str, changes: Mapping[str, Any]) -> Recipe:
     """The game's recipe, or the defaults where it has none. A change may name a part, as in `network.width`."""
-    path = RECIPES / f"{game}.toml"
+    path = registry.find(game).recipe
     if preset := str(changes.get("preset", "")).strip():
-        path = look_up(f"{game} preset", preset, {p.suffixes[0][1:]: p for p in RECIPES.glob(f"{game}.*.toml")})
-    values = read_toml(path) if path.exists() else {}
+        beside = path.parent.glob(f"{path.stem}.*.toml") if path else ()
+        path = look_up(f"{game} preset", preset, {other.suffixes[-2][1:]: other for other in beside})
+    values = read_toml(path) if path else {}
     for key, value in changes.items():
         table, dot, part = key.partition(".")
         values[table] = {**values.get(table, {}), part: value} if dot else value

@@ -61,6 +61,19 @@ class Auction(Game[AuctionSettings]):
             lines.append(f"{agent}  value {state['values'][seat]:3}{guess}{bid}{won}")
         return "\n".join(lines)
 
+    def describe(self, state: Record, seat: int) -> str:
+        s, signal = self.settings, state["signals"][seat]
+        price = "the second highest bid" if s.format == "second_price" else "its own bid"
+        worth = (
+            f"The lot is a jar, worth the same to all. A guess is off by up to {s.guess_error}. Yours is {signal}."
+            if s.format == "common_value"
+            else f"Each bidder's value is its own secret, from 0 to {s.max_value}. Yours is {signal}."
+        )
+        return (
+            f"You are one of {s.players} bidders in a sealed auction. The highest bidder wins, and pays {price}. "
+            f"Its profit is the lot's worth less that price, and the others get 0.\n{worth}\nThe move bidN bids N."
+        )
+
     def statistics(self, states: Array) -> dict[str, Array]:
         won = states["winner"][:, None] == np.arange(self.players)
         price = np.broadcast_to(states["price"][:, None], won.shape)

@@ -64,5 +64,23 @@ class Dilemma(Game[DilemmaSettings]):
             lines.append(f"{agent}  {moves}{'  (a slip)' * int(state['slipped'][seat])}")
         return "\n".join(lines)
 
+    def describe(self, state: Record, seat: int) -> str:
+        s, shown = self.settings, range(min(state["round"], self.settings.history))[::-1]
+        mine, theirs = (
+            ", ".join(ACTIONS[past_move(state, who, rounds_ago)] for rounds_ago in shown) or "none"
+            for who in (seat, 1 - seat)
+        )
+        lines = [
+            "You and another trader each share or snatch, round after round. "
+            f"If both share, each gets {s.both_share:g}. If both snatch, each gets {s.both_snatch:g}. "
+            f"Otherwise the snatcher gets {s.snatcher:g}, and the sharer {s.sharer:g}.",
+            f"A move is flipped by accident with chance {s.noise:g}." * bool(s.noise),
+            f"After each round the match ends with chance {s.end_chance:g}." * bool(s.end_chance),
+            f"{state['round']} of {s.rounds} rounds are played." * s.show_round,
+            f"Your latest moves, oldest first: {mine}.",
+            f"Their latest moves, oldest first: {theirs}.",
+        ]
+        return "\n".join(filter(None, lines))
+
     def statistics(self, states: Array) -> dict[str, Array]:
         return {"cooperation": 1 - states["snatches"] / states["round"][:, None]}

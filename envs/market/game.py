@@ -39,6 +39,9 @@ class Market(Game[MarketSettings]):
     def text(self, state: Record) -> str:
         return view.text(state, self.config[0])
 
+    def describe(self, state: Record, seat: int) -> str:
+        return view.describe(state, self.config[0], seat)
+
     def seat_info(self, state: Record) -> dict[str, Array]:
         return {"last_bid": state["robots"]["last_bid"]}
 

@@ -3,10 +3,16 @@
 import string
 
 from hagglegym.envs.market.floor import is_aisle
+from hagglegym.envs.market.pricing import cost
 from hagglegym.envs.market.state import NOBODY, Activity
 from hagglegym.envs.records import Record
 
 LEGEND = "# shelf   + charger   a-z pickup   digits: a robot's number, last digit"
+BRIEFING = (
+    "You are a warehouse robot that bids for hauling jobs. The lowest bid at the close wins, and is paid on delivery. "
+    "jobN_open bids the reward, and jobN_undercutK bids K under the standing bid. "
+    "charge fills the battery at the spot price."
+)
 
 
 def robot_name(seat: int) -> str:
@@ -26,6 +32,24 @@ def text(state: Record, config: Record) -> str:
         ticks_left = job["closes"] - state["tick"]
         lines.append(
             f"job {_letter(job)}  haul {job['haul']:2}  reward {job['reward']}  {ticks_left:2} ticks left  {standing}"
+        )
+    return "\n".join(lines)
+
+
+def describe(state: Record, config: Record, seat: int) -> str:
+    robot = state["robots"][seat]
+    lines = [
+        BRIEFING,
+        f"Tick {state['tick']} of {config['ticks']}. Power costs {state['spot_price']:.2f} a kWh.",
+        f"You are {Activity(robot['activity']).name.lower()}, with {robot['battery'] / config['battery']:.0%} battery.",
+    ]
+    for rank in range(robot["listed"] if robot["activity"] == Activity.FREE else 0):
+        listing = robot["listings"][rank]
+        job = state["jobs"][listing["slot"]]
+        standing = "no bid yet" if job["leader"] == NOBODY else f"the standing bid is {job['price']}"
+        lines.append(
+            f"job{rank}: reward {job['reward']}, {standing}, {job['closes'] - state['tick']} ticks left. "
+            f"It is {listing['trip']} cells, and costs you about {cost(state, config, robot, listing['trip']):.1f}."
         )
     return "\n".join(lines)
 

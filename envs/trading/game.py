@@ -6,7 +6,7 @@ import numpy as np
 
 from hagglegym.envs.game import Chance, Game, Rules
 from hagglegym.envs.records import Array, Record
-from hagglegym.envs.trading import geometry, view, words
+from hagglegym.envs.trading import description, geometry, view, words
 from hagglegym.envs.trading.actions import ACTIONS
 from hagglegym.envs.trading.board import STANDARD_SET, read_board
 from hagglegym.envs.trading.hidden import resample
@@ -59,6 +59,9 @@ class Trading(Game[TradingSettings]):
 
     def text(self, state: Record) -> str:
         return view.text(state, self.config[0])
+
+    def describe(self, state: Record, seat: int) -> str:
+        return description.describe(state, self.config[0], seat)
 
     def sentence(self, state: Record, seat: int, action: int) -> str:
         """A legal move in words, from the state before it."""

@@ -24,12 +24,12 @@ _CORNERS = np.array([_centre(*at) for at in VERTEX_AT])
 
 
 def text(state: Record, config: Record) -> str:
-    seats = [_seat_line(state, seat) for seat in range(config["players"])]
+    seats = [seat_line(state, seat) for seat in range(config["players"])]
     bank = f"bank: {cards_in_words(state['bank'], joint=', ')}; {state['deck_size']} development cards"
-    return "\n".join([_headline(state), *_island(state), LEGEND, "", *seats, bank, *table_talk(state)])
+    return "\n".join([headline(state), *_island(state), LEGEND, "", *seats, bank, *table_talk(state)])
 
 
-def _headline(state: Record) -> str:
+def headline(state: Record) -> str:
     if state["winner"] != NOBODY:
         return f"{name(state['winner'])} wins with {points(state, state['winner'])} points"
     if state["phase"] == Phase.OVER:
@@ -38,7 +38,7 @@ def _headline(state: Record) -> str:
     return f"turn {state['turns'] + 1}   {name(state['turn'])}   {Phase(state['phase']).name.lower()}{rolled}"
 
 
-def _seat_line(state: Record, seat: int) -> str:
+def seat_line(state: Record, seat: int) -> str:
     player = state["seats"][seat]
     return (
         f"{name(seat)}  {public_points(state, seat):2} points  "

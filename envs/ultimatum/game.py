@@ -51,6 +51,13 @@ class Ultimatum(Game[UltimatumSettings]):
             lines.append(f"player_{proposer(state)} {doing} {self.settings.coins} coins")
         return "\n".join(lines)
 
+    def describe(self, state: Record, seat: int) -> str:
+        return (
+            f"You are player_{seat}. In each round one player proposes a split of {self.settings.coins} coins: "
+            "offerN gives the other N and keeps the rest. The other may accept, or reject and leave both with nothing. "
+            f"The roles alternate.\n{self.text(state)}"
+        )
+
     def statistics(self, states: Array) -> dict[str, Array]:
         with np.errstate(invalid="ignore"):
             offers = states["coins_offered"] / states["offers_made"]

@@ -19,6 +19,7 @@ from hagglegym.envs.viewing.scene import (
     clipped,
     text,
     titled,
+    wrapped,
 )
 from hagglegym.envs.viewing.story import Remark, Section, Step
 

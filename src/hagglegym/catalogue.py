@@ -1,15 +1,11 @@
-"""Registers the games, and turns names into games, opponents and scenarios."""
+"""Turns names into games, opponents and scenarios."""
 
+import warnings
 from collections.abc import Mapping, Sequence
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-import pettingzoo
-
 from hagglegym.envs import registry
-from hagglegym.envs.errors import UsageError, look_up
-from hagglegym.envs.registry import Entry
+from hagglegym.envs.errors import UsageError
 
 if TYPE_CHECKING:
     from hagglegym.baselines.matchup import Matchup
@@ -19,32 +15,24 @@ if TYPE_CHECKING:
     from hagglegym.envs.policy import Policy
 
 
-def register(entry: Entry) -> None:
-    registry.add(entry)
-    arguments = {"game": entry.name}
-    gymnasium.register(
-        entry.id,
-        "hagglegym.api:seat_env",
-        vector_entry_point="hagglegym.api:seat_vector_env",
-        kwargs=arguments,
-    )
-    pettingzoo.register("aec", entry.id, "hagglegym.api:env", kwargs=arguments)
-    pettingzoo.register("parallel", entry.id, "hagglegym.api:parallel_env", kwargs=arguments)
+def own_roster(game: str) -> "Roster":
+    """What the game itself was registered with."""
+    from hagglegym.baselines.roster import Roster
 
-
-def _register_built_in(name: str, summary: str) -> None:
-    register(Entry(name, summary, f"hagglegym.envs.{name}.game:{name.title()}", f"hagglegym.baselines.{name}:ROSTER"))
-
-
-_register_built_in("market", "warehouse robots bid for hauling jobs in reverse auctions")
-_register_built_in("dilemma", "two traders share or snatch, round after round")
-_register_built_in("trading", "a settlers board game with offers, counters and reasons")
-_register_built_in("ultimatum", "one player splits 100 coins, and the other takes it or leaves both with nothing")
-_register_built_in("auction", "sealed bids: first price, second price, or a jar of common value")
+    found = registry.loaded(registry.find(game).roster or Roster(), f"the roster of {game!r}")
+    if not isinstance(found, Roster):
+        raise UsageError(f"The roster of {game!r} should be a Roster, not {found!r}.")
+    return found
 
 
 def roster(game: str) -> "Roster":
-    return resolve_name(registry.find(game).roster)
+    """With the policies and scenarios that were registered for it."""
+    from hagglegym.baselines.roster import Scenario
+
+    entry, own = registry.find(game), own_roster(game)
+    for name in sorted(entry.guests.keys() & own.names | entry.scenarios.keys() & own.scenarios):
+        warnings.warn(f"A plugin's {name!r} is ignored: {game} has one of that name already.", stacklevel=1)
+    return own.joined(entry.guests, [Scenario(name, **keywords) for name, keywords in entry.scenarios.items()])
 
 
 def make_game(game: str, settings: Mapping[str, Any]) -> "Game[Any]":
@@ -86,12 +74,14 @@ def make_matchup(
     if against is not None and scenario is not None:
         raise UsageError("Give either opponents or a scenario, not both.")
     known = roster(game)
-    frozen = known.default_scenario if scenario is None else look_up(f"{game} scenario", scenario, known.scenarios)
+    frozen = (
+        known.default_scenario if scenario is None else registry.pick(f"{game} scenario", scenario, known.scenarios)
+    )
     chosen = make_game(game, {**(frozen.settings if against is None else {}), **settings})
     seating = Seating(chosen)
     if not (opponents := seating.policies(frozen.against if against is None else against)):
         raise UsageError("Name at least one opponent.")
     if against is not None or chosen.settings != chosen.defaults.updated(frozen.settings, game):
         return Matchup(chosen, opponents, best_reply=known.best_reply), seating
-    yardsticks = seating.policies(["random", frozen.yardstick])
+    yardsticks = seating.policies(["random", frozen.yardstick] if frozen.yardstick else [])
     return Matchup(chosen, opponents, frozen, yardsticks, known.best_reply), seating

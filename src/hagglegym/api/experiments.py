@@ -21,6 +21,7 @@ def evaluate_policies(
     *,
     against: "PolicyLike | Sequence[PolicyLike] | None" = None,
     scenario: str | None = None,
+    team: bool = False,
     settings: Mapping[str, Any] | None = None,
     deals: int = 200,
     seed: int = 0,
@@ -32,6 +33,7 @@ def evaluate_policies(
 ) -> "Evaluation":
     """Play each policy from every seat of the same deals, and compare each with the last.
 
+    With `team`, each policy takes all the seats at once, and a scenario gives only its settings.
     `report` is an HTML file. `replays` is a new folder, for the games of the first `replay_deals` deals.
     """
     from hagglegym.evaluate.compare import compare
@@ -46,6 +48,10 @@ def evaluate_policies(
         require_unused(Path(replays))
         whole_number("replay_deals", replay_deals, 1, MAX_REPLAY_DEALS)
     matchup, seating = catalogue.make_matchup(game, against, scenario, settings or {})
+    if team:
+        if against is not None:
+            raise UsageError("A team takes every seat, so it has no opponents.")
+        matchup = type(matchup)(matchup.game, against=())
     named = seating.policies(policies)
     evaluation = compare(matchup, named, deals=deals, seed=seed, workers=choose_workers(workers, ray))
     if report is not None:

@@ -1,5 +1,6 @@
 """What there is, as plain data."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 
 
 def list_games() -> list[dict[str, str]]:
+    """Warns of each plugin that failed to load."""
+    for failure in registry.BROKEN_PLUGINS:
+        warnings.warn(failure, stacklevel=2)
     return [{"name": entry.name, "id": entry.id, "summary": entry.summary} for entry in registry.GAMES.values()]
 
 
@@ -30,6 +34,7 @@ def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[
             {"name": b.name, "summary": b.summary, "options": _settings(b.options)} for b in roster.baselines.values()
         ]
         + [{"name": name, "summary": "another shipped learned policy", "options": []} for name in roster.named_runs]
+        + [{"name": name, "summary": guest.summary, "options": []} for name, guest in roster.guests.items()]
         + [{"name": "trained", "summary": "the shipped learned policy", "options": []}] * bool(roster.shipped),
         "scenarios": [asdict(scenario) for scenario in roster.scenarios.values()],
         "observation": list(_fields(chosen.features.fields, "")),

@@ -72,4 +72,4 @@ def _prepare(
     if out is not None:
         require_unused(Path(out))
     chosen = catalogue.make_game(game, settings or {})
-    return chosen, catalogue.Seating(chosen).policies(policies or list(catalogue.roster(game).baselines))
+    return chosen, catalogue.Seating(chosen).policies(policies or catalogue.roster(game).field)

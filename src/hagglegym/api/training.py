@@ -61,7 +61,7 @@ def train_policy(
         names = [opponent.name for opponent in matchup.against]
         asked = {**dict(matchup.game.settings), **chosen.model_dump(mode="json"), "against": names, "seed": seed}
         _require_unchanged(earlier, asked, out)
-    rivals = seating.policies(chosen.compare_with or list(catalogue.roster(game).baselines))
+    rivals = seating.policies(chosen.compare_with or catalogue.roster(game).field)
     teacher = seating.policy(chosen.imitate) if chosen.imitate else None
 
     from hagglegym.train.run import Plan, train  # last, so that mistakes above need not wait for torch

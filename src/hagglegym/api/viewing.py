@@ -180,9 +180,10 @@ def _reseat(game: "Game[Any]", replay: "Replay", given: Mapping[str, "Policy"]) 
     from hagglegym.baselines.resolve import may_run_code
 
     seating, known = catalogue.Seating(game), dict(given)
+    guests = catalogue.roster(game.name).guests  # a registered bot may be slow, or call a paid model
     for name in set(replay.policies) - set(given):
         with contextlib.suppress(OSError, ValueError):
-            if not may_run_code(name):
+            if not may_run_code(name) and name.strip().partition(":")[0] not in guests:
                 known[name] = seating.policy(name)
     return [None if seat == replay.person else known.get(name) for seat, name in enumerate(replay.policies)]
 

@@ -5,7 +5,7 @@ import warnings
 
 import typer
 
-from hagglegym.cli import experiments, listing, populations, training, viewing
+from hagglegym.cli import checking, experiments, listing, populations, training, viewing
 from hagglegym.envs.errors import UsageError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(populations.tournament)
 app.command()(populations.evolve)
 app.command()(viewing.watch)
 app.command()(viewing.play)
+app.command()(checking.check)
 
 
 def main(arguments: list[str] | None = None) -> None:

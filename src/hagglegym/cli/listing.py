@@ -57,10 +57,10 @@ def tables_about(about: dict[str, Any]) -> dict[str, tuple[list[str], list[list[
 
 
 def _allowed(setting: dict[str, Any]) -> str:
-    if setting["low"] is not None:
-        return f"{_plain(setting['low'])} to {_plain(setting['high'])}"
+    if (setting["low"], setting["high"]) != (None, None):
+        return " to ".join("any" if setting[end] is None else _plain(setting[end]) for end in ("low", "high"))
     return ", ".join(setting["choices"] or ["true", "false"] * isinstance(setting["value"], bool))
 
 
 def _plain(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool | str) else f"{value:,.10g}"
+    return f"{value:,.10g}" if type(value) in (int, float) else str(value).lower()

@@ -25,8 +25,9 @@ def game_settings(config: Path | None, assignments: list[str] | None) -> dict[st
     return {**(read_toml(config) if config else {}), **parse_assignments(assignments or [])}
 
 
-def show(compute: Callable[..., Any], as_json: bool, *arguments: Any, **keywords: Any) -> None:
-    """Print a result. Whatever a user's own policy prints meanwhile goes to standard error."""
+def show(compute: Callable[..., Any], as_json: bool, *arguments: Any, **keywords: Any) -> Any:
+    """Print a result, and return it. Whatever a user's own policy prints meanwhile goes to standard error."""
     with contextlib.redirect_stdout(sys.stderr):
         result = compute(*arguments, **keywords)
     print(result.to_json() if as_json else result)
+    return result

@@ -1,0 +1,1 @@
+"""The conformance suite behind `hagglegym check`."""

@@ -1,0 +1,125 @@
+"""Adding games, policies and scenarios: by a call, or through an installed package's entry point."""
+
+import contextvars
+import importlib
+import re
+from collections.abc import Collection, Mapping, Sequence
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import pettingzoo
+
+from hagglegym import catalogue
+from hagglegym.envs import registry
+from hagglegym.envs.errors import UsageError, whole_number
+
+if TYPE_CHECKING:
+    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.baselines.roster import Roster
+    from hagglegym.envs.game import Game
+
+PLUGIN_GROUP = "hagglegym.plugins"
+RESERVED_POLICIES = ("random", "trained")
+MAX_VERSION = 9999
+
+_NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
+_loading_plugins = contextvars.ContextVar("loading_plugins", default=False)
+
+
+def register_game(
+    name: str,
+    game: "type[Game[Any]] | str",
+    *,
+    summary: str = "",
+    roster: "Roster | str | None" = None,
+    recipe: str | Path | None = None,
+    version: int | None = None,
+) -> None:
+    """Give a game every adapter, id and command. `"module:attribute"` for `game` or `roster` is imported on first use.
+
+    `recipe` is a TOML file of training settings. A game that is named by a string needs its `version`, unless it is 0.
+    """
+    version = whole_number("version", getattr(game, "version", 0) if version is None else version, 0, MAX_VERSION)
+    recipe = None if recipe is None else Path(recipe).absolute()
+    entry = registry.Entry(_checked_name("game", name), summary, game, roster, recipe, version)
+    if not isinstance(game, str):
+        entry.load()
+    registry.add(entry)
+    named = {"game": name}
+    gymnasium.register(
+        entry.id, "hagglegym.api:seat_env", vector_entry_point="hagglegym.api:seat_vector_env", kwargs=named
+    )
+    pettingzoo.register("aec", entry.id, "hagglegym.api:env", kwargs=named)
+    pettingzoo.register("parallel", entry.id, "hagglegym.api:parallel_env", kwargs=named)
+
+
+def register_policy(game: str, name: str, policy: "PolicyLike", *, summary: str = "") -> None:
+    """Name a policy of any game: a function of a `View`, a `Baseline`, a run folder, or `"module:attribute"`."""
+    entry = registry.find(game)
+    own = catalogue.own_roster(game).names if _may_open_roster(entry) else ()
+    _require_free(game, "policy", name, [*RESERVED_POLICIES, *entry.guests, *own])
+    if not (isinstance(policy, str | Path) or callable(policy) or hasattr(policy, "name")):
+        raise UsageError(f"Can't register {game} policy {name!r}: {policy!r} is not a policy.")
+    entry.guests[name] = registry.Guest(policy, summary)
+
+
+def register_scenario(
+    game: str,
+    name: str,
+    against: str | Sequence[str],
+    *,
+    settings: Mapping[str, Any] | None = None,
+    yardstick: str = "",
+    summary: str = "",
+    held_out: bool = False,
+    version: int = 0,
+) -> None:
+    """Name a frozen table of any game. `yardstick` is the policy whose normalised score is 1 there."""
+    entry = registry.find(game)
+    own = catalogue.own_roster(game).scenarios if _may_open_roster(entry) else ()
+    _require_free(game, "scenario", name, [*entry.scenarios, *own])
+    opponents = tuple(against) if isinstance(against, list | tuple) else (against,)
+    if not opponents or not all(isinstance(opponent, str) for opponent in opponents):
+        raise UsageError(f"Can't register {game} scenario {name!r}: name its opponents, in place of {against!r}.")
+    entry.scenarios[name] = {
+        "summary": summary,
+        "against": opponents,
+        "yardstick": yardstick,
+        "settings": dict(settings or {}),
+        "held_out": held_out,
+        "version": whole_number("version", version, 0, MAX_VERSION),
+    }
+
+
+def load_plugins() -> None:
+    """Import each module in the entry-point group. One that fails is noted, and the others go on."""
+    token = _loading_plugins.set(True)
+    for point in sorted(entry_points(group=PLUGIN_GROUP), key=lambda point: point.name):
+        try:
+            if point.attr:  # a function could not be reached while its own module is importing hagglegym
+                raise UsageError("its entry point should name a module that registers when it is imported")
+            importlib.import_module(point.module)
+        except (Exception, SystemExit) as error:
+            cause = " ".join(f"{type(error).__name__}: {error}".split()).removeprefix("UsageError: ").rstrip(".")
+            registry.BROKEN_PLUGINS.append(f"Plugin {point.name!r} ({point.value}) failed to load: {cause}.")
+    _loading_plugins.reset(token)
+
+
+def _may_open_roster(entry: registry.Entry) -> bool:
+    """A plugin that did would load numba in every `import hagglegym`. Its clashes come out when the game is used."""
+    return entry.roster is not None and not _loading_plugins.get()
+
+
+def _checked_name(kind: str, name: str) -> str:
+    if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        raise UsageError(
+            f"{name!r} can't name a {kind}: use up to 64 lower-case letters, digits and underscores, a letter first."
+        )
+    return name
+
+
+def _require_free(game: str, kind: str, name: str, taken: Collection[str]) -> None:
+    if _checked_name(kind, name) in taken:
+        raise UsageError(f"Can't register {game} {kind} {name!r}: there is one of that name already.")
