@@ -80,7 +80,8 @@ class DesignedPolicy(MaskableActorCriticPolicy):
     """A game's own `body` goes all the way from observations to logits and values."""
 
     def __init__(self, *arguments: Any, body: torch.nn.Module, **keywords: Any) -> None:
-        super().__init__(*arguments, **(keywords | {"net_arch": [], "ortho_init": False}))
+        keywords.update(net_arch=[], ortho_init=False)
+        super().__init__(*arguments, **keywords)
         self.mlp_extractor = body  # type: ignore[assignment]
         self.action_net = self.value_net = torch.nn.Identity()  # type: ignore[assignment]
         self.action_dist = QuickCategorical(int(self.action_space.n))  # type: ignore[attr-defined]

@@ -148,10 +148,15 @@ def import_attribute(kind: str, module: str, attribute: str) -> Any:
         sys.path.pop()
 
 
+def _is_sb3_model(thing: Any) -> bool:
+    """Asked without importing the library, which loads torch."""
+    return isinstance(thing, getattr(sys.modules.get("stable_baselines3.common.base_class"), "BaseAlgorithm", ()))
+
+
 def _from_object(game: Game[Any], roster: Roster, thing: Any, label: str, options: Mapping[str, Any]) -> Policy:
     if isinstance(thing, Baseline):
         return thing.policy(game, label, options)
-    if isinstance(thing, getattr(sys.modules.get("stable_baselines3.common.base_class"), "BaseAlgorithm", ())):
+    if _is_sb3_model(thing):
         from hagglegym.baselines.sb3_models import seat_model
 
         return seat_model(game, thing, label, LearnedOptions().updated(options, "learned policy").sample)

@@ -14,7 +14,9 @@ from benchmarks.measure import Figure
 SEEDS, OPENINGS = 5, 5
 # The game, its seats, and the most megabytes and seconds. Random seats make the longest trading games.
 PAGES = ("trading", "bargainer", 2, 1), ("trading", "random", 2, 1), ("market", None, None, None)
-FIRST_DRAWN = "document.querySelector('#position').value && new Promise(requestAnimationFrame).then(() => performance.now())"
+FIRST_DRAWN = (
+    "document.querySelector('#position').value && new Promise(requestAnimationFrame).then(() => performance.now())"
+)
 
 
 def opening_seconds(browser: Browser, path: Path) -> float:

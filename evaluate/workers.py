@@ -1,6 +1,7 @@
 """Spreading jobs over threads, processes or a Ray cluster. Results come back in order, so they never differ."""
 
 import contextlib
+import logging
 import multiprocessing
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -75,7 +76,7 @@ class _RayExecutor(Executor):
             raise UsageError("A Ray cluster needs the `ray` extra: pip install '.[ray]'") from None
         try:
             if not ray.is_initialized():
-                ray.init(address, log_to_driver=False, logging_level="error")
+                ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
         except (ConnectionError, ValueError) as error:
             raise UsageError(f"Can't reach a Ray cluster at {address}: {error}") from None
         self._ray = ray

@@ -39,7 +39,8 @@ def imitate(policy: Any, env: SeatVecEnv, recipe: Recipe, advance: Callable[[int
         for _ in range(recipe.rollout):
             masks, actions = env.action_masks(), env.tables.advice()
             masks[np.arange(env.num_envs), actions] = True  # a teacher's illegal move must not make the loss infinite
-            observations, rewards, dones, _ = env.step(actions)
+            env.step_async(actions)
+            observations, rewards, dones, _ = env.step_wait()
             unused = torch.zeros(env.num_envs)
             buffer.add(inputs, actions, rewards * recipe.reward_scale, starts, values(), unused, action_masks=masks)
             inputs, starts = inputs_for(policy, observations, env.seats()), dones

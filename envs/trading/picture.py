@@ -110,7 +110,9 @@ class TradingPicture(Picture):
         deed, _, quote = said.partition(' "')
         deed = re.sub(r"(player_\d) and (?=player_\d and)", r"\1, ", deed)
         deed = re.sub(r"player_(\d)", lambda agent: self.names[int(agent[1])], deed)
-        deed = re.sub(r"(?:on|to) (vertex|edge|hex) (\d+)", lambda at: words.landmarks(self.state, at[1], int(at[2])), deed)
+        deed = re.sub(
+            r"(?:on|to) (vertex|edge|hex) (\d+)", lambda at: words.landmarks(self.state, at[1], int(at[2])), deed
+        )
         return Remark(self.game.agents.index(speaker), deed, quote.rstrip('"'))
 
     def _headline(self) -> str:

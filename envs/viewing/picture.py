@@ -19,7 +19,6 @@ from hagglegym.envs.viewing.scene import (
     clipped,
     text,
     titled,
-    wrapped,
 )
 from hagglegym.envs.viewing.story import Remark, Section, Step
 
@@ -57,7 +56,8 @@ class Picture:
         if viewer is None:
             stage, totals = plain.text_panel(self.game, self.state, self._opening), self.running_totals()
         else:  # the text and the others' rewards may give secrets away
-            stage, totals = plain.observation_panel(self.game, self.state, viewer), [Series(self.totals[viewer], viewer)]
+            stage = plain.observation_panel(self.game, self.state, viewer)
+            totals = [Series(self.totals[viewer], viewer)]
         history = chart("Over time", SIDE, 170, growing_span(steps), totals)
         return Scene(f"Step {steps}", (stage, self.standings("Return", viewer), history))
 
