@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint ecosystem bench
 
 demo: .venv/installed
 	$(BIN)/hagglegym train market --out $(RUN)
@@ -17,6 +17,14 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# RLlib needs an older Gymnasium, so these libraries go into a layer of their own over .venv.
+ecosystem: .venv/installed
+	$(BIN)/python -m venv --without-pip .venv/ecosystem
+	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+		> "$$(echo .venv/ecosystem/lib/*/site-packages)/below.pth"
+	.venv/ecosystem/bin/python -m pip install --quiet "ray[rllib]==2.61.0" torchrl supersuit
+	.venv/ecosystem/bin/python -m pytest -m ecosystem
 
 bench: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from hagglegym.envs.errors import UsageError, whole_number
+from hagglegym.envs.files import write_csv
 from hagglegym.envs.game import Game
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.records import Array
 from hagglegym.evaluate.display import table
 from hagglegym.evaluate.results import Document, provenance
-from hagglegym.evaluate.saving import write_csv
 from hagglegym.evaluate.tournament import play_tournament
 from hagglegym.evaluate.workers import Workers
 

@@ -18,5 +18,5 @@ def save_replays(matchup: Matchup, policies: Sequence[Policy], folder: Path, *, 
         tables = Tables(matchup.game, 1, policy, matchup.against)
         Recorder(tables, folder, f"{matchup.game.name}-policy{place}")
         for deal in range(deals):
-            for seat in range(matchup.game.players):
+            for seat in range(matchup.game.players if matchup.against else 1):  # a team has every seat at once
                 tables.start(seed, DealRange.FINAL + deal, seat)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from hagglegym.envs.errors import UsageError
+from hagglegym.envs.files import require_unused
 from hagglegym.envs.game import Game
-from hagglegym.evaluate.saving import require_unused
 
 RESULTS_FORMAT = 1
 PACKAGE_VERSION = version("hagglegym")

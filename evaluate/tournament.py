@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hagglegym.envs.errors import UsageError, whole_number
+from hagglegym.envs.files import write_csv
 from hagglegym.envs.game import Game, Status
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.records import Array
@@ -17,7 +18,6 @@ from hagglegym.evaluate.display import figure, span, table
 from hagglegym.evaluate.intervals import intervals
 from hagglegym.evaluate.progress import progress_bar
 from hagglegym.evaluate.results import Document, provenance
-from hagglegym.evaluate.saving import write_csv
 from hagglegym.evaluate.workers import Workers, map_in_order
 
 MAX_ENTRANTS = 500

@@ -3,7 +3,7 @@
 python examples/collusion.py runs/collusion
 """
 
-import sys
+import argparse
 
 import numpy as np
 
@@ -14,7 +14,15 @@ from hagglegym.evaluate.deals import DealRange
 from hagglegym.evaluate.intervals import interval
 
 DEALS = 300
-RECIPE = {"envs": 512, "epochs": 2, "gae_lambda": 0.95, "checks": 4, "check_deals": 8, "compare_with": ["sniper"]}
+RECIPE = {
+    "steps": 3_000_000,
+    "envs": 512,
+    "epochs": 2,
+    "gae_lambda": 0.95,
+    "checks": 4,
+    "check_deals": 8,
+    "compare_with": ["sniper"],
+}
 
 
 def prices_and_profit(fleet: list[str]) -> np.ndarray:
@@ -28,8 +36,11 @@ def prices_and_profit(fleet: list[str]) -> np.ndarray:
     )
 
 
-def main(out: str) -> None:
-    hagglegym.train_policy("market", out, all_seats="shared", steps=3_000_000, recipe=RECIPE, resume=True)
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Do learners collude?")
+    parser.add_argument("out", nargs="?", default="runs/collusion", help="the run folder; a stopped run goes on")
+    out = parser.parse_args().out
+    hagglegym.train_policy("market", out, all_seats="shared", recipe=RECIPE, resume=True)
     learner = f"{out}:sample=true"  # as they played in training
     scripted = prices_and_profit(list(catalogue.roster("market").default_scenario.against))
     for name, ours, theirs in zip(
@@ -38,8 +49,8 @@ def main(out: str) -> None:
         low, high = interval(ours - theirs)
         print(f"{name}: learners {ours.mean():.3f}, scripted {theirs.mean():.3f}, difference {low:+.3f} to {high:+.3f}")
     print("\nWould a lone robot gain by breaking ranks?")
-    print(hagglegym.evaluate_policies("market", ["last_tick", "trained", learner], against=learner, deals=100))
+    print(hagglegym.evaluate_policies("market", ["last_tick", "trained", learner], against=learner, deals=DEALS))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1] if len(sys.argv) > 1 else "runs/collusion")
+    main()

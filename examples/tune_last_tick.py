@@ -3,6 +3,7 @@
 import hagglegym
 
 TUNING_SEED = 1000
+DEALS = 300
 CHOICES = {
     "margin": [0, 2, 4, 5, 6, 7, 8, 10],
     "undercut": [1, 2, 3],
@@ -17,7 +18,7 @@ def main() -> None:
     for option in [*CHOICES] * 2:
         trials = [best | {option: value} for value in CHOICES[option]]
         names = ["last_tick:" + ",".join(f"{key}={value}" for key, value in trial.items()) for trial in trials]
-        results = hagglegym.evaluate_policies("market", names, deals=300, seed=TUNING_SEED).results
+        results = hagglegym.evaluate_policies("market", names, deals=DEALS, seed=TUNING_SEED).results
         best, result = max(zip(trials, results, strict=True), key=lambda pair: pair[1].mean)
         print(f"{result.mean:6.1f}  {result.policy}")
 

@@ -1,5 +1,6 @@
 import copy
 import os
+import sys
 
 import gymnasium
 import pytest
@@ -8,6 +9,7 @@ from pettingzoo.env_registry.registration import aec_registry, parallel_registry
 
 from hagglegym.cli import main
 from hagglegym.envs import registry
+from tests.helpers import EXAMPLE
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # test workers already fill the cores
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, suppress_health_check=HealthCheck)
@@ -56,3 +58,14 @@ def own_registry(monkeypatch):
     yield
     for env_id in {entry.id for entry in registry.GAMES.values()} - built_in:
         del gymnasium.registry[env_id], aec_registry[env_id], parallel_registry[env_id]
+
+
+@pytest.fixture
+def kuhn(own_registry, monkeypatch):
+    """The example package, imported afresh and so registered."""
+    monkeypatch.syspath_prepend(EXAMPLE)
+    import hagglegym_kuhn.game
+
+    yield hagglegym_kuhn.game
+    for name in [name for name in sys.modules if name.startswith("hagglegym_kuhn")]:
+        del sys.modules[name]

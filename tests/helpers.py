@@ -9,6 +9,7 @@ import hagglegym
 from hagglegym import catalogue
 
 ROOT = Path(__file__).parents[1]
+EXAMPLE = ROOT / "examples/kuhn_plugin"
 
 
 def random_legal(rng, masks):

@@ -88,7 +88,7 @@ def test_run_folders(tmp_path, name, data):
 @settings(max_examples=150)
 @given(data=st.data())
 def test_replays(tmp_path, data):
-    (tmp_path / "game.json").write_bytes(data.draw(damaged(SAMPLES / "replay-1.json")))
+    (tmp_path / "game.json").write_bytes(data.draw(damaged(SAMPLES / "replay-dilemma-1.json")))
     with works_or_is_refused():
         hagglegym.load_replay(tmp_path / "game.json").save(tmp_path / "again.html")
         assert (tmp_path / "again.html").stat().st_size > 1000

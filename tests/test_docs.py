@@ -1,30 +1,59 @@
-"""The docs' Python runs, and their tables match the code."""
+"""The docs' Python and commands run, and their tables match the code."""
 
 import doctest
 import re
+import shlex
+import webbrowser
 
 import pytest
 
 from docs.update_tables import refreshed
+from hagglegym.envs.viewing.server import PlayServer
 from hagglegym.train import recipe
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def python_blocks(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if python_blocks(page)], ids=lambda page: page.name)
-def test_python_blocks_run(page, tmp_path, monkeypatch, own_registry):
+def pages_with(language):
+    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)], ids=lambda p: p.name)
+
+
+@pytest.fixture
+def briefly(tmp_path, monkeypatch, own_registry):
+    """In an empty folder, with every training cut to one update."""
     full_recipe = recipe.recipe_for
-    short = {"steps": 1, "envs": 32, "checks": 1, "check_deals": 1, "final_deals": 2}
+    short = {"steps": 1, "imitation_steps": 1, "envs": 32, "checks": 1, "check_deals": 1, "final_deals": 2}
     monkeypatch.setattr(recipe, "recipe_for", lambda game, changes: full_recipe(game, {**changes, **short}))
     monkeypatch.chdir(tmp_path)
+
+
+@pages_with("python")
+def test_python_blocks_run(page, briefly):
     namespace = {"__name__": "docs"}
-    for block in python_blocks(page):
+    for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), namespace)
+
+
+@pages_with("sh")
+def test_commands_run(page, briefly, cli, monkeypatch, request):
+    monkeypatch.setattr(PlayServer, "serve_forever", lambda server: None)
+    monkeypatch.setattr(webbrowser, "open", lambda url: None)
+    for line in "".join(blocks(page, "sh")).splitlines():
+        match shlex.split(re.sub(r"--(deals|repetitions) \d+", r"--\1 2", line), comments=True):
+            case ["hagglegym", *arguments]:
+                code, _, complaint = cli(*arguments)
+                assert not code, f"{line}: {complaint}"
+            case ["pip", "install", "./examples/kuhn_plugin"]:  # tests/plugins really installs it
+                request.getfixturevalue("kuhn")
+            case ["make", target]:  # CI runs these
+                assert f"make {target}" in (ROOT / ".ci/run").read_text()
+            case other:
+                pytest.fail(f"no way to run {other}")
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if "```pycon" in p.read_text("utf-8")], ids=lambda page: page.name)

@@ -33,6 +33,7 @@ def test_trains_and_evaluates(tmp_path, source):
     if source == "wheel":
         run("git", "clone", ROOT, tmp_path / "clone")
         run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", tmp_path / "clone")  # via the sdist
+        run(sys.executable, "-m", "twine", "check", "--strict", *(tmp_path / "dist").iterdir())
         (target,) = (tmp_path / "dist").glob("*.whl")
 
     home = clean_environment(tmp_path / "venv", target)

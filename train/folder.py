@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 
 from hagglegym.baselines.run_folder import MANIFEST
 from hagglegym.envs.errors import UsageError
-from hagglegym.evaluate.saving import require_unused
+from hagglegym.envs.files import require_unused
 
 LOCK = ".lock"
 

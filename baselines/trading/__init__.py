@@ -5,11 +5,8 @@ from pathlib import Path
 from hagglegym.baselines.roster import Roster, Scenario
 from hagglegym.baselines.trading.builder import BUILDER
 from hagglegym.baselines.trading.chancers import RANDOM, WEIGHTED
-from hagglegym.baselines.trading.search.explanation import explain
 from hagglegym.baselines.trading.search.seats import BARGAINER, NO_TRADE, SEARCHER, STUBBORN
 from hagglegym.baselines.trading.thoughts import think
-
-__all__ = ["ROSTER", "explain"]
 
 ROSTER = Roster(
     [RANDOM, WEIGHTED, BUILDER, NO_TRADE, SEARCHER, STUBBORN, BARGAINER],

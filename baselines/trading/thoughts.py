@@ -24,7 +24,7 @@ def think(decision: Decision) -> Thought | None:
     if not why or (why["decision"], why["turn"]) != (kind, turn):
         return None
     threats = (_threats(why, decision.picture.names),) if why["threats"] else ()
-    return Thought((_values(why), *threats))
+    return Thought((_values(why), *threats), data=why)
 
 
 def _values(why: dict[str, Any]) -> Section:

@@ -105,7 +105,7 @@ def table_talk(state: Record) -> list[str]:
     deeds = [(seat, _WITH_RESOURCE[Move.REQUEST].format(RESOURCE_NAMES[resource])) for seat, resource in wants]
     if offer["terms"] != NOTHING:
         asked = " and ".join(name(seat) for seat in range(MAX_PLAYERS) if has(offer["recipients"], seat))
-        offering = " ".join(filter(None, ["offers", asked, terms_in_words(offer["terms"])]))
+        offering = f"offers {terms_in_words(offer['terms'])}{f' to {asked}' if asked else ''}"
         deeds.append((proposer, _quoting(offering, REASONS.get(offer["reason"]))))
         deeds += [(seat, _answering(player)) for seat, player in enumerate(seats) if player["answer"] != Answer.NONE]
         if offer["partner"] != NOBODY:

@@ -37,6 +37,16 @@ class Showing:
             film.add(step)
         return watch_page(film)
 
+    @property
+    def explanations(self) -> list[dict[str, Any]]:
+        """The decisions for which a seat gave its reasons as data. `step` is the one at which the page shows them."""
+        return [
+            {"step": number, "seat": seat, "policy": self._replay.policies[seat], **thought.data}
+            for number, step in enumerate(self._steps, 1)
+            for seat, thought in step.thoughts.items()
+            if thought.data
+        ]
+
     def save(self, path: str | Path, *, step: int | None = None, overwrite: bool = False) -> None:
         """Write a page, a GIF, a PNG or a replay, by the suffix. A PNG is of `step`, and a GIF ends there."""
         suffix = checked_suffix(Path(path), overwrite)

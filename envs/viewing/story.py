@@ -41,6 +41,7 @@ class Thought:
 
     sections: tuple[Section, ...]
     figures: Mapping[str, float] = field(default_factory=dict)  # which the game's picture may chart
+    data: Mapping[str, Any] = field(default_factory=dict)  # the same reasons, for programs
 
 
 @dataclass

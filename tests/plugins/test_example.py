@@ -8,8 +8,7 @@ import shutil
 import pytest
 
 import hagglegym
-from tests.helpers import ROOT
-from tests.plugins.conftest import EXAMPLE
+from tests.helpers import EXAMPLE, ROOT
 from tests.test_install import clean_environment, run
 
 KITS = ("hagglegym.envs.kit", "hagglegym.envs.drawing", "hagglegym.baselines.kit")

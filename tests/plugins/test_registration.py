@@ -17,7 +17,7 @@ import hagglegym
 from hagglegym import UsageError
 from hagglegym.baselines.kit import Baseline, Roster
 from tests import toy
-from tests.plugins.conftest import EXAMPLE
+from tests.helpers import EXAMPLE
 
 pytestmark = pytest.mark.usefixtures("own_registry")
 

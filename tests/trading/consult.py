@@ -3,7 +3,7 @@
 import numpy as np
 
 from hagglegym import catalogue
-from hagglegym.baselines.trading import explain
+from hagglegym.baselines.trading.search.explanation import explain
 from hagglegym.envs.tables import Tables
 from hagglegym.envs.trading.actions import ACTIONS
 

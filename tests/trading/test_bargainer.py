@@ -5,7 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from hagglegym.baselines.trading import explain
+import hagglegym
+from hagglegym.baselines.trading.search.explanation import explain
 from hagglegym.envs.trading.actions import MOVE_OF, Move, Reason, Refusal
 from hagglegym.envs.trading.game import Trading
 from hagglegym.envs.trading.state import Phase
@@ -282,3 +283,11 @@ def test_every_answer_is_the_best_of_its_explained_values(ordinary):
         if why["decision"] == "answer":
             chosen = {"accept": "accepting", "terms": "countering", "decline": "waiting"}[why["action"].split("_")[0]]
             assert why["values"][chosen] == max(value for value in why["values"].values() if value is not None)
+
+
+def test_a_watched_game_hands_over_its_explanations():
+    explanations = hagglegym.watch("trading", against="bargainer", settings={"turns": 40}).explanations
+    assert {why["decision"] for why in explanations} == {"offer", "answer", "close"}
+    assert json.loads(json.dumps(explanations, allow_nan=False)) == explanations
+    for why in explanations:
+        assert {threat["seat"] for threat in why["threats"]} == set(range(4)) - {why["seat"]}

@@ -76,7 +76,7 @@ def test_a_counter_closes_on_its_own_terms_if_the_proposer_can_pay():
     stage.play("close_rival2")
     assert (stage.hand(0), stage.hand(2)) == ({"sheep": 1, "wheat": 1, "ore": 1}, {"wood": 2, "ore": 1})
     assert table_talk(stage.state) == [
-        "player_0 offers player_1 and player_2 1 wood for 1 ore.",
+        "player_0 offers 1 wood for 1 ore to player_1 and player_2.",
         "player_1 counters with 1 ore for 1 brick.",
         "player_2 counters with 1 wheat and 1 ore for 2 wood.",
         "player_0 gives player_2 2 wood for 1 wheat and 1 ore.",
@@ -97,7 +97,7 @@ def test_a_withdrawal_moves_no_card(answer):
 def test_a_reason_is_seen_and_spoken(reason):
     stage = offered("ask_rival1", f"reason_{reason.name.lower()}")
     assert np.flatnonzero(stage.view(1)["reason"]).tolist() == [reason - 1]
-    assert table_talk(stage.state) == [f'player_0 offers player_1 1 wood for 1 ore: "{REASONS[reason]}"']
+    assert table_talk(stage.state) == [f'player_0 offers 1 wood for 1 ore to player_1: "{REASONS[reason]}"']
 
 
 @pytest.mark.parametrize("refusal", list(Refusal)[1:])

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -10,7 +9,7 @@ from hagglegym import catalogue
 from hagglegym.envs.tables import Tables
 from hagglegym.envs.viewing.playback import play_back
 from hagglegym.envs.viewing.replay import Replay
-from tests.helpers import random_legal
+from tests.helpers import ROOT, random_legal
 
 SHORT = {"market": {"ticks": 40}, "trading": {"turns": 8}, "dilemma": {"noise": 0.2}, "ultimatum": {"rounds": 3}}
 GAMES = {game["name"]: game["id"] for game in hagglegym.list_games()}
@@ -108,6 +107,11 @@ def test_evaluate_saves_the_games_that_it_scored(cli, tmp_path):
         assert len(scores) == 6 and np.mean(scores) == pytest.approx(result["mean"])
 
 
+def test_a_team_is_recorded_once_a_deal(tmp_path):
+    hagglegym.evaluate_policies("dilemma", "joss", team=True, deals=2, replays=tmp_path, replay_deals=2)
+    assert [Replay.read(path).policies for path in tmp_path.iterdir()] == [["joss", "joss"]] * 2
+
+
 def test_a_replay_gives_the_same_page_with_the_same_thoughts(tmp_path):
     showing = hagglegym.watch("market", settings=SHORT["market"])
     showing.save(tmp_path / "game.json")
@@ -135,7 +139,7 @@ def test_opening_a_replay_unpickles_nothing_that_it_names(tmp_path, monkeypatch)
     assert hagglegym.load_replay("game.json").to_dict()["policies"] == names
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).with_name("samples").iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted((ROOT / "tests/promises/samples").glob("replay-*")), ids=lambda path: path.name)
 def test_a_replay_from_an_earlier_release_still_opens(cli, tmp_path, path):
     code, out, _ = cli("watch", path, "--out", tmp_path / "again.json", "--json")
     assert code == 0 and json.loads(out)["returns"] == json.loads(path.read_text())["returns"]

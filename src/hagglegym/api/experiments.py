@@ -36,10 +36,10 @@ def evaluate_policies(
     With `team`, each policy takes all the seats at once, and a scenario gives only its settings.
     `report` is an HTML file. `replays` is a new folder, for the games of the first `replay_deals` deals.
     """
+    from hagglegym.envs.files import require_new_file, require_unused
     from hagglegym.evaluate.compare import compare
     from hagglegym.evaluate.replays import MAX_REPLAY_DEALS, save_replays
     from hagglegym.evaluate.report import as_html
-    from hagglegym.evaluate.saving import require_new_file, require_unused
     from hagglegym.evaluate.workers import choose_workers
 
     if report is not None:

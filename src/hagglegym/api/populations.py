@@ -67,7 +67,7 @@ def evolve(
 def _prepare(
     game: str, policies: "Sequence[PolicyLike] | None", settings: Mapping[str, Any] | None, out: str | Path | None
 ) -> tuple["Game[Any]", Sequence["Policy"]]:
-    from hagglegym.evaluate.saving import require_unused
+    from hagglegym.envs.files import require_unused
 
     if out is not None:
         require_unused(Path(out))
