@@ -10,6 +10,7 @@ SUMMARIES = {
     "trading": "a settlers board game with offers, counters and reasons",
     "ultimatum": "one player splits 100 coins, and the other takes it or leaves both with nothing",
     "auction": "sealed bids: first price, second price, or a jar of common value",
+    "farm": "a fleet of specialised bots runs a farm, for one shared reward",
 }
 
 

@@ -1,0 +1,1 @@
+"""A fleet of specialised bots runs a farm, for one shared reward."""
