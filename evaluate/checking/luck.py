@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hagglegym.envs.chance import STREAM
 from hagglegym.envs.records import Array
 from hagglegym.envs.tables import Tables
 from hagglegym.evaluate.checking.trial import (
@@ -12,6 +13,7 @@ from hagglegym.evaluate.checking.trial import (
     fields_of,
     listed,
     random_actions,
+    same,
     snapshot,
 )
 
@@ -50,7 +52,7 @@ def _require_a_repeatable_step(moment: Moment) -> None:
         tables.records[:] = kept
     (states, *outputs), (twins, *twin_outputs) = results
     pairs = zip(("rewards", "observations"), outputs, twin_outputs, strict=True)
-    if changed := differing(states, twins) + [name for name, *pair in pairs if not _same(*pair)]:
+    if changed := differing(states, twins) + [name for name, *pair in pairs if not same(*pair)]:
         raise Failure(
             f"Unseeded chance: the same step from the same state gave different {listed(changed)}. {USE_STREAMS}"
         )
@@ -94,7 +96,7 @@ def check_secrets(trial: Trial) -> str:
 def _streams_used(earlier: Array, later: Array) -> list[str]:
     same_game = earlier["next_deal"] == later["next_deal"]
     changed = differing(earlier["state"][same_game], later["state"][same_game])
-    return [name for name in changed if name.endswith(".counter")]
+    return [name for name, part in fields_of(later["state"]) if part.dtype == STREAM and name in changed]
 
 
 def _redraw(moment: Moment, seat: int) -> list[str]:
@@ -106,7 +108,7 @@ def _redraw(moment: Moment, seat: int) -> list[str]:
     tables.resample(seat, moment.number)
     redrawn = differing(tables.states[rows], kept["state"][rows])
     for what, after in _given_to(seat, tables, rows).items():
-        if not _same(before[what], after):
+        if not same(before[what], after):
             row, index = np.argwhere(before[what] != after)[0]
             part = f"feature {tables.game.features.names[index]}" if what == "observation" else what
             raise Failure(
@@ -132,7 +134,3 @@ def _given_to(seat: int, tables: Tables, rows: Array) -> dict[str, Array]:
         "description": np.array([[tables.game.describe(first, seat)]], object),
         "info": np.array([info], object),
     }
-
-
-def _same(one: Array, other: Array) -> bool:
-    return np.array_equal(one, other, equal_nan=one.dtype != object)

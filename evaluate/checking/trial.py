@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from hagglegym.baselines.matchup import Matchup
+from hagglegym.envs.chance import STREAM
 from hagglegym.envs.game import Game, Status
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.records import Array, Record
@@ -90,21 +91,25 @@ def mask_of(game: Game[Any], state: Record, seat: int) -> Array:
 
 
 def fields_of(records: Array, prefix: str = "") -> Iterator[tuple[str, Array]]:
-    """The innermost fields, by their dotted names."""
+    """The innermost fields, by their dotted names. A random stream counts as one."""
     for name in records.dtype.names or ():
         part = records[name]
-        yield from fields_of(part, f"{prefix}{name}.") if part.dtype.names else [(prefix + name, part)]
+        nested = part.dtype.names and part.dtype != STREAM
+        yield from fields_of(part, f"{prefix}{name}.") if nested else [(prefix + name, part)]
 
 
 def differing(one: Array, other: Array) -> list[str]:
     """The names of the fields in which two arrays of records differ."""
     pairs = zip(fields_of(one), fields_of(other), strict=True)
-    return [name for (name, ours), (_, theirs) in pairs if not np.array_equal(ours, theirs, equal_nan=True)]
+    return [name for (name, ours), (_, theirs) in pairs if not same(ours, theirs)]
+
+
+def same(one: Array, other: Array) -> bool:
+    return np.array_equal(one, other, equal_nan=one.dtype.kind == "f")
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:
-    """Fields of the state. A random stream goes by its own name."""
-    quoted = [f"`{name.removesuffix('.counter')}`" for name in names]
+    quoted = [f"`{name}`" for name in names]
     return ", ".join(quoted[:most]) + f" and {len(quoted) - most} more" * (len(quoted) > most)
 
 

@@ -41,7 +41,8 @@ for gap in {gaps}:
 
 
 @pytest.fixture
-def call(tmp_path):
+def call(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     (tmp_path / "caller.py").write_text(CALLER)
 
     def run(factor=1, offset=0, gaps=(1,), prelude=""):
