@@ -3,6 +3,7 @@
 import doctest
 import re
 import shlex
+import subprocess
 import webbrowser
 
 import pytest
@@ -17,6 +18,16 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+
+
+def commands(page):
+    """With `make demo` replaced by what it runs."""
+    for line in "".join(blocks(page, "sh")).splitlines():
+        if line.startswith("make demo"):
+            dry_run = ["make", "--dry-run", "--silent", "--old-file=.venv/installed", "demo", "BIN="]
+            yield from (step.lstrip("/") for step in subprocess.check_output(dry_run, cwd=ROOT, text=True).splitlines())
+        else:
+            yield line
 
 
 def pages_with(language):
@@ -43,7 +54,7 @@ def test_python_blocks_run(page, briefly):
 def test_commands_run(page, briefly, cli, monkeypatch, request):
     monkeypatch.setattr(PlayServer, "serve_forever", lambda server: None)
     monkeypatch.setattr(webbrowser, "open", lambda url: None)
-    for line in "".join(blocks(page, "sh")).splitlines():
+    for line in commands(page):
         match shlex.split(re.sub(r"--(deals|repetitions) \d+", r"--\1 2", line), comments=True):
             case ["hagglegym", *arguments]:
                 code, _, complaint = cli(*arguments)
