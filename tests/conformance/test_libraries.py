@@ -17,6 +17,7 @@ from stable_baselines3.common import env_checker
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor
 
 import hagglegym
+from tests.helpers import random_legal
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:Observation (is not a NumPy|space for each|numpy array is all)",  # PettingZoo, on any masked game
@@ -36,12 +37,12 @@ def test_pettingzoo_accepts_both_apis(game, env_id):
 
 
 def test_pettingzoo_counts_cycles(game):
-    probe = hagglegym.parallel_env(game)
+    probe, rng = hagglegym.parallel_env(game), np.random.default_rng(0)
     probe.reset(seed=0)
     for _ in range(4):
         if not probe.agents or not probe.tables.seats["choices"].all():
             pytest.skip("PettingZoo's check needs every seat to move in each of four steps")
-        probe.step(dict.fromkeys(probe.agents, 0))
+        probe.step(dict(zip(probe.agents, random_legal(rng, probe.tables.observe()[1]), strict=True)))
     makers = {name: functools.partial(getattr(hagglegym, name), game) for name in ("env", "parallel_env")}
     zoo.max_cycles_test(SimpleNamespace(**makers))
 
