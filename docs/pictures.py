@@ -1,6 +1,8 @@
 """Remake the games' pictures in docs/images: `python -m docs.pictures [NAME...]`. It needs Chromium."""
 
 import io
+import itertools
+import math
 import sys
 import tempfile
 import threading
@@ -13,6 +15,7 @@ from playwright.sync_api import Page, expect
 import hagglegym
 from benchmarks.browser import LAPTOP, chromium
 from hagglegym.api.viewing import open_table
+from hagglegym.envs.farm import view as farm_view
 from hagglegym.envs.market.picture import CARRYING
 from hagglegym.envs.market.state import Activity
 from hagglegym.envs.trading.state import Answer, Phase
@@ -78,6 +81,23 @@ def still(game: str, policies: str, seed: int, **settings: object) -> Callable[[
     return draw
 
 
+def farm(page: Page, scratch: Path) -> bytes:
+    """Planners late in a season, with many things ripe and no bot hiding another."""
+    showing = hagglegym.watch("farm", against="planner", seed=1)
+    game, steps = showing._game, showing._steps
+
+    def clarity(number: int) -> tuple[bool, int]:
+        state, config = steps[number - 1].after, game.config[0]
+        bots = [farm_view.position(state, config, seat) for seat in range(game.players)]
+        spots = zip(config["places"], state["spots"], strict=False)
+        ripe = {(place["site"], spot["crop"]) for place, spot in spots if farm_view.is_ripe(state, spot)}
+        return min(math.dist(*pair) for pair in itertools.combinations(bots, 2)) > 2, len(ripe)
+
+    best = max(range(len(steps) * 6 // 10, len(steps) * 9 // 10), key=clarity)
+    showing.save(scratch / "still.png", step=best, overwrite=True)
+    return (scratch / "still.png").read_bytes()
+
+
 PICTURES = {
     "market": market,
     "trading": trading,
@@ -85,6 +105,7 @@ PICTURES = {
     "dilemma": still("dilemma", "generous_tit_for_tat,win_stay_lose_shift", 3, noise=0.15),
     "ultimatum": still("ultimatum", "random,proud", 1, rounds=11),
     "auction": still("auction", "barnaby,wary,shader,wary", 1, format="common_value"),
+    "farm": farm,
 }
 
 if __name__ == "__main__":

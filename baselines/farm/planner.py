@@ -41,7 +41,7 @@ def net_return(state: Record, config: Record, bot: Record, kind: int, upgrade: i
     if upgrade == SPEED:
         saved = diary["driving"] / past * config["speed_step"] / (bot["speed"] + config["speed_step"])
     else:
-        larger = capacity_with(config, kind, int(bot["upgrades"][CAPACITY]) + 1)
+        larger = capacity_with(config, kind, bot["upgrades"][CAPACITY] + 1)
         saved = diary["storing"] / past * (1.0 - bot["capacity"] / larger)
     in_demand = 1.0 - diary["waiting"] / past
     gain = plans["credit"] * diary["worth"] / past * saved * in_demand * left

@@ -30,8 +30,8 @@ def capacity_with(config: Record, kind: int, upgrades: int) -> int:
 
 @rule
 def equip(config: Record, bot: Record, kind: int) -> None:
-    bot["speed"] = config["speed"] + config["speed_step"] * int(bot["upgrades"][SPEED])
-    bot["capacity"] = capacity_with(config, kind, int(bot["upgrades"][CAPACITY]))
+    bot["speed"] = config["speed"] + config["speed_step"] * bot["upgrades"][SPEED]
+    bot["capacity"] = capacity_with(config, kind, bot["upgrades"][CAPACITY])
 
 
 @rule
@@ -49,7 +49,7 @@ def leave_station(state: Record, config: Record, bot: Record, kind: int) -> None
 
 @rule
 def upkeep(bot: Record) -> int:
-    return 1 + int(bot["upgrades"][SPEED]) + int(bot["upgrades"][CAPACITY])
+    return 1 + bot["upgrades"][SPEED] + bot["upgrades"][CAPACITY]
 
 
 @rule

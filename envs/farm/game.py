@@ -6,6 +6,7 @@ import numpy as np
 
 from hagglegym.envs.farm import land, rules, view
 from hagglegym.envs.farm.observation import FEATURES, observe
+from hagglegym.envs.farm.picture import FarmPicture
 from hagglegym.envs.farm.settings import FarmSettings
 from hagglegym.envs.farm.state import ACTIONS, BOTS_PER_PLOT, MOST_UPGRADES, PLOT_TIERS, TENTHS, state_layout
 from hagglegym.envs.kit import Array, Game, Record, Rules
@@ -14,6 +15,7 @@ from hagglegym.envs.kit import Array, Game, Record, Rules
 class Farm(Game[FarmSettings]):
     name = "farm"
     metric = "income"
+    picture = FarmPicture
     defaults = FarmSettings()
     rules = Rules.of(rules, observe=observe)
     features = FEATURES

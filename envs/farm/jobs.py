@@ -41,10 +41,10 @@ def _unit_worth(state: Record, config: Record, kind: int, number: int) -> float:
     """A rough guide in coins, for comparing one bot's jobs. Only sales earn anything."""
     place, spot = config["places"][number], state["spots"][number]
     if kind == Kind.WATER or kind == Kind.HARVEST:
-        return crop_price(config, int(spot["crop"]))
+        return crop_price(config, spot["crop"])
     if kind == Kind.FERTILIZER:
         share_saved = time_saved_by_fertilizer(state, config, spot) / usual_ripening(config, place, spot)
-        return share_saved * plants_in(place) * crop_price(config, int(spot["crop"]))
+        return share_saved * plants_in(place) * crop_price(config, spot["crop"])
     if kind == Kind.BIOFUEL:
         return config["crop_fuel"] * config["fuel_price"]
     return config["berry_price"] if kind == Kind.BERRY else crop_price(config, MIDDLE_CROP)
@@ -54,18 +54,18 @@ def _unit_worth(state: Record, config: Record, kind: int, number: int) -> float:
 def list_jobs(state: Record, config: Record, seat: int) -> None:
     """The spots in reach that have work for this bot: the nearest few, nearest first."""
     bot, post = state["bots"][seat], config["posts"][seat]
-    kind, jobs, listed = int(post["kind"]), bot["jobs"], 0
+    kind, jobs, listed = post["kind"], bot["jobs"], 0
     able = _able_to(state, config, bot, kind) if bot["cycles"] > 0 else 0
     for index in range(post["in_reach"] if able > 0 else 0):
-        number = int(post["spots"][index])
+        number = post["spots"][index]
         if _units_at(state["spots"][number], kind, state["now"], able) > 0:
-            listed = _insert(bot, listed, number, travel_time(config, bot, int(bot["place"]), number))
+            listed = _insert(bot, listed, number, travel_time(config, bot, bot["place"], number))
     for rank in range(listed):
         job = jobs[rank]
         units = _units_at(state["spots"][job["spot"]], kind, state["now"], able)
         job["units"] = units
         job["tenths"] += units * config["work_tenths"]
-        job["worth"] = units * _unit_worth(state, config, kind, int(job["spot"]))
+        job["worth"] = units * _unit_worth(state, config, kind, job["spot"])
     bot["listed"] = listed
 
 
@@ -85,7 +85,7 @@ def _insert(bot: Record, listed: int, number: int, tenths: int) -> int:
 @rule
 def finish_job(state: Record, config: Record, bot: Record, kind: int) -> None:
     """It does as much of what it set out to do as its teammates have left."""
-    number, books = int(bot["place"]), state["books"]
+    number, books = bot["place"], state["books"]
     place, spot = config["places"][number], state["spots"][number]
     units = _units_at(spot, kind, state["now"], min(bot["units"], _able_to(state, config, bot, kind)))
     spot["claims"][kind] -= 1

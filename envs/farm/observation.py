@@ -3,7 +3,7 @@
 from hagglegym.envs.farm.bots import travel_time, upgrade_price
 from hagglegym.envs.farm.state import CAPACITY, LISTED, SPEED, TENTHS, UPGRADES, Kind
 from hagglegym.envs.farm.storage import crops_in_stock, nearest_storage
-from hagglegym.envs.kit import Feature, Features, Record, inlined_rule, rule
+from hagglegym.envs.kit import Feature, Features, Record, rule
 
 LIMIT = 10.0  # scaled values stop here
 PER_TEN_SECONDS = 1 / (10 * TENTHS)
@@ -48,7 +48,7 @@ def _capped(value: float) -> float:
     return min(value, LIMIT)
 
 
-@inlined_rule
+@rule
 def observe(state: Record, config: Record, seat: int, view: Record) -> None:
     busy, per_plot = state["free_at"][seat] - state["now"], config["per_plot"]
     view["time_left"] = (config["season_tenths"] - state["now"]) / config["season_tenths"]
@@ -65,14 +65,14 @@ def observe(state: Record, config: Record, seat: int, view: Record) -> None:
 @rule
 def _observe_choices(state: Record, config: Record, seat: int, view: Record) -> None:
     bot, post = state["bots"][seat], config["posts"][seat]
-    kind, place, diary, per_tenth = int(post["kind"]), int(bot["place"]), bot["diary"], 1.0 / max(state["now"], 1)
+    kind, place, diary, per_tenth = post["kind"], bot["place"], bot["diary"], 1.0 / max(state["now"], 1)
     view["cycles"] = bot["cycles"] / config["cycles"]
     view["load"] = bot["carried"] / bot["capacity"]
     for upgrade in range(SPEED, CAPACITY + 1):
         view["upgrades"][upgrade] = bot["upgrades"][upgrade] * PER_UPGRADE
         view["prices"][upgrade] = _capped(upgrade_price(state, config, bot, kind, upgrade) * PER_PRICE)
-    view["station"] = _capped(travel_time(config, bot, place, int(post["station"])) * PER_TEN_SECONDS)
-    view["storage"] = _capped(travel_time(config, bot, place, int(nearest_storage(config, place))) * PER_TEN_SECONDS)
+    view["station"] = _capped(travel_time(config, bot, place, post["station"]) * PER_TEN_SECONDS)
+    view["storage"] = _capped(travel_time(config, bot, place, nearest_storage(config, place)) * PER_TEN_SECONDS)
     view["output"] = _capped(diary["worth"] * per_tenth * PER_RATE)
     view["waiting"] = diary["waiting"] * per_tenth
     view["driving"] = diary["driving"] * per_tenth

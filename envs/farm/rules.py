@@ -22,8 +22,8 @@ def reset(state: Record, config: Record, key: np.uint64) -> None:
     for seat in range(config["players"]):
         bot, post = state["bots"][seat], config["posts"][seat]
         bot["origin"] = bot["place"] = post["station"]
-        equip(config, bot, int(post["kind"]))
-        leave_station(state, config, bot, int(post["kind"]))
+        equip(config, bot, post["kind"])
+        leave_station(state, config, bot, post["kind"])
         list_jobs(state, config, seat)
 
 
@@ -34,7 +34,7 @@ def must_act(state: Record, config: Record, seat: int) -> bool:
 
 @rule
 def legal(state: Record, config: Record, seat: int, mask: Array) -> None:
-    bot, kind = state["bots"][seat], int(config["posts"][seat]["kind"])
+    bot, kind = state["bots"][seat], config["posts"][seat]["kind"]
     mask[WAIT] = bot["cycles"] > 0
     mask[RECHARGE] = bot["cycles"] < config["cycles"]
     mask[STORAGE] = needs_storage(state, bot, kind)
@@ -70,7 +70,7 @@ def step(state: Record, config: Record, actions: Array, rewards: Array) -> Statu
 @rule
 def _start_task(state: Record, config: Record, seat: int, action: int) -> None:
     bot, post = state["bots"][seat], config["posts"][seat]
-    kind, goal, stay = int(post["kind"]), int(bot["place"]), config["pause_tenths"]
+    kind, goal, stay = post["kind"], bot["place"], config["pause_tenths"]
     if action >= FIRST_JOB:
         goal = _claim(state, bot, kind, bot["jobs"][action - FIRST_JOB])
         bot["task"], stay = Task.WORKING, bot["units"] * config["work_tenths"]
@@ -94,13 +94,13 @@ def _claim(state: Record, bot: Record, kind: int, job: Record) -> int:
     state["spots"][job["spot"]]["claims"][kind] += 1
     bot["units"] = job["units"]
     bot["cycles"] -= 1
-    return int(job["spot"])
+    return job["spot"]
 
 
 @rule
 def _set_off(state: Record, config: Record, bot: Record, goal: int, stay: int) -> int:
     """Returns when it will be free again."""
-    way, diary = travel_time(config, bot, int(bot["place"]), goal), bot["diary"]
+    way, diary = travel_time(config, bot, bot["place"], goal), bot["diary"]
     bot["origin"], bot["place"] = bot["place"], goal
     bot["left_at"], bot["arrives_at"] = state["now"], state["now"] + way
     bot["listed"] = 0
@@ -112,7 +112,7 @@ def _set_off(state: Record, config: Record, bot: Record, goal: int, stay: int) -
 
 @rule
 def _finish_task(state: Record, config: Record, seat: int) -> None:
-    bot, kind = state["bots"][seat], int(config["posts"][seat]["kind"])
+    bot, kind = state["bots"][seat], config["posts"][seat]["kind"]
     if bot["task"] == Task.WORKING:
         finish_job(state, config, bot, kind)
     elif bot["task"] == Task.STORING:

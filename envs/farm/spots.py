@@ -10,7 +10,7 @@ RIPENING_AT_FIRST = 0.6  # the share of patches that a season finds watered
 
 @rule
 def plants_in(place: Record) -> int:
-    return int(place["width"]) * int(place["height"])
+    return place["width"] * place["height"]
 
 
 @rule
@@ -21,7 +21,7 @@ def crop_price(config: Record, crop: int) -> int:
 @rule
 def usual_ripening(config: Record, place: Record, spot: Record) -> int:
     if place["site"] == Site.PATCH:
-        return config["growth_tenths"] + config["growth_step_tenths"] * int(spot["crop"])
+        return config["growth_tenths"] + config["growth_step_tenths"] * spot["crop"]
     return config["bush_tenths"] if place["site"] == Site.BUSH else config["meal_tenths"]
 
 

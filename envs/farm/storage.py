@@ -58,7 +58,7 @@ def _unload(state: Record, config: Record, bot: Record, kind: int) -> None:
 def _deliver_crops(state: Record, config: Record, bot: Record) -> None:
     """Cheap crops top up the reserve for feed and fuel. The rest is sold at once."""
     for crop in range(CROP_COUNT):
-        sold = int(bot["crops"][crop])
+        sold = bot["crops"][crop]
         if crop < CHEAP_CROPS:
             kept = min(sold, config["farm_reserve"] - state["stock"][crop])
             state["stock"][crop] += kept

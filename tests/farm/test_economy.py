@@ -1,0 +1,75 @@
+"""Nothing comes from nowhere, and every kind of bot earns its place."""
+
+import numpy as np
+import pytest
+
+import hagglegym
+from hagglegym import catalogue
+from hagglegym.envs.farm.state import Kind, Site
+from hagglegym.envs.tables import Tables
+
+pytestmark = pytest.mark.rules
+
+
+@pytest.mark.parametrize("policy", ["random", "nearest", "planner"])
+@pytest.mark.parametrize("settings", [{}, {"seconds": 77, "layout": "scattered"}, {"load": 1, "water_load": 7}])
+def test_goods_and_money_balance(policy, settings):
+    matchup, seating = catalogue.make_matchup("farm", policy, None, settings)
+    game, config = matchup.game, matchup.game.config[0]
+    tables = Tables(game, 16, seating.policy(policy))
+    tables.reset(0)
+    states, kinds = tables.states, config["posts"]["kind"][: game.players]
+    books, bots = states["books"], states["bots"][:, : game.players]
+
+    def carried(*by):
+        return bots["carried"][:, np.isin(kinds, by)].sum(axis=1)
+
+    in_hand = carried(Kind.HARVEST, Kind.FEEDER, Kind.BIOFUEL) + states["stock"].sum(axis=1)
+    earned = books["crop_sales"] + books["berry_sales"] - books["upgrade_bill"] - books["fuel_bill"]
+    balances = {
+        "water": (books["water_drawn"], 4 * books["plants_watered"] + carried(Kind.WATER)),
+        "crops": (books["crops_picked"], books["crops_sold"] + books["crops_eaten"] + books["crops_pressed"] + in_hand),
+        "berries": (books["berries_picked"], books["berry_sales"] / config["berry_price"] + carried(Kind.BERRY)),
+        "waste": (books["waste_collected"], books["fertilizer_spread"] + states["fertilizer"] + carried(Kind.WASTE)),
+        "fuel": (
+            config["tank"] + config["crop_fuel"] * books["crops_pressed"] + books["fuel_bought"],
+            books["upkeep"] + states["fuel"],
+        ),
+        "purse": (config["purse"] + earned, states["purse"]),
+        "rewards": (earned[:, None], tables.seats["total"]),
+    }
+    for name, (source, use) in balances.items():
+        assert (source == use).all(), name
+    assert books["crops_picked"].all() and (bots["carried"] <= bots["capacity"]).all()
+    assert min(states["stock"].min(), states["fuel"].min(), states["fertilizer"].min(), bots["carried"].min()) >= 0
+
+
+def test_the_land_gives_only_what_was_put_into_it():
+    matchup, seating = catalogue.make_matchup("farm", "planner", None, {})
+    opening, tables = Tables(matchup.game, 16), Tables(matchup.game, 16, seating.policy("planner"))
+    opening.reset(0), tables.reset(0)
+    config, books = matchup.game.config[0], tables.states["books"]
+    places = config["places"][: config["spot_count"]]
+
+    def lying(states, site, full):
+        """What is ripening, and what has been supplied towards the next lot."""
+        spots = states["spots"][:, : len(places)][:, places["site"] == site]
+        return spots["holding"].sum(axis=1), np.where(spots["wanted"], full - spots["wanted"], 0).sum(axis=1)
+
+    plants = (places["width"] * places["height"])[places["site"] == Site.PATCH]
+    at_first, at_last = (sum(lying(t.states, Site.PATCH, plants)) for t in (opening, tables))
+    assert (at_first + books["plants_watered"] == books["crops_picked"] + at_last).all()
+    waste, half_eaten = lying(tables.states, Site.PEN, config["meal"])
+    meals = (books["crops_eaten"] - half_eaten) / config["meal"]
+    assert meals.all() and (meals * config["meal_waste"] == books["waste_collected"] + waste).all()
+
+
+def income(policy, **settings):
+    return hagglegym.evaluate_policies("farm", policy, team=True, settings=settings, deals=60, seed=5).results[0]
+
+
+@pytest.mark.parametrize("policy", ["urgent", "planner"])
+def test_removing_any_one_kind_of_bot_lowers_the_income(policy):
+    whole = income(policy)
+    for kind in Kind:
+        assert income(policy, **{f"{kind.name.lower()}_bots": 0}).ci[1] < whole.ci[0], kind.name
