@@ -99,7 +99,8 @@ class FarmPicture(Picture):
     def sections(self, seat: int) -> tuple[Section, ...]:
         bot = self.state["bots"][seat]
         lines = (
-            Line(view.doing(self.state, seat), f"{bot['cycles']} cycles left"),
+            Line("now", view.doing(self.state, seat)),
+            Line("cycles left", str(bot["cycles"])),
             Line("load", f"{bot['carried']} of {bot['capacity']}"),
             Line("speed", str(bot["speed"])),
             Line("upkeep", str(upkeep(bot))),
@@ -189,9 +190,10 @@ class FarmPicture(Picture):
         for seat in self.seats:
             bot = self.state["bots"][seat]
             if bot["arrives_at"] > self.state["now"]:
-                start, goal, colour = self._points[bot["origin"]], self._points[bot["place"]], self._colour(seat)
-                way = line([start, goal], colour + "99", self._radius / 5)
-                yield Group(f"route{seat}", (way, disc(*goal, self._radius / 3, colour, WHITE)))
+                start, (x, y) = self._points[bot["origin"]], self._points[bot["place"]]
+                colour = self._colour(seat)
+                way = line([start, (x, y)], colour + "99", self._radius / 5)
+                yield Group(f"route{seat}", (way, disc(x, y, self._radius / 3, colour, WHITE)))
 
     def _bots(self) -> Iterator[Group]:
         crowd = Counter[tuple[float, float]]()
