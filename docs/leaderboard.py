@@ -8,7 +8,7 @@ from hagglegym.baselines.run_folder import Run
 from hagglegym.evaluate.display import figure, span
 
 SEED = 2026
-DEALS = {"market": 300, "dilemma": 5000, "trading": 50, "ultimatum": 5000, "auction": 50_000}
+DEALS = {"market": 300, "dilemma": 5000, "trading": 50, "ultimatum": 5000, "auction": 50_000, "farm": 40}
 HEAD = f"""# Leaderboard
 
 `python docs/leaderboard.py` writes this page. Each table is
