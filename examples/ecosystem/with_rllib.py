@@ -8,7 +8,7 @@ from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaski
 
 import hagglegym
 
-ITERATIONS = 6
+ITERATIONS = 9
 POLICIES = {"player_0": "proposer", "player_1": "responder"}
 
 
