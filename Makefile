@@ -24,7 +24,7 @@ ecosystem: .venv/installed
 	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
 		> "$$(echo .venv/ecosystem/lib/*/site-packages)/below.pth"
 	.venv/ecosystem/bin/python -m pip install --quiet "ray[rllib]==2.61.0" torchrl supersuit
-	.venv/ecosystem/bin/python -m pytest -m ecosystem
+	.venv/ecosystem/bin/python -m pytest -n 2 tests/test_ecosystem.py
 
 bench: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"

@@ -28,7 +28,8 @@ def clean_environment(home, *targets):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_trains_and_evaluates(tmp_path, source):
+def test_trains_and_evaluates(tmp_path, source, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     target = f"git+{ROOT.as_uri()}"
     if source == "wheel":
         run("git", "clone", ROOT, tmp_path / "clone")
