@@ -112,5 +112,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         for name in sys.argv[1:] or PICTURES:
             image = Image.open(io.BytesIO(PICTURES[name](browser.new_page(viewport=LAPTOP), Path(folder))))
-            few_colours = image.convert("RGB").quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
-            few_colours.save(IMAGES / f"{name}.png", optimize=True)
+            image.convert("RGB").save(IMAGES / f"{name}.png", optimize=True)
