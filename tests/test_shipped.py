@@ -55,3 +55,12 @@ def test_in_auctions_it_gets_nine_tenths_of_the_best_reply(scenario):
 def test_in_the_ultimatum_it_is_near_the_optimum():
     evaluation = hagglegym.evaluate_policies("ultimatum", "trained", deals=3000, seed=77)
     assert evaluation.results[0].mean > 0.97 * evaluation.optimum
+
+
+@pytest.mark.parametrize(
+    "policy, scenario, promised",
+    [("trained", "bargainers", 0.3), ("trained", "stubborn", 0.25), ("network", "builders", 0.4)],
+)
+def test_the_traders_win_their_share(policy, scenario, promised):
+    (result,) = hagglegym.evaluate_policies("trading", policy, scenario=scenario, deals=64, seed=77).results
+    assert result.mean > promised and result.ci[0] > 0.25 and not result.illegal_moves
