@@ -3,6 +3,7 @@
 import copy
 import math
 import sys
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -129,8 +130,10 @@ def _learn(plan: Plan, progress: Progress, out: Path) -> None:
     if plan.teacher and not progress.run.curve:
         lessons = SeatVecEnv(_training_game(plan), plan.matchup.against, num_envs=recipe.envs, coach=plan.teacher)
         lessons.seed(_table_seed(plan.seed, stage=1))
+        began = time.monotonic()
         with progress_bar(f"Imitating {plan.teacher.name}", recipe.imitation_steps, keep=True) as advance:
             imitate(learner.policy, lessons, recipe, advance)
+        progress.run.seconds += time.monotonic() - began
     learner.env.seed(_table_seed(plan.seed, stage=done))
     learner.set_logger(configure(str(out / "tensorboard"), ["tensorboard"]))
     with progress_bar("Training", recipe.steps, done=done, keep=True) as advance:

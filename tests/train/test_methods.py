@@ -1,6 +1,7 @@
 """The ways to train, on games whose answers are known."""
 
 import json
+import time
 
 import gymnasium
 import numpy as np
@@ -42,6 +43,12 @@ def test_imitation_copies_a_strategy_that_learning_would_not_find(tmp_path):
     train("dilemma", tmp_path, {"imitation_steps": 30_000}, against="random", imitate="two_tits_for_tat", steps=1)
     evaluation = hagglegym.evaluate_policies("dilemma", [tmp_path, "two_tits_for_tat"], against="random")
     assert evaluation.differences[0].ci == (0, 0)
+
+
+def test_a_runs_seconds_count_its_imitation(tmp_path, monkeypatch):
+    monkeypatch.setattr("hagglegym.train.run.imitate", lambda *_: time.sleep(2))
+    train("dilemma", tmp_path, against="random", imitate="joss", steps=1)
+    assert json.loads((tmp_path / "run.json").read_text())["seconds"] >= 2
 
 
 @pytest.mark.parametrize("game", [game["name"] for game in hagglegym.list_games()])
