@@ -27,7 +27,9 @@ def shipped_runs(game: str) -> str:
     runs = map(Run.read, catalogue.roster(game).shipped)
     rows = [[f"`{run.command}`", str(run.seed), f"{run.steps:,}", f"{run.seconds:.0f}"] for run in runs]
     return (
-        table(["`trained` was made by", "Seed", "Decisions", "Seconds"], rows) if rows else "No trained policy ships."
+        table(["A shipped policy was made by", "Seed", "Decisions", "Seconds"], rows)
+        if rows
+        else "No trained policy ships."
     )
 
 
