@@ -28,7 +28,7 @@ def _traits() -> Array:
 
     shared = [*MOVE_OF[_ON_BOARD], *_AT_RIVALS, Move.TERMS, Move.BANK]
     sizes = np.bincount(MOVE_OF)
-    traits: list[Array] = [np.equal(MOVE_OF, move) for move in Move if move in shared or sizes[move] > 1]
+    traits: list[Array] = [np.isin(MOVE_OF, [move]) for move in Move if move in shared or sizes[move] > 1]
     traits += list(np.eye(len(ACTIONS))[~np.isin(MOVE_OF, shared)])
     traits += [among(Move.TERMS, (given == GIVE_COUNT) & (got == GET_COUNT)) for given, got in SHAPES]
     for resource in range(RESOURCES):
