@@ -36,7 +36,7 @@ def _traits() -> Array:
         traits += [among(Move.TERMS, side[:, resource] > held) for side in (GIVE, GET) for held in range(MOST_CARDS)]
     traits += [np.equal(MOVE_OF, Move.ASK) & (np.bitwise_count(DETAIL_OF) == size + 1) for size in range(MAX_RIVALS)]
     for rival in range(MAX_RIVALS):  # these come last, and are scored from that rival's own numbers
-        traits += [(move == MOVE_OF) & (rival + 1 == DETAIL_OF) for move in (Move.STEAL, Move.CLOSE)]
+        traits += [np.equal(MOVE_OF, move) & np.equal(DETAIL_OF, rival + 1) for move in (Move.STEAL, Move.CLOSE)]
         traits.append((MOVE_OF == Move.ASK) & has(DETAIL_OF, rival))  # type: ignore[arg-type]
     return np.array(traits, np.float32)
 
