@@ -35,14 +35,14 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
 
 
-def soak(env_id: str, steps: int) -> Soaked:
+def soak(env_id: str, steps: int, tables: int = TABLES) -> Soaked:
     """One seat among `random` ones, observed after every joint step. Growth counts from a tenth of the way."""
-    env = gymnasium.make_vec(env_id, TABLES, against=["random"], skip_forced=False)
+    env = gymnasium.make_vec(env_id, tables, against=["random"], skip_forced=False)
     space, rng, done = env.single_observation_space, np.random.default_rng(0), Soaked()
     info, settled = env.reset(seed=0)[1], 0.0
     while done.steps < steps:
-        blind = rng.integers(env.single_action_space.n, size=TABLES)
-        actions = np.where(rng.random(TABLES) < BLIND_SHARE, blind, sparse_legal(rng, info["action_mask"]))
+        blind = rng.integers(env.single_action_space.n, size=tables)
+        actions = np.where(rng.random(tables) < BLIND_SHARE, blind, sparse_legal(rng, info["action_mask"]))
         observations, rewards, terminated, truncated, info = env.step(actions)
         if not ((observations.min(axis=0) >= space.low).all() and (observations.max(axis=0) <= space.high).all()):
             raise Fault(f"an observation is out of bounds or NaN after {done.steps:,} steps")
@@ -64,11 +64,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("games", nargs="*", metavar="GAME")
     parser.add_argument("--steps", type=int, default=100_000_000)
+    parser.add_argument("--tables", type=int, default=TABLES, help="played at once; more suit the small games")
     arguments = parser.parse_args()
     if strange := set(arguments.games) - set(ids):
         parser.error(f"{strange.pop()} is not one of {', '.join(ids)}")
     for game in arguments.games or ids:
-        start, done = time.process_time(), soak(ids[game], arguments.steps)
+        start, done = time.process_time(), soak(ids[game], arguments.steps, arguments.tables)
         print(
             f"{game}: {done.steps:,} steps, {done.episodes:,} episodes, {done.masked:,} masked actions, "
             f"peak memory {done.growth_mb:+.1f} MB, {time.process_time() - start:.0f} s",
