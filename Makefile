@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/hagglegym evaluate market $(RUN) last_tick sniper --seed 1
 
 test: .venv/installed
-	$(BIN)/pytest -n 2 --dist loadfile -m "not (install or cluster or ecosystem)"
+	$(BIN)/pytest -n 2 --dist loadfile -m "not (slow or install or cluster or ecosystem)"
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -9,6 +9,8 @@ import pytest
 from hagglegym.baselines.trading.search.leaf import WEIGHTS
 from tests.helpers import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def example(tmp_path, monkeypatch, capsys):

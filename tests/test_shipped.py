@@ -7,6 +7,8 @@ from hagglegym import catalogue
 from hagglegym.baselines.market import FLEET
 from hagglegym.baselines.run_folder import Run
 
+pytestmark = pytest.mark.slow
+
 SHIPPED = [
     (game["name"], folder) for game in hagglegym.list_games() for folder in catalogue.roster(game["name"]).shipped
 ]

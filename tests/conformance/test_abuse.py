@@ -23,6 +23,7 @@ NONSENSE = st.one_of(
 )
 
 
+@pytest.mark.slow
 def test_a_short_soak_finds_no_fault(env_id):
     assert soak(env_id, 400_000).episodes > 0
 

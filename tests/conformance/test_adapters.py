@@ -12,8 +12,6 @@ import hagglegym
 from hagglegym import UsageError
 from tests.helpers import random_legal
 
-pytestmark = pytest.mark.rules
-
 
 def stacked(observations, key):
     return np.stack([view[key] for view in observations.values()])

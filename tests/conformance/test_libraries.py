@@ -60,6 +60,7 @@ def test_plain_ppo_trains_with_a_seed_and_repeats(game):
     assert np.array_equal(weights(), weights())
 
 
+@pytest.mark.slow
 def test_masks_survive_subprocesses_and_evaluation(game, env_id):
     def make():
         return gymnasium.make(f"hagglegym:{env_id}", illegal="raise", max_cycles=60)

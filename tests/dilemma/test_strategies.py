@@ -10,8 +10,6 @@ from hagglegym.envs.dilemma.rules import past_move
 from hagglegym.envs.tables import Tables
 from tests.dilemma.twins import DETERMINISTIC, STOCHASTIC
 
-pytestmark = pytest.mark.rules
-
 
 def matches(first, second, count=1, **settings):
     """Moves as `[match, round, seat]`, and the tables."""

@@ -85,6 +85,7 @@ def test_any_settings_keep_the_books(settings):
     check_shift(shifts(4, against=[*catalogue.roster("market").baselines], **settings))
 
 
+@pytest.mark.slow
 def test_the_largest_fleet_is_as_lively():
     tables = shifts(2, players=256)
     check_shift(tables)

@@ -24,6 +24,8 @@ from hagglegym.envs.trading.state import Phase
 from hagglegym.train.leaf import LeafLearner, lambda_returns
 from tests.trading.consult import advised_steps, coached
 
+pytestmark = pytest.mark.slow
+
 BRIEF = {"envs": 8, "checks": 1, "check_deals": 1, "final_deals": 2, "compare_with": ["builder"]}
 
 

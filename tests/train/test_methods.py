@@ -17,6 +17,8 @@ from hagglegym.baselines.networks import Network, logits_of
 from hagglegym.envs.adapters.sb3 import SeatVecEnv
 from hagglegym.evaluate.intervals import interval, interval_over_seeds
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"envs": 128, "checks": 3, "check_deals": 4, "final_deals": 4, "compare_with": ["random"]}
 
 

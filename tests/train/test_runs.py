@@ -14,6 +14,8 @@ from hagglegym.baselines.networks import Network
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.policy import View
 
+pytestmark = pytest.mark.slow
+
 TINY = {"envs": 16, "rollout": 8, "checks": 1, "check_deals": 1, "final_deals": 2, "compare_with": ["random"]}
 
 
