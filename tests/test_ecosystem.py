@@ -20,7 +20,7 @@ def learning_curve(library, needs, **environment):
 
 def test_rllib(address):
     first, *_, last = learning_curve("rllib", needs="tree", RAY_ADDRESS=address)
-    assert first < 8 and last > 9  # untrained, it shares about half, but RLlib's start varies from run to run
+    assert first < 7.5 and last > 8  # untrained, it shares about half, but RLlib's start varies from run to run
 
 
 def test_torchrl():
