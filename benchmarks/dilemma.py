@@ -16,7 +16,7 @@ ENTRANTS = dict([*itertools.islice(DETERMINISTIC.items(), 15), *itertools.islice
 TOURNAMENT = "import hagglegym; hagglegym.tournament('dilemma', repetitions={}, settings=dict(noise=0.05), workers=1)"
 
 
-def batched_steps(num_envs: int = 4096) -> Work:
+def batched_steps(num_envs: int = 8192) -> Work:
     """Both seats' observations and masks, with restarts. Like the peer's, the actions are drawn beforehand."""
     env = hagglegym.batch("dilemma", num_envs)
     env.reset(seed=0)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from hagglegym.envs import kernels
-from hagglegym.envs.compiled import CompileError, compile_for, jit_enabled, script_address, specialise
+from hagglegym.envs.compiled import CompileError, compile_for, jit_enabled, script_address, specialise, unchecked
 from hagglegym.envs.errors import UsageError
 from hagglegym.envs.game import Game, Rules
-from hagglegym.envs.kernels import ENTRY, Role
 from hagglegym.envs.policy import Policy, Script
 from hagglegym.envs.records import Array
+from hagglegym.envs.table_records import ENTRY, Role, table_layout
 
 NUMBA_PREAMBLE = ("Failed in ", "No implementation ", ">>>", "- Of which", "With argument", "During", "Pass ")
 CAUSES_SHOWN = 4
@@ -25,7 +25,7 @@ class Engine:
     def __init__(self, game: Game[Any], lineup: Sequence[Policy | None]) -> None:
         self._game, self._lineup = game, lineup
         self._compiled = game.compiled and jit_enabled()
-        self.table = kernels.table_layout(game)
+        self.table = table_layout(game)
         self.entries = np.array([self._entry(policy) for policy in lineup], ENTRY)
         self.scripts: Array | Sequence[Policy | None] = self.entries if self._compiled else lineup
 
@@ -36,11 +36,11 @@ class Engine:
         """The kernel of that name. Its first call compiles it, and later ones go straight to it."""
         if name.startswith("_"):
             raise AttributeError(name)
-        kernel = getattr(_kernels_for(self._game.rules), name)
+        kernel = getattr(_kernels_for(self._game.rules, self._game.players == self._game.capacity), name)
 
         def first_call(*arguments: Any) -> Any:
             with _compiling(f"Game {self._game.name!r}", "set `compiled = False`"):
-                setattr(self, name, compile_for(kernel, *arguments) if self._compiled else kernel)
+                setattr(self, name, _callable(kernel, arguments) if self._compiled else kernel)
             return getattr(self, name)(*arguments)
 
         return first_call
@@ -54,6 +54,12 @@ class Engine:
         records = game.state, game.config.dtype, seat, policy.options.dtype, policy.memory
         with _compiling(f"Policy {policy.name!r}", "write it as a function of a View"):
             return Role.SCRIPT, script_address(policy.act, *records), policy.options.ctypes.data
+
+
+def _callable(kernel: Callable[..., Any], arguments: tuple[Any, ...]) -> Callable[..., Any]:
+    compiled = compile_for(kernel, *arguments)
+    # `JointTables` makes all of this one's arrays itself, and checking their types takes twice as long as a step.
+    return unchecked(compiled) if kernel.__name__ == "step_jointly" else compiled
 
 
 @contextlib.contextmanager
@@ -70,5 +76,5 @@ def _compiling(what: str, way_out: str) -> Iterator[None]:
 
 
 @functools.cache
-def _kernels_for(rules: Rules) -> Any:
-    return specialise(kernels.__name__, rules=vars(rules))
+def _kernels_for(rules: Rules, every_seat_taken: bool) -> Any:
+    return specialise(kernels.__name__, rules=vars(rules), EVERY_SEAT_TAKEN=every_seat_taken)

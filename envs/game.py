@@ -84,7 +84,7 @@ class Game(Generic[S]):
 
     @property
     def capacity(self) -> int:
-        """Seats that the records have room for. Each capacity is compiled once."""
+        """Seats that the records have room for. Each capacity is compiled once when full, and once when not."""
         return self.players
 
     @property

@@ -16,7 +16,8 @@ class Outputs(NamedTuple):
     masks: Array
     rewards: Array
     illegal: Array
-    status: Array
+    finished: Array  # [table]
+    cut_off: Array  # [table]
 
 
 class JointTables(Tables):
@@ -25,24 +26,32 @@ class JointTables(Tables):
     def __init__(self, game: Game[Any], count: int, *, max_cycles: int | None = None, illegal: str = "replace") -> None:
         super().__init__(game, count, max_cycles=max_cycles, illegal=illegal)
         self.shape = self.count, game.players
-        self.last_views = np.empty(self.shape, game.features.dtype)
-        self._no_room = self.last_views[:0].copy()
+        self._mask_shape = *self.shape, len(game.actions)
+        self._last_views = np.empty(self.shape, game.features.dtype)
+        self._no_room = self._last_views[:0].copy()
 
     def new_outputs(self) -> Outputs:
-        shape, game = self.shape, self.game
-        views, masks = np.empty(shape, game.features.dtype), np.empty((*shape, len(game.actions)), bool)
-        return Outputs(views, masks, np.empty(shape), np.empty(shape, bool), np.empty(self.count, np.int8))
+        shape, count, empty = self.shape, self.count, np.empty
+        views, masks = empty(shape, self.game.features.dtype), empty(self._mask_shape, bool)
+        return Outputs(views, masks, empty(shape), empty(shape, bool), empty(count, bool), empty(count, bool))
 
-    def step_jointly(self, actions: Array, outputs: Outputs, restart: bool = False) -> int:
-        """Returns how many tables restarted. Their last observations are the first rows of `last_views`."""
-        last_views = self.last_views if restart else self._no_room
-        restarted = self._engine.step_jointly(
-            self.records, self.game.config, self._house, actions, *outputs, last_views
-        )
+    def step_jointly(self, actions: Array, outputs: Outputs, last_views: Array | None = None) -> int:
+        """`actions` come from `as_actions`, in the tables' shape. Finished tables stay so, without `last_views`."""
+        room = self._no_room if last_views is None else last_views
+        restarted = self._engine.step_jointly(self.records, self.game.config, self._house, actions, *outputs, room)
         if restarted < 0:
             row, number = divmod(-1 - restarted, self.game.players)
             raise self._refusal(actions[row, number], row, number)
         return restarted
+
+    def step_and_restart(self, actions: Array, outputs: Outputs) -> Array:
+        """Returns the last observations of the tables that finished, as vectors."""
+        last_views, flat = self._last_views, self.game.features.flat
+        restarted = self.step_jointly(actions, outputs, last_views)
+        if restarted < self.count:
+            return flat(last_views)[:restarted].copy()
+        self._last_views = np.empty_like(last_views)  # games of a fixed length end together: spare the copy
+        return flat(last_views)
 
     def observe_into(self, views: Array, masks: Array) -> None:
         self._engine.observe(self.records, self.game.config, self._rows, self._numbers, views, masks)

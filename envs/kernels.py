@@ -1,77 +1,24 @@
 """The loops that run any game over a batch of tables. `Tables` loads one copy of this module a game."""
 
-from enum import IntEnum
 from typing import Any, cast
 
 import numpy as np
 
-from hagglegym.envs.chance import STREAM, below, derive, open_stream, shuffle, uniform
+from hagglegym.envs.chance import below, derive, open_stream, shuffle, uniform
 from hagglegym.envs.compiled import WINDOW, borrow, call_script, clear, count_bits, flags_as_bits, inlined_rule, rule
-from hagglegym.envs.game import Game, Rules, Status
-from hagglegym.envs.records import Array, Record, layout
+from hagglegym.envs.game import Rules, Status
+from hagglegym.envs.records import Array, Record
+from hagglegym.envs.table_records import ALL_FINE, DRAWN, GIVEN, Luck, Role
 
-rules = cast(Rules, None)  # bound in each copy
-
-DRAWN = -1  # in place of the entrant's seat: let the deal choose it
-GIVEN = -2  # in place of the entrant's seat: all seats are filled already
-ALL_FINE = -1
-
-
-class Role(IntEnum):
-    CALLER = 0  # whoever steps the environment
-    SCRIPT = 1
-    BATCH = 2
+# Bound in each copy.
+rules = cast(Rules, None)
+EVERY_SEAT_TAKEN = False
 
 
-class Luck(IntEnum):
-    """The first streams under a deal's key. Each seat's policy has one of those that follow."""
-
-    GAME = 0
-    SEAT = 1
-    ORDER = 2
-    POLICIES = 3
-
-
-ENTRY = layout(role=np.int64, code=np.uintp, options=np.uintp)
-HOUSE = layout(
-    players=np.int64,
-    max_steps=np.int64,
-    skip_forced=np.bool_,
-    strict=np.bool_,  # refuse masked actions
-    last_asked=np.int64,  # which entry of the lineup is to blame if a script fails
-    dealer=STREAM,
-)
-
-
-def table_layout(game: Game[Any]) -> np.dtype:
-    seat = layout(
-        luck=STREAM,
-        reward=np.float64,  # earned and not yet collected
-        total=np.float64,
-        number=np.int32,
-        entry=np.int32,  # who sits here, as an index into the lineup
-        choices=np.int32,  # how many actions are legal; 0 when the seat need not act
-        illegal_moves=np.int32,
-        role=np.int8,
-        waiting=np.bool_,  # for an answer from Python
-        illegal=np.bool_,  # its last answer was replaced
-        mask=(np.uint8, len(game.actions)),  # numba has no arrays of bool inside records
-    )
-    return layout(
-        seed=np.uint64,
-        next_deal=np.uint64,
-        steps=np.int64,
-        steps_collected=np.int64,
-        seat_wish=np.int32,
-        entrant_seat=np.int32,
-        waiting=np.int32,
-        status=np.int8,
-        posed=np.bool_,  # the masks belong to the present state
-        actions=(np.int64, game.capacity),
-        rewards=(np.float64, game.capacity),
-        seats=(seat, game.capacity),
-        state=game.state,
-    )
+@inlined_rule
+def _players(table: Record, house: Record) -> int:
+    """A constant where it can be, so that loops over the seats unroll."""
+    return len(table["seats"]) if EVERY_SEAT_TAKEN else house["players"]
 
 
 def deal(tables: Array, memory: Array, config: Array, house: Array, lineup: Array, pool: Array, rows: Array) -> None:
@@ -151,7 +98,7 @@ def advance(tables: Array, memory: Array, config: Array, house: Array, lineup: A
 def _pose(table: Record, config: Record, house: Record) -> None:
     """Work out who must act, what they may do, and whose answer has to come from Python."""
     table["posed"] = True
-    for number in range(house["players"]):
+    for number in range(_players(table, house)):
         seat = table["seats"][number]
         _pose_seat(table, config, number, seat["role"] == Role.CALLER)
         if table["status"] == Status.PLAYING and seat["role"] != Role.SCRIPT:
@@ -197,7 +144,7 @@ def _fill_mask(state: Record, config: Record, number: int, mask: Array) -> int:
 
 @inlined_rule
 def _ask_scripts(table: Record, memory: Array, config: Record, house: Record, lineup: Any) -> None:
-    for number in range(house["players"]):
+    for number in range(_players(table, house)):
         seat = table["seats"][number]
         if seat["role"] == Role.SCRIPT and seat["choices"] > 1:
             house["last_asked"] = seat["entry"]
@@ -211,7 +158,7 @@ def _ask_scripts(table: Record, memory: Array, config: Record, house: Record, li
 @inlined_rule
 def _is_legal(table: Record, number: int, action: int) -> bool:
     seat = table["seats"][number]
-    return seat["mask"][action] != 0 if seat["choices"] > 0 else action == table["actions"][number]
+    return seat["mask"][np.uint64(action)] != 0 if seat["choices"] > 0 else action == table["actions"][number]
 
 
 @inlined_rule
@@ -236,7 +183,7 @@ def _play_step(table: Record, config: Record, house: Record) -> None:
         rewards[number] = 0.0
     _step_rules(table, config, house, rewards)
     table["posed"] = False
-    for number in range(house["players"]):
+    for number in range(_players(table, house)):
         table["seats"][number]["reward"] += rewards[number]
         table["seats"][number]["total"] += rewards[number]
 
@@ -273,17 +220,24 @@ def observe(tables: Array, config: Array, rows: Array, numbers: Array, views: Ar
     """Write these seats' observations and masks."""
     tables, config, views, masks = borrow(tables), borrow(config), borrow(views), borrow(masks)
     for index in range(len(rows)):
-        _observe_seat(tables[rows[index]], config[0], numbers[index], views[index], masks[index])
+        table, number = tables[rows[index]], numbers[index]
+        _write_view(table, config[0], number, views[index])
+        _write_mask(table, number, masks[index])
 
 
 @inlined_rule
-def _observe_seat(table: Record, config: Record, number: int, view: Record, mask: Array) -> None:
-    seat = table["seats"][number]
+def _write_view(table: Record, config: Record, number: int, view: Record) -> None:
     clear(view)
     rules.observe(table["state"], config, number, view)
+
+
+@inlined_rule
+def _write_mask(table: Record, number: int, mask: Array) -> None:
+    seat = table["seats"][number]
+    acts = seat["choices"] > 0
     for action in range(len(seat["mask"])):
-        mask[action] = seat["mask"][action] * (seat["choices"] > 0)
-    if seat["choices"] == 0:
+        mask[action] = (seat["mask"][action] != 0) & acts
+    if not acts:
         mask[table["actions"][number]] = True
 
 
@@ -337,7 +291,8 @@ def step_jointly(
     masks: Array,
     rewards: Array,
     illegal: Array,
-    status: Array,
+    finished: Array,
+    cut_off: Array,
     last_views: Array,
 ) -> int:
     """A whole step in one pass, for tables at which the caller plays every seat. Arrays are `[table, seat]`.
@@ -347,31 +302,28 @@ def step_jointly(
     """
     tables, config, house, actions = borrow(tables), borrow(config), borrow(house), borrow(actions)
     views, masks, rewards, last_views = borrow(views), borrow(masks), borrow(rewards), borrow(last_views)
-    illegal, status = borrow(illegal), borrow(status)
-    seats = len(tables[0]["seats"])  # known to the compiler, unlike the number of players, so loops unroll
+    illegal, finished, cut_off = borrow(illegal), borrow(finished), borrow(cut_off)
     refused = _first_refused(tables, house[0], actions)
     if refused != ALL_FINE:
         return -1 - refused
-    players = actions.shape[1]
-    restarted = 0
+    players, restarted = _players(tables[0], house[0]), 0
     for row in range(len(tables)):
         table = tables[row]
-        for number in range(seats):
-            if number < players:
-                illegal[row, number] = not _take(table, config[0], number, actions[row, number])
-                rewards[row, number] = 0.0
+        for number in range(players):
+            illegal[row, number] = not _take(table, config[0], number, actions[row, number])
+            rewards[row, number] = 0.0
         _step_rules(table, config[0], house[0], rewards[row])
-        status[row] = table["status"]
+        finished[row], cut_off[row] = table["status"] == Status.FINISHED, table["status"] == Status.CUT_OFF
         if table["status"] != Status.PLAYING and len(last_views) > 0:
             for number in range(players):
-                clear(last_views[restarted, number])
-                rules.observe(table["state"], config[0], number, last_views[restarted, number])
+                _write_view(table, config[0], number, last_views[restarted, number])
             restarted += 1
             _new_game(table, config[0])
-        for number in range(seats):
-            if number < players:
-                _pose_seat(table, config[0], number, True)
-                _observe_seat(table, config[0], number, views[row, number], masks[row, number])
+        for number in range(players):
+            _pose_seat(table, config[0], number, True)
+            _write_mask(table, number, masks[row, number])
+        for number in range(players):
+            _write_view(table, config[0], number, views[row, number])
     return restarted
 
 

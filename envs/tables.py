@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from hagglegym.envs.engine import Engine
 from hagglegym.envs.errors import UsageError, unknown, whole_number
 from hagglegym.envs.game import Game
-from hagglegym.envs.kernels import ALL_FINE, DRAWN, GIVEN, HOUSE
 from hagglegym.envs.policy import BatchPolicy, Policy, Script, View
 from hagglegym.envs.records import Array, unpack
+from hagglegym.envs.table_records import ALL_FINE, DRAWN, GIVEN, HOUSE
 
 MAX_TABLES = 2**20
 MAX_BYTES = 8 * 2**30

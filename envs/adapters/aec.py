@@ -8,7 +8,6 @@ from pettingzoo import AECEnv
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.agents import AllAgents
 from hagglegym.envs.errors import look_up
-from hagglegym.envs.game import Status
 from hagglegym.envs.records import Array
 from hagglegym.envs.tables import as_actions, refusal
 
@@ -25,7 +24,7 @@ class TurnGame(AllAgents, AECEnv):
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self._skip_agent_selection = None
-        self._begin_step(Status.PLAYING, [False] * len(self.agents))
+        self._begin_step([False] * len(self.agents))
 
     def observe(self, agent: str) -> dict[str, Array]:
         self.tables.require_started()
@@ -47,12 +46,12 @@ class TurnGame(AllAgents, AECEnv):
         if self._to_ask:
             self.agent_selection = self._to_ask.pop(0)
             return
-        rewards, illegal, status = self._stepper.step(self._moves)
+        rewards, illegal, finished, cut_off = self._stepper.step(self._moves)
         self.rewards = dict(zip(self.agents, rewards, strict=True))
         self._accumulate_rewards()
         # A flag stays up until its seat moves again, or the seat might never get to see it.
         old_flags = [info["illegal_action"] for info in self.infos.values()]
-        self._begin_step(status, np.where(self._acting, illegal, old_flags).tolist())
+        self._begin_step(np.where(self._acting, illegal, old_flags).tolist(), finished, cut_off)
 
     def _checked(self, agent: str, action: Any) -> int:
         move = int(as_actions(action, ())[0])
@@ -61,9 +60,9 @@ class TurnGame(AllAgents, AECEnv):
             raise refusal(self.game, move, agent)
         return move
 
-    def _begin_step(self, status: int, illegal: list[bool]) -> None:
-        self.terminations = dict.fromkeys(self.agents, status == Status.FINISHED)
-        self.truncations = dict.fromkeys(self.agents, status == Status.CUT_OFF)
+    def _begin_step(self, illegal: list[bool], finished: bool = False, cut_off: bool = False) -> None:
+        self.terminations = dict.fromkeys(self.agents, finished)
+        self.truncations = dict.fromkeys(self.agents, cut_off)
         self.infos = self._seat_infos(illegal)
         self._moves = self.tables.records["actions"][0, : self.game.players].tolist()  # waiting seats' only moves
         self._acting = self.tables.seats["choices"][0] > 0

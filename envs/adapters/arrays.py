@@ -2,15 +2,11 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from hagglegym.envs.adapters import common
-from hagglegym.envs.game import Game, Status
+from hagglegym.envs.game import Game
 from hagglegym.envs.joint import JointTables
 from hagglegym.envs.records import Array
 from hagglegym.envs.tables import as_actions
-
-_FINISHED, _CUT_OFF = np.int8(Status.FINISHED), np.int8(Status.CUT_OFF)
 
 
 class BatchStep(NamedTuple):
@@ -44,11 +40,8 @@ class Batch:
         return observations.reshape(*self.tables.shape, -1), masks.reshape(*self.tables.shape, -1)
 
     def step(self, actions: Any) -> BatchStep:
-        tables, flat = self.tables, self.game.features.flat
+        tables = self.tables
         tables.require_started()
-        out = tables.new_outputs()
-        restarted = tables.step_jointly(as_actions(actions, tables.shape).reshape(tables.shape), out, restart=True)
-        ends = out.status == _FINISHED, out.status == _CUT_OFF
-        return BatchStep(
-            flat(out.views), out.masks, out.rewards, *ends, out.illegal, flat(tables.last_views[:restarted]).copy()
-        )
+        views, masks, rewards, illegal, finished, cut_off = outputs = tables.new_outputs()
+        final = tables.step_and_restart(as_actions(actions, tables.shape).reshape(tables.shape), outputs)
+        return BatchStep(self.game.features.flat(views), masks, rewards, finished, cut_off, illegal, final)

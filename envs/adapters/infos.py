@@ -22,7 +22,7 @@ class SeatInfos:
 
     def __call__(self, illegal: list[bool]) -> dict[str, dict[str, Any]]:
         agents = self._agents
-        infos: dict[str, Any] = {agent: {"illegal_action": illegal[seat]} for seat, agent in enumerate(agents)}
+        infos: dict[str, Any] = {agent: {"illegal_action": flag} for agent, flag in zip(agents, illegal)}  # noqa: B905
         for key, records, raw, seen, decoded in self._sources:
             for seat, content in enumerate(raw.tolist()):
                 if content != seen[seat]:

@@ -7,10 +7,8 @@ from pettingzoo import ParallelEnv
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.agents import AllAgents
 from hagglegym.envs.errors import UsageError, unknown
-from hagglegym.envs.game import Status
 
 ByAgent = dict[str, Any]
-_FINISHED, _CUT_OFF = Status.FINISHED.value, Status.CUT_OFF.value
 
 
 class ParallelGame(AllAgents, ParallelEnv):
@@ -31,16 +29,16 @@ class ParallelGame(AllAgents, ParallelEnv):
             raise common.episode_over()
         if actions.keys() != self.action_spaces.keys():
             actions = self._completed(actions)
-        rewards, illegal, status = self._stepper.step([actions[agent] for agent in agents])
-        if status:
+        rewards, illegal, finished, cut_off = self._stepper.step([actions[agent] for agent in agents])
+        if finished or cut_off:
             self.agents = []
         if self.render_mode == "human":
             self.render()
         return (
             self._stepper.views(),
             dict(zip(agents, rewards)),  # noqa: B905 (a keyword doubles the cost of this line)
-            dict.fromkeys(agents, status == _FINISHED),
-            dict.fromkeys(agents, status == _CUT_OFF),
+            dict.fromkeys(agents, finished),
+            dict.fromkeys(agents, cut_off),
             self._seat_infos(illegal),
         )
 

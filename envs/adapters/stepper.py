@@ -23,15 +23,16 @@ class Stepper:
     def __reduce__(self) -> tuple[Any, ...]:
         return Stepper, (self._tables,)  # copies of views would no longer share memory
 
-    def step(self, moves: list[Any]) -> tuple[list[float], list[bool], int]:
-        """Each seat's reward and illegal flag, and the table's status."""
+    def step(self, moves: list[Any]) -> tuple[list[float], list[bool], bool, bool]:
+        """Each seat's reward and illegal flag, and whether the game is finished, or cut off."""
         try:
             for seat, move in enumerate(moves):
                 self._moves[seat] = index(move)
         except (TypeError, OverflowError):
             self._moves[:] = as_actions(moves, self._moves.shape)  # slower, but says what is wrong
-        self._tables.step_jointly(self._actions, self._outputs)
-        return self._rewards.tolist(), self._illegal.tolist(), self._outputs.status.item()
+        outputs = self._outputs
+        self._tables.step_jointly(self._actions, outputs)
+        return self._rewards.tolist(), self._illegal.tolist(), outputs.finished.item(), outputs.cut_off.item()
 
     def look(self) -> None:
         """Bring `views` up to date after a reset."""

@@ -46,7 +46,11 @@ class Dilemma(Game[DilemmaSettings]):
                 "and 2 x both_share > snatcher + sharer.",
                 stacklevel=2,
             )
-        self.config = s.record(payoffs=[[s.both_share, s.sharer], [s.snatcher, s.both_snatch]])
+        self.config = s.record(
+            payoffs=[[s.both_share, s.sharer], [s.snatcher, s.both_snatch]],
+            time_a_round=s.show_round / s.rounds,
+            round_flagged=s.rounds - 1 if s.show_round else -1,
+        )
         self.features = Features(
             Feature("time_left", "share of `rounds`; 0 without `show_round`"),
             Feature("last_round", "1 in the last of `rounds`; 0 without `show_round`"),

@@ -3,14 +3,14 @@
 import numpy as np
 
 from hagglegym.envs.chance import STREAM, open_stream, uniform
-from hagglegym.envs.compiled import clear, inlined_rule, rule
+from hagglegym.envs.compiled import clear, fill_where, inlined_rule, rule
 from hagglegym.envs.game import Status
 from hagglegym.envs.records import Array, Record, layout
 
 SHARE, SNATCH = 0, 1
 ACTIONS = ("share", "snatch")
-SHOWN_AS = np.array([1, -1], np.float32)  # looked up, since a branch on a move is mispredicted half the time
 MAX_HISTORY = 64
+LATEST = np.array([2**rounds - 1 for rounds in range(MAX_HISTORY + 1)], np.uint64)  # so many rounds, as bits
 NOISE, ENDING = range(2)
 
 STATE = layout(
@@ -62,7 +62,7 @@ def step(state: Record, config: Record, actions: Array, rewards: Array) -> Statu
 @inlined_rule
 def _carry_out(state: Record, config: Record, seat: int, intended: int) -> int:
     slips = config["noise"] > 0.0 and uniform(state["noise"]) < config["noise"]
-    move = intended ^ slips
+    move = (intended ^ slips) & SNATCH  # which tells the compiler that it is no negative index
     state["slipped"][seat] = slips
     state["moves"][seat] = state["moves"][seat] << np.uint64(1) | np.uint64(move)
     state["snatches"][seat] += move
@@ -71,17 +71,16 @@ def _carry_out(state: Record, config: Record, seat: int, intended: int) -> int:
 
 @inlined_rule
 def observe(state: Record, config: Record, seat: int, view: Record) -> None:
-    if config["show_round"]:
-        view["time_left"] = 1.0 - state["round"] / config["rounds"]
-        view["last_round"] = state["round"] == config["rounds"] - 1
+    view["time_left"] = (config["rounds"] - state["round"]) * config["time_a_round"]
+    view["last_round"] = state["round"] == config["round_flagged"]
     _show_moves(state["moves"][seat], state["round"], view["mine"])
     _show_moves(state["moves"][1 - seat], state["round"], view["theirs"])
 
 
 @inlined_rule
 def _show_moves(moves: np.uint64, played: int, shown: Array) -> None:
-    for rounds_ago in range(min(played, len(shown))):
-        shown[rounds_ago] = SHOWN_AS[moves >> np.uint64(rounds_ago) & np.uint64(1)]
+    fill_where(shown, LATEST[np.uint64(min(played, MAX_HISTORY))], 1.0)
+    fill_where(shown, moves, -1.0)
 
 
 @rule

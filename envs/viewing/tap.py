@@ -9,8 +9,8 @@ import numpy as np
 
 from hagglegym.envs.engine import Engine
 from hagglegym.envs.game import Status
-from hagglegym.envs.kernels import Role
 from hagglegym.envs.records import Array
+from hagglegym.envs.table_records import Role
 from hagglegym.envs.tables import Tables
 from hagglegym.envs.viewing.playback import Playback
 from hagglegym.envs.viewing.story import Step
@@ -70,11 +70,11 @@ class Tap:
 
     def step_jointly(self, records: Array, config: Array, house: Array, actions: Array, *outputs: Array) -> int:
         restarted = self._engine.step_jointly(records, config, house, actions, *outputs)
-        *_, status, _ = outputs
+        *_, finished, cut_off, _ = outputs
         for row in range(len(records) if restarted >= 0 else 0):
             if row in self._playbacks:
-                self._see(row, actions[row], cut_off=status[row] == Status.CUT_OFF)
-            if restarted and status[row] != Status.PLAYING:
+                self._see(row, actions[row], cut_off[row])
+            if restarted and (finished[row] or cut_off[row]):
                 self._begin(row)
         return restarted
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import hagglegym
 from benchmarks.soak import Fault, soak
 from hagglegym import UsageError, catalogue
-from hagglegym.envs.kernels import table_layout
+from hagglegym.envs.table_records import table_layout
 from hagglegym.envs.tables import Tables
 from tests.helpers import random_legal
 

@@ -1,5 +1,6 @@
 """The disk cache never serves the wrong code."""
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import example, given
@@ -7,14 +8,14 @@ from hypothesis import strategies as st
 
 from hagglegym.envs.compiled import (
     WINDOW,
-    call_handle,
     compile_for,
     count_bits,
+    fill_where,
     flags_as_bits,
-    handle_for,
     lowest_bit,
     rule,
 )
+from hagglegym.envs.records import layout
 from tests.helpers import run_python
 
 CALLEE = """
@@ -100,6 +101,22 @@ def test_flags_are_read_and_counted_as_bits(places, first):
         assert (bits % 2**WINDOW, count, lowest) == (sum(2**place for place in places), len(places), min(places))
 
 
+def fill_middle(records, bits):
+    fill_where(records[0]["middle"], bits, 7.0)
+
+
+@pytest.mark.parametrize("size", [1, 9, 64])
+@given(bits=st.integers(0, 2**64 - 1).map(np.uint64))
+def test_bits_choose_the_places_to_fill_and_nothing_beside_them(size, bits):
+    records = np.zeros(1, layout(before=np.float32, middle=(np.float32, size), after=(np.float32, 64)))
+    chosen = [digit == "1" for digit in reversed(f"{bits:064b}")][:size]
+    for fill in fill_middle, compile_for(fill_middle, records, bits):
+        numbers = records.view(np.float32)
+        numbers[:] = -1
+        fill(records, bits)
+        assert numbers.tolist() == [-1, *np.where(chosen, 7, -1), *[-1] * 64]
+
+
 @rule
 def _share(total, parts):
     if parts == 0:
@@ -107,15 +124,23 @@ def _share(total, parts):
     return total // parts
 
 
-def _share_by_handle(total, parts):
-    return call_handle(handle_for(_share, (total, parts)), (total + 1, parts))
+@rule
+def _share_twice(total, parts):
+    print("sharing", total)
+    return _share(_share(total, parts), parts)
 
 
-def test_a_handle_calls_its_rule_and_passes_on_its_errors():
-    for share in _share_by_handle, compile_for(_share_by_handle, 1, 1):
-        assert share(11, 4) == 3
-        with pytest.raises(ValueError, match="no parts"):
-            share(11, 0)
+def _share_out(total, parts):
+    return _share_twice(total, parts) + _share(total, parts)
+
+
+@pytest.mark.parametrize("compile_", [lambda f: f, lambda f: compile_for(f, 1, 1), numba.njit])
+def test_rules_print_and_raise_in_python_in_kernels_and_under_plain_numba(compile_, capsys):
+    share_out = compile_(_share_out)
+    assert share_out(12, 2) == 3 + 6
+    assert capsys.readouterr().out == "sharing 12\n"
+    with pytest.raises(ValueError, match="no parts"):
+        share_out(11, 0)
 
 
 def test_a_damaged_cache_is_compiled_anew(call, tmp_path):

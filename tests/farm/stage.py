@@ -3,10 +3,10 @@
 import numpy as np
 
 from hagglegym.baselines.farm import ROSTER
-from hagglegym.envs import kernels
 from hagglegym.envs.farm import jobs, rules
 from hagglegym.envs.farm.game import Farm
 from hagglegym.envs.farm.state import FIRST_JOB, Kind
+from hagglegym.envs.table_records import table_layout
 
 NEVER = 10**8
 NO_BOTS = {f"{kind.name.lower()}_bots": 0 for kind in Kind}
@@ -75,7 +75,7 @@ class Stage:
     def ask(self, name, **options):
         """What this baseline would do: a move's name, or a job's spot."""
         policy = ROSTER.baselines[name].policy(self.game, name, options)
-        seat = np.zeros(1, kernels.table_layout(self.game))[0]["seats"][0]
+        seat = np.zeros(1, table_layout(self.game))[0]["seats"][0]
         seat["number"], seat["mask"] = self.seat, self.mask()
         action = policy.act(self.state, self.config, seat, policy.options[0], np.zeros(1, policy.memory)[0])
         assert seat["mask"][action]

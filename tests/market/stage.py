@@ -3,11 +3,11 @@
 import numpy as np
 
 from hagglegym.baselines.market import ROSTER
-from hagglegym.envs import kernels
 from hagglegym.envs.chance import open_stream
 from hagglegym.envs.market import floor, jobs, rules
 from hagglegym.envs.market.game import Market
 from hagglegym.envs.market.robots import measure_crowding
+from hagglegym.envs.table_records import table_layout
 
 QUIET = {"job_rate": 0, "price_noise": 0, "scarce_chance": 0, "lowest_start": 1}
 
@@ -68,7 +68,7 @@ class Stage:
     def ask(self, name, key=0, memory=None):
         """What this baseline would do as robot 0."""
         policy = ROSTER.baselines[name].policy(self.game, name, {})
-        seat = np.zeros(1, kernels.table_layout(self.game))[0]["seats"][0]
+        seat = np.zeros(1, table_layout(self.game))[0]["seats"][0]
         seat["mask"] = self.mask()
         open_stream(seat["luck"], np.uint64(key), 0)
         self.memory = np.zeros(1, policy.memory)[0] if memory is None else memory

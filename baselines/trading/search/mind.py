@@ -1,7 +1,7 @@
 """What a seat thinks with during one decision."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -43,4 +43,3 @@ class Mind(NamedTuple):
     options: Record
     desk: Record
     leaf: Leaf
-    search: Any  # a handle for `tree.search`, which a score of rules reach

@@ -9,9 +9,9 @@ from hagglegym.baselines.trading.search.mind import DESK, Leaf, Mind
 from hagglegym.baselines.trading.search.needs import next_build
 from hagglegym.baselines.trading.search.offers import OFFERED_TERMS, plan_offer
 from hagglegym.baselines.trading.search.threat import THREAT, rate_rivals
-from hagglegym.baselines.trading.search.tree import ROOT, best_line, search
+from hagglegym.baselines.trading.search.tree import ROOT, best_line
 from hagglegym.envs.chance import derive, uniform
-from hagglegym.envs.compiled import handle_for, rule
+from hagglegym.envs.compiled import rule
 from hagglegym.envs.records import Array, Record, layout
 from hagglegym.envs.trading.actions import MOVE_OF, Move, Reason, action_for
 from hagglegym.envs.trading.geometry import has, only
@@ -62,8 +62,7 @@ def _think(
     desk["world"] = state
     resample(desk["world"], config, number, derive(seat["luck"]["counter"], 1))
     uniform(seat["luck"])  # the next decision draws another world
-    handle = handle_for(search, (Mind(number, config, options, desk, leaf, np.int64(0)), number, options["nodes"]))
-    mind = Mind(number, config, options, desk, leaf, handle)
+    mind = Mind(number, config, options, desk, leaf)
     if state["phase"] not in (Phase.ANSWER, Phase.CLOSE):
         return _play_turn(mind, memory)
     _prepare_to_bargain(mind, memory)

@@ -10,7 +10,7 @@ from hagglegym.baselines.trading.search.leaf import WIN
 from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.moves import list_moves
 from hagglegym.envs.chance import derive
-from hagglegym.envs.compiled import call_handle, rule
+from hagglegym.envs.compiled import rule
 from hagglegym.envs.records import Record
 from hagglegym.envs.trading.actions import DETAIL_OF, MOVE_OF, Move
 from hagglegym.envs.trading.pieces import CARDS, MAX_PLAYERS, NOTHING, RESOURCES
@@ -25,11 +25,6 @@ VICTIM_POINT = 0.6  # leaf points for each point of the seat that is robbed
 
 @rule
 def best_line(mind: Mind, seat: int, budget: int) -> int:
-    return call_handle(mind.search, (mind, np.int64(seat), np.int64(budget)))
-
-
-@rule
-def search(mind: Mind, seat: int, budget: int) -> int:
     """Search from the state at `ROOT` until `budget` leaves are scored. Gives the node where the best line ends."""
     tree = mind.desk["tree"]
     root = tree["states"][ROOT]

@@ -1,0 +1,33 @@
+"""Everything that touches numba."""
+
+from hagglegym.envs.compiled.cache import CompileError, compile_for, jit_enabled, script_address, specialise, unchecked
+from hagglegym.envs.compiled.intrinsics import (
+    WINDOW,
+    borrow,
+    call_script,
+    clear,
+    count_bits,
+    fill_where,
+    flags_as_bits,
+    lowest_bit,
+)
+from hagglegym.envs.compiled.linking import inlined_rule, rule
+
+__all__ = [
+    "WINDOW",
+    "CompileError",
+    "borrow",
+    "call_script",
+    "clear",
+    "compile_for",
+    "count_bits",
+    "fill_where",
+    "flags_as_bits",
+    "inlined_rule",
+    "jit_enabled",
+    "lowest_bit",
+    "rule",
+    "script_address",
+    "specialise",
+    "unchecked",
+]

@@ -1,0 +1,159 @@
+"""What compiled rules can't say in Python: each as a Python function, and as the instructions that replace it."""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from hagglegym.envs.compiled.linking import compiled_form_of
+from hagglegym.envs.records import Array, Record
+
+
+def borrow(array: Array) -> Array:
+    """The same array, untracked. Tracking costs an atomic operation whenever a row is passed on."""
+    return array
+
+
+@compiled_form_of(borrow)
+def _compiled_borrow(array: Any) -> Any:
+    return _without_owner(array)
+
+
+@intrinsic
+def _without_owner(_typing: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        view = context.make_array(array)(context, builder, values[0])
+        view.meminfo = cgutils.get_null_value(view.meminfo.type)
+        return view._getvalue()
+
+    return array(array), generate
+
+
+def clear(record: Record) -> None:
+    """Set every field of a record to zero."""
+    zeros = np.zeros(1, record.dtype)[0]
+    for name in record.dtype.names:
+        record[name] = zeros[name]
+
+
+@compiled_form_of(clear)
+def _compiled_clear(record: Any) -> Any:
+    return _zero_bytes(record)
+
+
+@intrinsic
+def _zero_bytes(_typing: Any, record: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        cgutils.memset(builder, values[0], context.get_constant(numba.intp, record.size), 0)
+        return context.get_dummy_value()
+
+    return numba.none(record), generate
+
+
+def count_bits(bits: int) -> int:
+    """Of a signed 64-bit word."""
+    return (int(bits) % 2**64).bit_count()
+
+
+def lowest_bit(bits: int) -> int:
+    """The place of the lowest bit that is set. There must be one."""
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
+@compiled_form_of(count_bits)
+def _compiled_count_bits(bits: Any) -> Any:
+    return _population(bits)
+
+
+@compiled_form_of(lowest_bit)
+def _compiled_lowest_bit(bits: Any) -> Any:
+    return _population(~bits & (bits - 1))  # LLVM makes one instruction of this
+
+
+@intrinsic
+def _population(_typing: Any, bits: Any) -> Any:
+    return numba.int64(numba.int64), lambda _context, builder, _signature, values: builder.ctpop(values[0])
+
+
+WINDOW = 64
+
+
+def flags_as_bits(flags: Array, first: int) -> int:
+    """Which of the `WINDOW` one-byte flags from `first` on are set, as a signed word. All of them must exist."""
+    return int(np.packbits(flags[first : first + WINDOW], bitorder="little").view("<i8")[0])
+
+
+@compiled_form_of(flags_as_bits)
+def _compiled_flags_as_bits(flags: Any, first: Any) -> Any:
+    return _nonzero_bytes(flags, first)
+
+
+@intrinsic
+def _nonzero_bytes(_typing: Any, flags: Any, first: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), WINDOW)
+        address = builder.gep(context.make_array(flags)(context, builder, values[0]).data, [values[1]])
+        window = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", window, vector(None)), ir.IntType(WINDOW))
+
+    return numba.int64(flags, numba.int64), generate
+
+
+def fill_where(array: Array, bits: int | np.uint64, value: float) -> None:
+    """Write `value` at each place whose bit is set, with no branches. For a record's array of up to 64 numbers."""
+    array[[place for place in range(len(array)) if int(bits) >> place & 1]] = value
+
+
+@compiled_form_of(fill_where)
+def _compiled_fill_where(array: Any, bits: Any, value: Any) -> Any:
+    return _blend(array, bits, value)
+
+
+@intrinsic
+def _blend(_typing: Any, array: Any, bits: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        size, data = array.nitems, context.make_array(array)(context, builder, values[0]).data
+        vector = ir.VectorType(context.get_data_type(array.dtype), size)
+        address = builder.bitcast(data, vector.as_pointer())
+        chosen = builder.bitcast(builder.trunc(values[1], ir.IntType(size)), ir.VectorType(ir.IntType(1), size))
+        filled = vector(ir.Undefined)
+        for place in range(size):
+            filled = builder.insert_element(filled, values[2], ir.IntType(32)(place))
+        builder.store(builder.select(chosen, filled, builder.load(address, align=1)), address, align=1)
+        return context.get_dummy_value()
+
+    return numba.none(array, numba.uint64, array.dtype), generate
+
+
+def call_script(script: Any, state: Record, config: Record, seat: Record, memory: Array) -> int:
+    """Ask a scripted seat for its action.
+
+    Compiled kernels are given `script` as the addresses of its code and options. So a kernel is compiled
+    once, whoever sits at the table, and each script only when it is first seated.
+    """
+    notes = memory.view(np.uint8)[: script.memory.itemsize].view(script.memory)
+    return int(script.act(state, config, seat, script.options[0], notes[0]))
+
+
+@compiled_form_of(call_script)
+def _compiled_call_script(script: Any, state: Any, config: Any, seat: Any, memory: Any) -> Any:
+    return _call_address(script["code"], state, config, seat, script["options"], memory.ctypes.data)
+
+
+@intrinsic
+def _call_address(_typing: Any, code: Any, state: Any, config: Any, seat: Any, options: Any, memory: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        pointer = ir.IntType(8).as_pointer()
+        records = [builder.bitcast(value, pointer) for value in values[1:4]]
+        records += [builder.inttoptr(value, pointer) for value in values[4:]]
+        convention, kinds = context.call_conv, [numba.types.voidptr] * len(records)
+        target = builder.inttoptr(values[0], convention.get_function_type(numba.int64, kinds).as_pointer())
+        status, action = convention.call_function(builder, target, numba.int64, kinds, records)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return action
+
+    return numba.int64(code, state, config, seat, options, memory), generate
