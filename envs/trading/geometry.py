@@ -51,7 +51,6 @@ ALL_HEXES = (1 << HEXES) - 1
 NEIGHBOURS = np.array([sum(1 << to for _, to in ways) for ways in _WAYS])
 HEX_CORNERS = (1 << HEX_VERTICES).sum(axis=1)
 EDGE_ENDS = (1 << EDGE_VERTICES).sum(axis=1)
-PORT_SITES = (1 << PORT_VERTICES).sum(axis=1)
 VERTEX_HEXES = np.array([sum(1 << h for h, at in enumerate(HEX_AT) if at in corner) for corner in VERTEX_AT])
 HEX_NEIGHBOURS = np.array([sum(1 << h for h, other in enumerate(HEX_AT) if other in _ring(*at)) for at in HEX_AT])
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from hagglegym.envs.compiled import rule
 from hagglegym.envs.records import Array
-from hagglegym.envs.trading.pieces import NOTHING, RESOURCE_NAMES, RESOURCES
+from hagglegym.envs.trading.pieces import RESOURCE_NAMES, RESOURCES
 
 SHAPES = ((1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (1, 3))  # cards given, cards got
 MOST_CARDS = 3  # on one side
@@ -40,23 +40,8 @@ def tally(cards: Array) -> int:
 
 
 GIVE_TALLY = np.array([tally(cards) for cards in GIVE], np.int16)
-GET_TALLY = GIVE_TALLY[MIRROR]
 
 
 @rule
 def can_give(hand: Array, terms: int) -> bool:
     return GIVE_TALLY[terms] & ~tally(hand) == 0
-
-
-@rule
-def find_terms(give: Array, get: Array) -> int:
-    """The terms that swap these card counts, or `NOTHING` where the game has none."""
-    given, got, cards = tally(give), tally(get), 0
-    for resource in range(RESOURCES):
-        if give[resource] < 0 or get[resource] < 0:
-            return NOTHING
-        cards += int(give[resource]) + int(get[resource])
-    for terms in range(TERMS):
-        if GIVE_TALLY[terms] == given and GET_TALLY[terms] == got and GIVE_COUNT[terms] + GET_COUNT[terms] == cards:
-            return terms
-    return NOTHING

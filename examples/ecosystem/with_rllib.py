@@ -38,7 +38,7 @@ def main() -> None:
         PPOConfig()
         .environment(Ultimatum, disable_env_checking=True)  # its check ignores masks, which `illegal="raise"` refuses
         .env_runners(num_env_runners=0)
-        .multi_agent(policies=set(POLICIES.values()), policy_mapping_fn=lambda agent, *_, **__: POLICIES[agent])
+        .multi_agent(policies=list(POLICIES.values()), policy_mapping_fn=lambda agent, *_, **__: POLICIES[agent])
         .rl_module(rl_module_spec=RLModuleSpec(ActionMaskingTorchRLModule, model_config={"fcnet_hiddens": [32]}))
         .training(train_batch_size_per_learner=400, minibatch_size=100, num_epochs=4, lr=0.01)
         .debugging(seed=0)

@@ -2,30 +2,16 @@
 
 from importlib.metadata import version
 
-from hagglegym.api import (
-    batch,
-    check_game,
-    describe_game,
-    env,
-    evaluate_policies,
-    evolve,
-    exploit,
-    list_games,
-    load_replay,
-    parallel_env,
-    play,
-    position,
-    record,
-    register_game,
-    register_policy,
-    register_scenario,
-    tournament,
-    train_policy,
-    vec_env,
-    watch,
-)
 from hagglegym.api.built_in import register_built_in_games
-from hagglegym.api.registration import load_plugins
+from hagglegym.api.checking import check_game
+from hagglegym.api.environments import batch, env, parallel_env, vec_env
+from hagglegym.api.experiments import evaluate_policies, exploit
+from hagglegym.api.listing import describe_game, list_games
+from hagglegym.api.populations import evolve, tournament
+from hagglegym.api.registration import load_plugins, register_game, register_policy, register_scenario
+from hagglegym.api.search import position
+from hagglegym.api.training import train_policy
+from hagglegym.api.viewing import load_replay, play, record, watch
 from hagglegym.envs.errors import UsageError
 from hagglegym.envs.text_policy import text_policy
 

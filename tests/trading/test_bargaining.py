@@ -9,7 +9,7 @@ import hagglegym
 from hagglegym import UsageError
 from hagglegym.envs.trading import terms
 from hagglegym.envs.trading.actions import ACTIONS, Reason, Refusal
-from hagglegym.envs.trading.pieces import NOTHING, ORE, WOOD
+from hagglegym.envs.trading.pieces import ORE, WOOD
 from hagglegym.envs.trading.state import Phase
 from hagglegym.envs.trading.words import REASONS, REFUSALS, table_talk
 from tests.trading.stage import NUMBERS, Stage
@@ -32,9 +32,6 @@ def test_terms_are_real_swaps_of_every_shape():
     shapes = collections.Counter(zip(terms.GIVE_COUNT.tolist(), terms.GET_COUNT.tolist(), strict=True))
     assert shapes == {(1, 1): 20, (2, 1): 50, (1, 2): 50, (2, 2): 110, (3, 1): 100, (1, 3): 100}
     assert not (terms.GIVE * terms.GET).any() and np.array_equal(terms.GIVE[terms.MIRROR], terms.GET)
-    assert all(terms.find_terms(terms.GIVE[each], terms.GET[each]) == each for each in range(0, terms.TERMS, 7))
-    for give, get in ([4, 0, 0, 0, 0], [0, 1, 0, 0, 0]), ([1, 0, 0, 0, 0], [1, 0, 0, 0, 0]), ([0] * 5, [1, 0, 0, 0, 0]):
-        assert terms.find_terms(np.array(give), np.array(get)) == NOTHING
 
 
 def test_only_held_cards_are_offered_and_only_after_the_roll():

@@ -49,10 +49,13 @@ def register_game(
     registry.add(entry)
     named = {"game": name}
     gymnasium.register(
-        entry.id, "hagglegym.api:seat_env", vector_entry_point="hagglegym.api:seat_vector_env", kwargs=named
+        entry.id,
+        "hagglegym.api.environments:seat_env",
+        vector_entry_point="hagglegym.api.environments:seat_vector_env",
+        kwargs=named,
     )
-    pettingzoo.register("aec", entry.id, "hagglegym.api:env", kwargs=named)
-    pettingzoo.register("parallel", entry.id, "hagglegym.api:parallel_env", kwargs=named)
+    pettingzoo.register("aec", entry.id, "hagglegym.api.environments:env", kwargs=named)
+    pettingzoo.register("parallel", entry.id, "hagglegym.api.environments:parallel_env", kwargs=named)
 
 
 def register_policy(game: str, name: str, policy: "PolicyLike", *, summary: str = "") -> None:

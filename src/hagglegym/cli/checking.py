@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from hagglegym import api
+import hagglegym
 from hagglegym.cli.options import Config, Json, Seed, Set, game_settings, show
 
 
@@ -18,5 +18,5 @@ def check(
 ) -> None:
     """Hold a game to the contract, explain each failure, and report seat bias. Exits 1 if a check fails."""
     settings = game_settings(config, assignments)
-    if not show(api.check_game, as_json, game, settings=settings, seed=seed, max_steps=max_steps).passed:
+    if not show(hagglegym.check_game, as_json, game, settings=settings, seed=seed, max_steps=max_steps).passed:
         raise Exit(1)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hagglegym import api
+import hagglegym
 from hagglegym.cli.options import (
     Against,
     Config,
@@ -40,7 +40,7 @@ def evaluate(
 ) -> None:
     """Measure policies on the same deals, and compare each with the last one named."""
     show(
-        api.evaluate_policies,
+        hagglegym.evaluate_policies,
         as_json,
         game,
         policies,
@@ -71,4 +71,14 @@ def exploit(
 ) -> None:
     """Find what the best reply earns against a policy."""
     settings = game_settings(config, assignments)
-    show(api.exploit, as_json, game, policy, settings=settings, steps=steps, deals=deals, seed=seed, workers=workers)
+    show(
+        hagglegym.exploit,
+        as_json,
+        game,
+        policy,
+        settings=settings,
+        steps=steps,
+        deals=deals,
+        seed=seed,
+        workers=workers,
+    )

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from hagglegym import api
+import hagglegym
 from hagglegym.cli.options import Config, Json, Set, game_settings
 
 
@@ -20,11 +20,11 @@ def list_command(
     from hagglegym.evaluate.display import table
 
     if game is None:
-        games = api.list_games()
+        games = hagglegym.list_games()
         rows = (list(row.values()) for row in games)
         print(json.dumps({"games": games}, indent=1) if as_json else table(["game", "id", ""], rows, numbers=False))
         return
-    about = api.describe_game(game, game_settings(config, assignments))
+    about = hagglegym.describe_game(game, game_settings(config, assignments))
     if as_json:
         print(json.dumps(about, indent=1))
         return

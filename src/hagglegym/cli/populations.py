@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hagglegym import api
+import hagglegym
 from hagglegym.cli.options import Config, Game, Json, Ray, Seed, Set, Workers, game_settings, show
 
 Entrants = Annotated[list[str] | None, Argument(help="All of the game's baselines by default.")]
@@ -28,7 +28,7 @@ def tournament(
     """Rank policies in a round robin that includes each one's twin."""
     settings = game_settings(config, assignments)
     show(
-        api.tournament,
+        hagglegym.tournament,
         as_json,
         game,
         policies,
@@ -57,7 +57,7 @@ def evolve(
 ) -> None:
     """Follow a population of policies under replicator dynamics."""
     show(
-        api.evolve,
+        hagglegym.evolve,
         as_json,
         game,
         policies,

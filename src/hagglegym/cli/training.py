@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from hagglegym import api
+import hagglegym
 from hagglegym.cli.options import (
     Against,
     Config,
@@ -45,7 +45,7 @@ def train(
 ) -> None:
     """Train a policy, then measure it beside the baselines on fresh deals."""
     show(
-        api.train_policy,
+        hagglegym.train_policy,
         as_json,
         game,
         out,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from hagglegym import api
+import hagglegym
 from hagglegym.cli.options import Against, Config, Game, Json, Scenario, Set, game_settings, show
 from hagglegym.envs.errors import UsageError
 
@@ -37,13 +37,13 @@ def watch(
             checked_suffix(path, overwrite)
         settings = game_settings(config, assignments)
         if not Path(game).suffix:
-            showing = api.watch(
+            showing = hagglegym.watch(
                 game, policies or (), against=against, scenario=scenario, settings=settings, seed=seed or 0
             )
         elif policies or against or scenario or settings or seed is not None:
             raise UsageError("A replay already has its policies, settings and seed.")
         else:
-            showing = api.load_replay(game)
+            showing = hagglegym.load_replay(game)
         for path in dict.fromkeys(out):
             showing.save(path, step=step, overwrite=overwrite)
         return showing
@@ -67,7 +67,7 @@ def play(
     config: Config = None,
 ) -> None:
     """Take a seat against baselines or trained policies, on a local page."""
-    api.play(
+    hagglegym.play(
         game,
         against=against,
         scenario=scenario,
