@@ -19,8 +19,8 @@ def learning_curve(library, needs, **environment):
 
 
 def test_rllib(address):
-    first, *_, last = learning_curve("rllib", needs="tree", RAY_ADDRESS=address)
-    assert first < 7.5 and last > 8  # untrained, it shares about half, but RLlib's start varies from run to run
+    first, *_, last = learning_curve("rllib", needs="tree", RAY_ADDRESS=address, PYTHONHASHSEED="1")  # it walks sets
+    assert first < 7.5 and last > 9
 
 
 def test_torchrl():
