@@ -2,7 +2,7 @@
 
 from hagglegym.envs.chance import poisson, uniform
 from hagglegym.envs.compiled import rule
-from hagglegym.envs.market.floor import HAUL_HEIGHT, HAUL_WIDTH, distance, draw_cell, nearest_charger
+from hagglegym.envs.market.floor import HAUL_HEIGHT, HAUL_WIDTH, distance, draw_cell, nearest_charger, straight_distance
 from hagglegym.envs.market.pricing import battery_covers, round_half_up
 from hagglegym.envs.market.state import LISTED, NOBODY, Activity
 from hagglegym.envs.records import Record
@@ -75,7 +75,10 @@ def nearest_jobs(state: Record, robot: Record) -> tuple[int, ...]:
     # An insertion sort made of minima and maxima: branches here cost a third of the game's speed.
     first = second = third = fourth = fifth = sixth = SLOTS * SLOTS
     for slot in range(state["open_jobs"]):
-        rest = distance(robot["at"], state["jobs"][slot]["pickup"]) * SLOTS + slot
+        pickup = state["jobs"][slot]["pickup"]
+        if straight_distance(robot["at"], pickup) * SLOTS > sixth:  # most jobs on a large floor
+            continue
+        rest = distance(robot["at"], pickup) * SLOTS + slot
         first, rest = min(first, rest), max(first, rest)
         second, rest = min(second, rest), max(second, rest)
         third, rest = min(third, rest), max(third, rest)
