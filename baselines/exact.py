@@ -30,8 +30,16 @@ class BestReply:
 Solver: TypeAlias = Callable[[Any, Sequence[Policy]], BestReply]
 
 
+def over_seats(replies: Sequence[BestReply]) -> BestReply:
+    """From the reply in each seat, since opponents may play otherwise in another."""
+    if len(set(replies)) == 1:
+        return replies[0]
+    how = " ".join(f"Seat {seat} gets {reply.value:.2f}: {reply.how}" for seat, reply in enumerate(replies))
+    return BestReply(float(np.mean([reply.value for reply in replies])), how)
+
+
 def action_odds(game: Game[Any], policy: Policy, states: Array, seat: int) -> Array:
-    """The chance of each action in each state, for a policy that depends on its observation alone."""
+    """The chance of each action in each state, for a policy that depends on its observation and seat alone."""
     tables = Tables(game, len(states))
     tables.reset(0)
     tables.states[:] = states

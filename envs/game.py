@@ -62,7 +62,7 @@ class Game(Generic[S]):
     version: ClassVar[int] = 0
     rules: ClassVar[Rules]
     compiled: ClassVar[bool] = True  # False runs the rules as plain Python
-    symmetric: ClassVar[bool] = False  # True if swapping seats changes nothing: a tournament then plays a pair once
+    symmetric: ClassVar[bool] = False  # True if seats are alike, to scripts too: a pair of those then meets once
     metric: ClassVar[str] = "return"
     metric_bounds: ClassVar[tuple[float, float] | None] = None  # keeps intervals honest at 0% and 100%
     picture: ClassVar[type[Picture]] = Picture

@@ -10,7 +10,7 @@ import numpy as np
 from hagglegym.envs.errors import UsageError, whole_number
 from hagglegym.envs.files import write_csv
 from hagglegym.envs.game import Game, Status
-from hagglegym.envs.policy import Policy
+from hagglegym.envs.policy import Policy, Script
 from hagglegym.envs.records import Array
 from hagglegym.envs.tables import MAX_SEED, Tables
 from hagglegym.evaluate.deals import MAX_DEALS, DealRange
@@ -85,7 +85,7 @@ def play_tournament(
         raise UsageError(f"{twice[0]!r} is entered twice. Each entrant meets its twin anyway.")
     repetitions = whole_number("repetitions", repetitions, 2, MAX_DEALS)
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    size = max(1, SEATS_PER_CHUNK // _seating(game, count, seed, 0)[0].size)
+    size = max(1, SEATS_PER_CHUNK // _seating(game, entrants, seed, 0)[0].size)
     chunks = ((game, entrants, seed, range(at, min(at + size, repetitions))) for at in range(0, repetitions, size))
 
     sums: dict[Any, Any] = {}
@@ -130,10 +130,17 @@ def _matrix(totals: Array, weights: Array) -> list[list[float | None]]:
     return np.where(weights > 0, totals / np.maximum(weights, 1e-9), None).tolist()  # type: ignore[call-overload]
 
 
-def _seating(game: Game[Any], count: int, seed: int, repetition: int) -> tuple[Array, Array]:
+def _once_a_pair(game: Game[Any], entrants: Sequence[Policy]) -> bool:
+    """Python policies and networks are told their seat, and may play by it even in a symmetric game."""
+    return game.players == 2 and game.symmetric and all(isinstance(entrant, Script) for entrant in entrants)
+
+
+def _seating(game: Game[Any], entrants: Sequence[Policy], seed: int, repetition: int) -> tuple[Array, Array]:
     """One repetition's games: who sits where as `[game, seat]`, and the deal that each plays."""
+    count = len(entrants)
     if game.players == 2:
-        pairs = np.transpose(np.triu_indices(count)) if game.symmetric else np.argwhere(np.ones((count, count)))
+        meetings = np.ones((count, count))
+        pairs = np.argwhere(np.triu(meetings) if _once_a_pair(game, entrants) else meetings)
         return pairs, np.full(len(pairs), repetition)
     # Too many tables to play them all: each entrant hosts one, with guests drawn by lot, in every rotation.
     tables = np.random.default_rng([seed, repetition]).integers(count, size=(count, game.players))
@@ -146,13 +153,13 @@ def _play_chunk(
     game: Game[Any], entrants: Sequence[Policy], seed: int, repetitions: range
 ) -> tuple[Array, dict[Any, Any]]:
     """Each entrant's mean in each repetition, and sums that add up across chunks."""
-    count = len(entrants)
-    seating, deals = map(np.concatenate, zip(*(_seating(game, count, seed, r) for r in repetitions), strict=True))
+    count, once = len(entrants), _once_a_pair(game, entrants)
+    seating, deals = map(np.concatenate, zip(*(_seating(game, entrants, seed, r) for r in repetitions), strict=True))
     tables = Tables(game, len(seating), entrants[0], entrants[1:])
     tables.start_seated(seed, DealRange.FINAL + deals, seating)
     scores = game.scores(tables.states, tables.seats["total"])
     weights = np.ones(seating.shape)
-    if game.players == 2 and game.symmetric:
+    if once:
         weights[seating[:, 0] == seating[:, 1]] = 0.5  # twins fill two seats where other pairings fill one
 
     def by_pair(figures: Array) -> Array:
@@ -167,7 +174,7 @@ def _play_chunk(
     means = np.bincount(cells, (scores * weights).ravel()) / np.bincount(cells, weights.ravel())
     return means.reshape(-1, count), {
         "scores": by_pair(scores),
-        "by_seat": np.full(game.players, scores.sum() / game.players) if game.symmetric else scores.sum(axis=0),
+        "by_seat": np.full(game.players, scores.sum() / game.players) if once else scores.sum(axis=0),
         "illegal": np.bincount(seating.ravel(), tables.seats["illegal_moves"].ravel(), count),
         "games": len(seating),
         "cut_off": (tables.records["status"] == Status.CUT_OFF.value).sum(),

@@ -50,8 +50,8 @@ def test_in_auctions_it_gets_nine_tenths_of_the_best_reply(scenario):
     from hagglegym.baselines.auction.best_reply import _bid_odds, expected_profits
 
     matchup, seating = catalogue.make_matchup("auction", None, scenario, {})
-    profits = expected_profits(matchup.game, matchup.against)
-    assert (profits * _bid_odds(matchup.game, seating.policy("trained"))).sum() > 0.9 * profits.max(axis=1).sum()
+    (profits,) = expected_profits(matchup.game, matchup.against)
+    assert (profits * _bid_odds(matchup.game, seating.policy("trained"), 0)).sum() > 0.9 * profits.max(axis=1).sum()
 
 
 def test_in_the_ultimatum_it_is_near_the_optimum():

@@ -8,52 +8,81 @@ from collections.abc import Sequence
 import numpy as np
 
 from hagglegym.baselines.auction.bidders import act
-from hagglegym.baselines.exact import BestReply, NoExactAnswer, action_odds
+from hagglegym.baselines.exact import BestReply, NoExactAnswer, action_odds, over_seats
 from hagglegym.envs.auction.game import Auction
 from hagglegym.envs.policy import Policy, Script
 from hagglegym.envs.records import Array
 
-MAX_TABLES = 2000  # ways to draw the rivals from a list longer than the table
+MAX_TABLES = 2000  # ways to draw the rivals
+MAX_UNEQUAL_SEATS = 16  # where a rival bids by its seat
 
 
 def best_reply(game: Auction, against: Sequence[Policy]) -> BestReply:
-    profits = expected_profits(game, against)
     signal = round(0.8 * game.settings.max_value)
     kind = "guess" if game.settings.format == "common_value" else "value"
-    return BestReply(float(profits.max(axis=1).sum()), f"On a {kind} of {signal} it bids {profits[signal].argmax()}.")
+    return over_seats(
+        [
+            BestReply(float(profits.max(axis=1).sum()), f"On a {kind} of {signal} it bids {profits[signal].argmax()}.")
+            for profits in expected_profits(game, against)
+        ]
+    )
 
 
-def expected_profits(game: Auction, against: Sequence[Policy]) -> Array:
-    """`[signal, bid]`: the expected profit, weighted by the signal's chance."""
+def expected_profits(game: Auction, against: Sequence[Policy]) -> list[Array]:
+    """`[signal, bid]`, weighted by the signal's chance: one for each seat, or one for all where they are alike."""
     s, coins = game.settings, np.arange(game.settings.max_value + 1)
     if s.format == "common_value":
         values = coins[s.guess_error : len(coins) - s.guess_error]
         our_signal = their_signal = (abs(values[:, None] - coins) <= s.guess_error) / (2 * s.guess_error + 1)
     else:
         values, our_signal, their_signal = coins, np.eye(len(coins)), np.full((1, len(coins)), 1 / len(coins))
-    bids = {policy: their_signal @ _bid_odds(game, policy) for policy in against}  # [value, bid]
-    profits = sum(
-        chance * _profits([bids[rival] for rival in rivals], values, s.format == "second_price")
-        for rivals, chance in _possible_tables(against, s.players - 1)
-    )
-    return our_signal.T @ profits / len(values)
+    seats = s.players if any(_bids_by_seat(game, policy) for policy in set(against)) else 1
+    if seats > MAX_UNEQUAL_SEATS:
+        raise NoExactAnswer(f"An exact best reply is limited to {MAX_UNEQUAL_SEATS} bidders where rivals bid by seat.")
+    tables = _possible_tables(against, s.players - 1, ordered=seats > 1)
+    bids = {(p, seat): their_signal @ _bid_odds(game, p, seat) for p in set(against) for seat in range(seats)}
+
+    def from_seat(ours: int) -> Array:
+        profits = sum(
+            chance
+            * _profits(
+                [bids[rival, (ours + place) % seats] for place, rival in enumerate(rivals, start=1)],
+                values,
+                s.format == "second_price",
+            )
+            for rivals, chance in tables
+        )
+        return our_signal.T @ profits / len(values)
+
+    return [from_seat(seat) for seat in range(seats)]
 
 
-def _possible_tables(against: Sequence[Policy], seats: int) -> list[tuple[tuple[Policy, ...], float]]:
-    if len(against) <= seats:
-        return [(tuple(itertools.islice(itertools.cycle(against), seats)), 1.0)]
-    if (ways := math.comb(len(against), seats)) > MAX_TABLES:
+def _possible_tables(against: Sequence[Policy], places: int, ordered: bool) -> list[tuple[tuple[Policy, ...], float]]:
+    """Who may sit in the places after ours, and with what chance."""
+    if len(set(against)) == 1:
+        return [((against[0],) * places, 1.0)]
+    pool = list(itertools.islice(itertools.cycle(against), max(places, len(against))))
+    if (ways := (math.perm if ordered else math.comb)(len(pool), places)) > MAX_TABLES:
         raise NoExactAnswer(f"An exact best reply is limited to {MAX_TABLES:,} ways to draw the rivals, not {ways:,}.")
-    return [(table, count / ways) for table, count in Counter(itertools.combinations(against, seats)).items()]
+    draws = itertools.permutations(pool, places) if ordered else itertools.combinations(pool, places)
+    return [(table, count / ways) for table, count in Counter(draws).items()]
 
 
-def _bid_odds(game: Auction, policy: Policy) -> Array:
+def _bids_by_seat(game: Auction, policy: Policy) -> bool:
+    if isinstance(policy, Script):
+        return False
+    first = _bid_odds(game, policy, 0)
+    return any(not np.array_equal(first, _bid_odds(game, policy, seat)) for seat in range(1, game.players))
+
+
+def _bid_odds(game: Auction, policy: Policy, seat: int) -> Array:
+    """`[signal, bid]`."""
     signals = len(game.actions)
     if isinstance(policy, Script) and policy.act is act:
         return np.eye(signals)[policy.options[0]["bids"]]
     states = np.zeros(signals, game.state)
-    states["signals"][:, 0] = np.arange(signals)
-    return action_odds(game, policy, states, seat=0)
+    states["signals"][:, seat] = np.arange(signals)
+    return action_odds(game, policy, states, seat)
 
 
 def _profits(rivals: list[Array], values: Array, second_price: bool) -> Array:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hagglegym.baselines.dilemma.machine import MOVES, act
-from hagglegym.baselines.exact import BestReply, NoExactAnswer, action_odds
+from hagglegym.baselines.exact import BestReply, NoExactAnswer, action_odds, over_seats
 from hagglegym.envs.dilemma.game import Dilemma
 from hagglegym.envs.dilemma.rules import SNATCH
-from hagglegym.envs.policy import Policy, Script
+from hagglegym.envs.policy import BatchPolicy, Policy, Script
 from hagglegym.envs.records import Array
 
 MAX_STATES = 8_000_000  # positions in all rounds, times the possible opponents
@@ -35,8 +35,8 @@ class _Tabulated:
 class _Observing:
     """A policy that sees only its observation. Its state is the two histories in that, side by side."""
 
-    def __init__(self, game: Dilemma, policy: Policy) -> None:
-        self._game, self._policy = game, policy
+    def __init__(self, game: Dilemma, policy: Policy, seat: int) -> None:
+        self._game, self._policy, self._seat = game, policy, seat
         self._window = 0 if isinstance(policy, Script) else min(game.settings.history, game.settings.rounds - 1)
         if self._window > MAX_WINDOW:
             raise NoExactAnswer(f"An exact best reply needs a history of at most {MAX_WINDOW} rounds.")
@@ -44,8 +44,9 @@ class _Observing:
     def snatch_chance(self, nodes: Array, round_number: int) -> Array:
         distinct, places = np.unique(nodes, return_inverse=True)
         states = np.zeros(len(distinct), self._game.state)
-        states["round"], states["moves"] = round_number, np.stack(np.divmod(distinct, 2**self._window), axis=1)
-        return action_odds(self._game, self._policy, states, seat=0)[places, SNATCH]
+        states["round"] = round_number
+        states["moves"][:, self._seat], states["moves"][:, 1 - self._seat] = np.divmod(distinct, 2**self._window)
+        return action_odds(self._game, self._policy, states, self._seat)[places, SNATCH]
 
     def then(self, nodes: Array, own: int, other: int) -> Array:
         size = 2**self._window
@@ -59,8 +60,13 @@ class _Round(NamedTuple):
 
 
 def best_reply(game: Dilemma, against: Sequence[Policy]) -> BestReply:
+    seats = range(2 if any(isinstance(policy, BatchPolicy) for policy in against) else 1)  # scripts play both alike
+    return over_seats([_reply_from(seat, game, against) for seat in seats])
+
+
+def _reply_from(seat: int, game: Dilemma, against: Sequence[Policy]) -> BestReply:
     s, payoffs = game.settings, game.config[0]["payoffs"]
-    rounds = _explore(game, against)
+    rounds = _explore(game, against, their_seat=1 - seat)
     outcome = np.array([[1 - s.noise, s.noise], [s.noise, 1 - s.noise]])  # [meant, came out]
     values, plans = np.zeros(1), []
     for their_move, then in reversed(rounds):
@@ -71,9 +77,12 @@ def best_reply(game: Dilemma, against: Sequence[Policy]) -> BestReply:
     return BestReply(float(values[0]), _likeliest_line(rounds, plans[::-1]))
 
 
-def _explore(game: Dilemma, against: Sequence[Policy]) -> list[_Round]:
+def _explore(game: Dilemma, against: Sequence[Policy], their_seat: int) -> list[_Round]:
     s = game.settings
-    rivals = [_Tabulated(p.options) if isinstance(p, Script) and p.act is act else _Observing(game, p) for p in against]
+    rivals = [
+        _Tabulated(p.options) if isinstance(p, Script) and p.act is act else _Observing(game, p, their_seat)
+        for p in against
+    ]
     nodes, beliefs = np.zeros((1, len(rivals)), np.int64), np.full((1, len(rivals)), 1 / len(rivals))
     rounds, states = [], 0
     for round_number in range(s.rounds):

@@ -46,7 +46,8 @@ def test_the_shader_bids_60_on_80_and_rounds_half_up():
 
 def profits(scenario, against=None):
     matchup, seating = catalogue.make_matchup("auction", None, scenario, {})
-    return expected_profits(matchup.game, seating.policies(against) if against else matchup.against)
+    (from_any_seat,) = expected_profits(matchup.game, seating.policies(against) if against else matchup.against)
+    return from_any_seat
 
 
 def test_shading_is_the_best_reply_to_shaders_up_to_whole_coins():
@@ -72,27 +73,42 @@ def test_barnaby_usually_wins_at_a_loss_where_wary_profits():
     assert wary.mean > 0.9 * optimum("auction", "wary", format="common_value")
 
 
+def by_seat(view):
+    return (view.named["signal"] * 8).round().astype(int) * view.seat // 2
+
+
 @pytest.mark.parametrize("auction_format", FORMATS)
-@pytest.mark.parametrize("against", [["shader"], ["truthful", "shader", "wary"]])
+@pytest.mark.parametrize(
+    "against", [["shader"], ["truthful", "shader", "wary"], [by_seat], [by_seat, "wary"], ["shader", by_seat, "wary"]]
+)
 def test_the_best_reply_matches_brute_force(auction_format, against):
     settings = {"format": auction_format, "players": 3, "max_value": 8, "guess_error": 2}
-    tables = [
-        (bid_table(a, **settings), bid_table(b, **settings))
-        for a, b in itertools.combinations(against * (1 + (len(against) == 1)), 2)
-    ]
     if auction_format == "common_value":
         worlds = [
             (jar, *signals) for jar in range(2, 7) for signals in itertools.product(range(jar - 2, jar + 3), repeat=3)
         ]
     else:
         worlds = [(signals[0], *signals) for signals in itertools.product(range(9), repeat=3)]
-    totals = np.zeros((9, 9))
-    for (value, own, a, b), (first, second), bid in itertools.product(worlds, tables, range(9)):
-        rivals = [first[a], second[b]]
-        if bid >= max(rivals):
-            totals[own, bid] += (value - (max(rivals) if auction_format == "second_price" else bid)) / (
-                1 + rivals.count(bid)
-            )
-    assert optimum("auction", against, **settings) == pytest.approx(
-        totals.max(axis=1).sum() / len(worlds) / len(tables)
-    )
+
+    def bids(rival, seat):
+        return np.arange(9) * seat // 2 if rival is by_seat else bid_table(rival, **settings)
+
+    def best_among(seats):
+        tables = [
+            list(map(bids, pair, seats)) for pair in itertools.permutations(against * (1 + (len(against) == 1)), 2)
+        ]
+        totals = np.zeros((9, 9))
+        for (value, own, a, b), (first, second), bid in itertools.product(worlds, tables, range(9)):
+            rivals = [first[a], second[b]]
+            if bid >= max(rivals):
+                price = max(rivals) if auction_format == "second_price" else bid
+                totals[own, bid] += (value - price) / (1 + rivals.count(bid))
+        return totals.max(axis=1).sum() / len(worlds) / len(tables)
+
+    truth = np.mean([best_among(seats) for seats in itertools.combinations(range(3), 2)])
+    assert optimum("auction", against, **settings) == pytest.approx(truth)
+
+
+def test_rivals_that_bid_by_seat_are_solved_up_to_a_limit():
+    with pytest.raises(hagglegym.UsageError, match="limited to 16 bidders"):
+        optimum("auction", [by_seat], players=17)

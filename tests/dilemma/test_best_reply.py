@@ -62,6 +62,14 @@ def test_a_python_policy_is_solved_through_its_observation():
     assert optimum("dilemma", ["random"]) == pytest.approx(30)
 
 
+def test_a_policy_that_plays_by_its_seat_is_solved_in_each():
+    def grim_or_gullible(view):
+        return (view.seat == 1) & (view.named["theirs"] < 0).any(axis=1)
+
+    found = hagglegym.exploit("dilemma", grim_or_gullible, deals=2)
+    assert found.value == (32 + 50) / 2 and "Seat 0 gets 32.00" in found.how and "Seat 1 gets 50.00" in found.how
+
+
 def test_limits_get_a_clear_message():
     with pytest.raises(UsageError, match="limited to 8,000,000 states"):
         optimum("dilemma", list(catalogue.roster("dilemma").baselines), rounds=30, noise=0.1)

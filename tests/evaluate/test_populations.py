@@ -37,6 +37,17 @@ def test_unequal_seats_are_played_both_ways():
     assert result.payoffs == [[50, (0 + 40) / 2], [(60 + 0) / 2, 50]] and result.by_seat[0] > result.by_seat[1]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_entrant_that_plays_by_its_seat_meets_each_rival_in_both(order):
+    def by_seat(view):
+        return view.seat
+
+    result = hagglegym.tournament("dilemma", [by_seat, "always_share"][::order], repetitions=2)
+    means = {standing.policy: standing.mean for standing in result.ranking}
+    assert means == {"by_seat": (0 + 50 + 30 + 50) / 4, "always_share": (30 + 0 + 30 + 30) / 4}
+    assert result.by_seat == [15, 40]
+
+
 def test_intervals_cover_a_known_mean_also_when_repetitions_are_folded():
     results = [play_tournament(Toy(), [gambler(1), gambler(2)], repetitions=1300, seed=seed) for seed in range(40)]
     assert sum(result.ranking[0].ci[0] <= 1 <= result.ranking[0].ci[1] for result in results) >= 34
