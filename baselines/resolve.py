@@ -1,6 +1,7 @@
 """From what a user writes for a POLICY to something that can take a seat."""
 
 import importlib
+import os
 import re
 import sys
 from collections.abc import Callable, Mapping
@@ -91,7 +92,9 @@ def _name_and_options(label: str) -> tuple[str, dict[str, Any]]:
 
 
 def split_policies(text: str) -> list[str]:
-    """`a,b:x=1,y=2` is two policies: a part like `y=2` continues the options before it."""
+    """`a,b:x=1,y=2` is two policies: a part like `y=2` continues the options before it. A path stays whole."""
+    if os.path.exists(text):  # noqa: PTH110 (Path.exists raises where a list is longer than any name)
+        return [text]
     policies: list[str] = []
     for part in text.split(","):
         if policies and re.fullmatch(r"\s*\w+\s*=[^:/\\]*", part):
@@ -168,4 +171,7 @@ def _from_object(game: Game[Any], roster: Roster, thing: Any, label: str, option
         return adopted
     if callable(thing) and not isinstance(thing, type):
         return BatchPolicy(label, thing)
-    raise UsageError(f"{label} is not a policy: expected a name, a run folder, or a function of a View.")
+    if isinstance(thing, Path):
+        raise UsageError(f"{label} is a file, and {game.name} seats no such files. For a run, name its folder.")
+    kind = "class" if isinstance(thing, type) else type(thing).__name__
+    raise UsageError(f"{label} is not a policy, but a {kind}: expected a name, a run folder, or a function of a View.")

@@ -48,6 +48,10 @@ class Scenario:
     held_out: bool = False  # no shipped recipe trains against these opponents
     version: int = 0
 
+    @property
+    def label(self) -> str:
+        return f"{self.name}-v{self.version}"
+
 
 class Roster:
     """The first scenario is the game's default."""

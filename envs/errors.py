@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -31,3 +31,17 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise UsageError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
     return int(value)
+
+
+def true_or_false(name: str, value: object) -> bool:
+    """Text is refused, since Python takes "false" for true."""
+    if value not in (True, False):
+        raise UsageError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def by_name(name: str, values: Mapping[str, Any] | None) -> dict[str, Any]:
+    """An optional argument such as `settings`, as a dict of its own."""
+    if not isinstance(values, Mapping | None):
+        raise UsageError(f"{name} must be a dict from names to values, not {values!r}.")
+    return {str(key): value for key, value in (values or {}).items()}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hagglegym.envs.errors import UsageError
 from hagglegym.envs.records import Array, Record, layout
 
 
@@ -34,6 +35,9 @@ class Features:
 
     def named(self, observations: Array) -> Array:
         """Flat observations as records, so that `named(batch)["battery"]` works."""
+        if np.shape(observations)[-1:] != (self.size,):
+            given = f"a {type(observations).__name__} of shape {np.shape(observations)}"
+            raise UsageError(f"Expected observations of {self.size} numbers each, not {given}.")
         return np.ascontiguousarray(observations, np.float32).view(self.dtype)[..., 0]
 
     def flat(self, records: Array) -> Array:

@@ -20,8 +20,9 @@ def require_new_file(path: Path) -> None:
     """Checked before the work, so that none is lost to a mistyped path."""
     if path.exists():
         raise UsageError(f"{path} already exists. Choose another: nothing is overwritten.")
-    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise UsageError(f"Can't write {path}: {path.parent} is not a folder that can be written to.")
+    nearest = next(folder for folder in path.absolute().parents if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise UsageError(f"Can't write {path}: {nearest} is not a folder that can be written to.")
 
 
 def write_atomically(path: Path, content: bytes) -> None:

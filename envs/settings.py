@@ -33,7 +33,8 @@ def checked_table(value: Any, place: str, required: tuple[str, ...], optional: t
             raise UsageError(f"{place}: {unknown('key', key, required + optional)}")
     for key in required:
         if key not in table:
-            raise UsageError(f"{place}: `{key}` is missing.")
+            strayed = any(isinstance(inner, Mapping) and key in inner for inner in table.values())
+            raise UsageError(f"{place}: `{key}` is missing." + " Put it above the first [table]." * strayed)
     return table
 
 

@@ -90,7 +90,7 @@ class Tables:
 
     def start(self, seeds: ArrayLike, deals: ArrayLike = 0, seats: ArrayLike | None = None) -> None:
         """Begin these deals, with the entrant in these seats, or wherever each deal puts it."""
-        self.records["seat_wish"] = 0 if self._all_seats else DRAWN if seats is None else seats
+        self._wish_for(seats)
         self._begin(seeds, deals)
 
     def start_seated(self, seeds: ArrayLike, deals: ArrayLike, seating: ArrayLike) -> None:
@@ -99,17 +99,31 @@ class Tables:
         self.seats["entry"] = np.arange(len(self.lineup))[np.asarray(seating)]
         self._begin(seeds, deals)
 
+    def _wish_for(self, seats: ArrayLike | None) -> None:
+        self.records["seat_wish"] = 0 if self._all_seats else DRAWN if seats is None else seats
+
     def _begin(self, seeds: ArrayLike, deals: ArrayLike) -> None:
         self.records["seed"], self.records["next_deal"] = seeds, deals
         self.started = True
         self.deal(self._every_row)
 
-    def reset(self, seed: int | None, seat: int | None = None) -> None:
-        """Reset as Gymnasium does: table `i` starts over from `seed + i`, or moves on to its next deal."""
-        if seed is None and self.started:
-            return self.deal(self._every_row)
+    def reset(self, seed: int | list[int] | None, seat: int | None = None, rows: Array | None = None) -> None:
+        """Reset as Gymnasium does: table `i` starts over from `seed + i` or `seed[i]`, or moves on to its next deal.
+
+        Once all have started, `rows` may pick some.
+        """
+        rows = self._every_row if rows is None else rows
+        if seed is not None or not self.started:
+            self.records["seed"][rows], self.records["next_deal"][rows] = self._seeds_from(seed)[rows], 0
+            self._wish_for(seat)
+        self.started = True
+        self.deal(rows)
+
+    def _seeds_from(self, seed: int | list[int] | None) -> Array:
+        if isinstance(seed, list) and len(seed) == self.count > 1:
+            return np.array([whole_number("seed", each, 0, MAX_SEED) for each in seed], np.uint64)
         first = secrets.randbits(62) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
-        return self.start(np.uint64(first) + self._every_row.astype(np.uint64), seats=seat)
+        return np.uint64(first) + self._every_row.astype(np.uint64)
 
     def deal(self, rows: Array) -> None:
         """Move these tables on to their next deals."""

@@ -46,7 +46,7 @@ def compare(
         results=[_result(matchup, policy, tallies[policy], normalise, optimum) for policy in policies],
         differences=[_difference(matchup, policy, policies[-1], tallies) for policy in policies[:-1]],
         against=[opponent.name for opponent in matchup.against],
-        scenario=f"{matchup.scenario.name}-v{matchup.scenario.version}" if matchup.scenario else None,
+        scenario=matchup.scenario.label if matchup.scenario else None,
         yardstick=matchup.yardsticks[-1].name if matchup.yardsticks else None,
         optimum=optimum,
     )

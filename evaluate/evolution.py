@@ -99,6 +99,7 @@ def replicate(payoffs: Array, mix: Array, generations: int) -> Array:
 
 
 def _starting_mix(shares: Sequence[Any], entrants: Sequence[Policy]) -> Array:
+    shares = shares.split(",") if isinstance(shares, str) else np.array(shares, object, ndmin=1).tolist()
     if len(shares) != len(entrants):
         raise UsageError(f"There are {len(entrants)} entrants but {len(shares)} shares. Give one each, in order.")
     mix = []

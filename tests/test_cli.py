@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hagglegym.baselines.resolve import split_policies
-from tests.helpers import run_python
+from tests.helpers import ROOT, run_python
 
 
 def test_list(cli):
@@ -53,9 +53,13 @@ def test_a_users_own_policy_may_print(cli, tmp_path, monkeypatch):
         ("evaluate market sniper --seed -1", "seed must be"),
         ("evaluate market sniper --against miser --scenario rush", "not both"),
         ("evaluate market sniper --against ,", "at least one opponent"),
+        pytest.param("evaluate market sniper --report " + "x" * 300, "too long", id="long name"),
         ("evaluate market runs/none", "no run folder or file at runs/none"),
         ("evaluate market nowhere:act", "No module named 'nowhere'"),
-        ("evaluate market math:pi", "is not a policy"),
+        ("evaluate market math:pi", "is not a policy, but a float"),
+        ("evaluate market sniper --against miser --against sniper", "Give it once, as --against A,B"),
+        ("tournament dilemma --config a.toml --config=b.toml", "--config is given more than once"),
+        ("evaluate market sniper --scenario rush-v1", "Unknown market scenario 'rush-v1'"),
         ("evaluate market sniper --config none.toml", "Can't read none.toml"),
     ],
 )
@@ -81,6 +85,16 @@ def test_a_broken_settings_file_names_the_line(cli, tmp_path):
 
 def test_commas_separate_policies_but_not_their_options():
     assert split_policies("a, b:x=1,y=2,c:z=3,runs/lr=3") == ["a", "b:x=1,y=2", "c:z=3", "runs/lr=3"]
+
+
+def test_names_are_taken_as_results_print_them(cli, tmp_path):
+    strategy, report = tmp_path / "mine, second try.toml", tmp_path / "new folder/report.html"
+    strategy.write_bytes((ROOT / "examples/strategies/two_strikes.toml").read_bytes())
+    first = json.loads(cli("evaluate", "dilemma", "grudger,joss", "--scenario", "noisy-v0", "--json")[1])
+    assert (first["scenario"], [r["policy"] for r in first["results"]]) == ("noisy-v0", ["grudger", "joss"])
+    second = json.loads(cli("evaluate", "dilemma", "joss", "--against", strategy, "--report", report, "--json")[1])
+    assert second["against"] == [str(strategy)] and "second try" in report.read_text()
+    assert "ultimatum seats no such files" in cli("evaluate", "ultimatum", strategy)[2]
 
 
 def test_help_never_imports_numba():

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from pettingzoo import AECEnv
 
-from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.agents import AllAgents
 from hagglegym.envs.errors import look_up
 from hagglegym.envs.records import Array
@@ -32,10 +31,16 @@ class TurnGame(AllAgents, AECEnv):
         observations, masks = self.tables.observe_seats(np.array([0]), np.array([seat]))
         return {"observation": observations[0], "action_mask": masks[0].view(np.int8)}
 
-    def step(self, action: Any) -> None:
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
         self.tables.require_started()
-        if not self.agents:
-            raise common.episode_over()
+        return super().agent_iter(max_iter)
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        self._require_playing()
+        return super().last(observe)
+
+    def step(self, action: Any) -> None:
+        self._require_playing()
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)

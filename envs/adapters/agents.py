@@ -8,6 +8,7 @@ from gymnasium import spaces
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.infos import SeatInfos
 from hagglegym.envs.adapters.stepper import Stepper
+from hagglegym.envs.errors import look_up
 from hagglegym.envs.game import Game
 from hagglegym.envs.joint import JointTables
 from hagglegym.envs.records import Array
@@ -49,10 +50,10 @@ class AllAgents:
         self.state_space = spaces.Box(low, high, dtype=np.float32)
 
     def observation_space(self, agent: str) -> spaces.Dict:
-        return self.observation_spaces[agent]
+        return look_up("agent", agent, self.observation_spaces)
 
     def action_space(self, agent: str) -> spaces.Discrete:
-        return self.action_spaces[agent]
+        return look_up("agent", agent, self.action_spaces)
 
     def state(self) -> Array:
         """Every seat's observation, end to end, for centralised critics."""
@@ -63,3 +64,8 @@ class AllAgents:
 
     def close(self) -> None:
         self._render.close()
+
+    def _require_playing(self) -> None:
+        if not self.agents:
+            self.tables.require_started()
+            raise common.episode_over()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hagglegym.envs.adapters import common
-from hagglegym.envs.errors import UsageError, whole_number
+from hagglegym.envs.errors import UsageError, true_or_false, whole_number
 from hagglegym.envs.game import Game
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.records import Array
@@ -29,7 +29,7 @@ class OneSeat:
     ) -> None:
         if not against:
             raise UsageError("A one-seat environment needs at least one opponent.")
-        self.game = game
+        self.game, skip_forced = game, true_or_false("skip_forced", skip_forced)
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, game.players - 1)
         self.tables = Tables(
             game, num_envs, None, against, skip_forced=skip_forced, max_cycles=max_cycles, illegal=illegal, coach=coach

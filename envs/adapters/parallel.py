@@ -4,9 +4,8 @@ from typing import Any
 
 from pettingzoo import ParallelEnv
 
-from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.agents import AllAgents
-from hagglegym.envs.errors import UsageError, unknown
+from hagglegym.envs.errors import UsageError, by_name, unknown
 
 ByAgent = dict[str, Any]
 
@@ -23,11 +22,9 @@ class ParallelGame(AllAgents, ParallelEnv):
         return self._stepper.views(), self._seat_infos([False] * len(self.agents))
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        self._require_playing()
         agents = self.agents
-        if not agents:
-            self.tables.require_started()
-            raise common.episode_over()
-        if actions.keys() != self.action_spaces.keys():
+        if not isinstance(actions, dict) or actions.keys() != self.action_spaces.keys():
             actions = self._completed(actions)
         rewards, illegal, finished, cut_off = self._stepper.step([actions[agent] for agent in agents])
         if finished or cut_off:
@@ -43,6 +40,7 @@ class ParallelGame(AllAgents, ParallelEnv):
         )
 
     def _completed(self, actions: ByAgent) -> ByAgent:
+        actions = by_name("actions", actions)
         for agent in actions.keys() - self.action_spaces.keys():
             raise unknown("agent", agent, self.agents)
         masks = dict(zip(self.agents, self.tables.observe()[1], strict=True))

@@ -9,6 +9,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.one_seat import OneSeat
+from hagglegym.envs.errors import UsageError
 from hagglegym.envs.game import Game, Status
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.records import Array
@@ -44,6 +45,8 @@ class BatchedVecEnv(VecEnv):
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         if indices is not None:
             raise AttributeError("The tables of a batch share their attributes, so `indices` must be None.")
+        if not hasattr(self, attr_name):
+            raise UsageError(f"Setting {attr_name!r} would change nothing. Settings are fixed: make a new vec_env.")
         setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:

@@ -1,6 +1,7 @@
 """One seat at many tables, as a Gymnasium vector environment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.one_seat import OneSeat
+from hagglegym.envs.errors import UsageError
 from hagglegym.envs.game import Game, Status
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.records import Array
@@ -33,11 +35,21 @@ class SeatVectorEnv(OneSeat, VectorEnv):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._finished = np.zeros(0, int)
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
-        self.tables.reset(seed, self._fixed_seat)
-        super().reset(seed=None if seed is None else int(seed))
-        self._finished = np.zeros(0, int)
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
+        """`seed` may be a list with one for each table, and `options["reset_mask"]` picks the tables to reset."""
+        rows = self._rows_to_reset(options.get("reset_mask") if isinstance(options, Mapping) else None)
+        self.tables.reset(seed, self._fixed_seat, rows)
+        super().reset(seed=int(seed) if isinstance(seed, Integral) else None)
+        self._finished = np.setdiff1d(self._finished, rows)
         return self._observe(np.zeros(self.num_envs, bool), np.zeros(self.num_envs, int))
+
+    def _rows_to_reset(self, mask: Any) -> Array:
+        if mask is None:
+            return np.arange(self.num_envs)
+        self.tables.require_started()
+        if np.shape(mask) != (self.num_envs,) or np.asarray(mask).dtype != bool:
+            raise UsageError(f"reset_mask must be {self.num_envs} booleans, not {mask!r}.")
+        return np.flatnonzero(mask)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         reward, illegal, status, elapsed = self.tables.step(as_actions(actions, (self.num_envs,)))

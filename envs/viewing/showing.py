@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hagglegym.envs.errors import UsageError, unknown, whole_number
+from hagglegym.envs.errors import UsageError, true_or_false, unknown, whole_number
 from hagglegym.envs.files import write_file
 from hagglegym.envs.game import Game
 from hagglegym.envs.viewing.film import Film
@@ -94,6 +94,6 @@ def checked_suffix(path: Path, overwrite: bool) -> str:
     """Of a file that may be written."""
     if path.suffix.lower() not in SUFFIXES:
         raise unknown("kind of file", path.suffix, SUFFIXES)
-    if path.exists() and not overwrite:
+    if not true_or_false("overwrite", overwrite) and path.exists():
         raise UsageError(f"{path} already exists. Choose another name, or ask to overwrite it.")
     return path.suffix.lower()

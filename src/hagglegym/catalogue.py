@@ -10,7 +10,7 @@ from hagglegym.envs.errors import UsageError
 if TYPE_CHECKING:
     from hagglegym.baselines.matchup import Matchup
     from hagglegym.baselines.resolve import PolicyLike
-    from hagglegym.baselines.roster import Roster
+    from hagglegym.baselines.roster import Roster, Scenario
     from hagglegym.envs.game import Game
     from hagglegym.envs.policy import Policy
 
@@ -58,8 +58,15 @@ class Seating:
     def policies(self, wanted: "PolicyLike | Sequence[PolicyLike]") -> tuple["Policy", ...]:
         from hagglegym.baselines.resolve import split_policies
 
-        listed = split_policies(wanted) if isinstance(wanted, str) else wanted
-        return tuple(map(self.policy, listed if isinstance(listed, Sequence) else [listed]))
+        listed = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Sequence) else wanted
+        parts = (split_policies(entry) if isinstance(entry, str) and "," in entry else [entry] for entry in listed)
+        return tuple(self.policy(part) for entry in parts for part in entry)
+
+
+def _scenario_named(game: str, name: str, known: "Roster") -> "Scenario":
+    """With or without its version."""
+    labelled = (scenario for scenario in known.scenarios.values() if scenario.label == name)
+    return next(labelled, None) or registry.pick(f"{game} scenario", name, known.scenarios)
 
 
 def make_matchup(
@@ -74,9 +81,7 @@ def make_matchup(
     if against is not None and scenario is not None:
         raise UsageError("Give either opponents or a scenario, not both.")
     known = roster(game)
-    frozen = (
-        known.default_scenario if scenario is None else registry.pick(f"{game} scenario", scenario, known.scenarios)
-    )
+    frozen = known.default_scenario if scenario is None else _scenario_named(game, scenario, known)
     chosen = make_game(game, {**(frozen.settings if against is None else {}), **settings})
     seating = Seating(chosen)
     if not (opponents := seating.policies(frozen.against if against is None else against)):

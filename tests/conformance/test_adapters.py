@@ -113,6 +113,19 @@ def test_native_vector_plays_as_separate_environments(env_id):
     assert episodes > 6
 
 
+def test_native_vector_resets_some_tables_as_separate_environments_do(env_id):
+    native, separate = (
+        gymnasium.make_vec(env_id, 3, vectorization_mode=mode, max_cycles=40) for mode in ("vector_entry_point", "sync")
+    )
+    rng = np.random.default_rng(0)
+    assert np.array_equal(native.reset(seed=[9, 2, 9])[0], separate.reset(seed=[9, 2, 9])[0])
+    for seed in (None, 5, [1, 7, 3]) * 4:
+        actions, mask = random_legal(rng, native.action_masks()), rng.permutation([True, False, False])
+        got, expected = (env.step(actions)[:4] for env in (native, separate))
+        assert all(np.array_equal(a, b) for a, b in zip(got, expected, strict=True))
+        assert np.array_equal(*(env.reset(seed=seed, options={"reset_mask": mask})[0] for env in (native, separate)))
+
+
 def test_sb3_vector_plays_as_separate_environments(game, env_id):
     from stable_baselines3.common.vec_env import DummyVecEnv
 

@@ -19,7 +19,7 @@ def test_the_page_is_whole_in_itself_and_keeps_names_as_text(tmp_path):
 
 def test_a_report_overwrites_nothing_and_fails_before_the_work(tmp_path, cli):
     (tmp_path / "r.html").write_text("mine")
-    for path, message in (tmp_path / "r.html", "already exists"), (tmp_path / "no/r.html", "not a folder"):
+    for path, message in (tmp_path / "r.html", "already exists"), (tmp_path / "r.html/r.html", "not a folder"):
         code, _, error = cli("evaluate", "market", "sniper", "--deals", 10**7, "--report", path)
         assert code == 2 and message in error
     assert (tmp_path / "r.html").read_text() == "mine"

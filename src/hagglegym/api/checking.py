@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
 from hagglegym.envs import registry
+from hagglegym.envs.errors import by_name
 
 if TYPE_CHECKING:
     from hagglegym.envs.game import Game
@@ -26,10 +27,11 @@ def check_game(
     from hagglegym.baselines.resolve import import_attribute
     from hagglegym.evaluate.checking.report import run_checks
 
+    settings = by_name("settings", settings)
     if isinstance(game, str) and ":" not in game:
-        return run_checks(registry.find(game).load(), settings or {}, seed, max_steps, _seatings(game, settings or {}))
+        return run_checks(registry.find(game).load(), settings, seed, max_steps, _seatings(game, settings))
     found = import_attribute("game", *game.split(":", 1)) if isinstance(game, str) else game
-    return run_checks(registry.game_class(found, "game to check"), settings or {}, seed, max_steps, ())
+    return run_checks(registry.game_class(found, "game to check"), settings, seed, max_steps, ())
 
 
 def _seatings(game: str, settings: Mapping[str, Any]) -> Iterator["Seated"]:

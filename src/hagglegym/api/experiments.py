@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
-from hagglegym.envs.errors import UsageError, whole_number
+from hagglegym.envs.errors import UsageError, by_name, true_or_false, whole_number
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import PolicyLike
@@ -36,7 +36,7 @@ def evaluate_policies(
     With `team`, each policy takes all the seats at once, and a scenario gives only its settings.
     `report` is an HTML file. `replays` is a new folder, for the games of the first `replay_deals` deals.
     """
-    from hagglegym.envs.files import require_new_file, require_unused
+    from hagglegym.envs.files import require_new_file, require_unused, write_file
     from hagglegym.evaluate.compare import compare
     from hagglegym.evaluate.replays import MAX_REPLAY_DEALS, save_replays
     from hagglegym.evaluate.report import as_html
@@ -47,15 +47,15 @@ def evaluate_policies(
     if replays is not None:
         require_unused(Path(replays))
         whole_number("replay_deals", replay_deals, 1, MAX_REPLAY_DEALS)
-    matchup, seating = catalogue.make_matchup(game, against, scenario, settings or {})
-    if team:
+    matchup, seating = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))
+    if true_or_false("team", team):
         if against is not None:
             raise UsageError("A team takes every seat, so it has no opponents.")
         matchup = type(matchup)(matchup.game, against=())
     named = seating.policies(policies)
     evaluation = compare(matchup, named, deals=deals, seed=seed, workers=choose_workers(workers, ray))
     if report is not None:
-        Path(report).write_text(as_html(evaluation), encoding="utf-8")
+        write_file(Path(report), as_html(evaluation).encode())
     if replays is not None:
         save_replays(matchup, named, Path(replays), deals=min(replay_deals, deals), seed=seed)
     return evaluation
@@ -80,7 +80,7 @@ def exploit(
     from hagglegym.evaluate.workers import choose_workers
     from hagglegym.train.recipe import recipe_for
 
-    matchup, _ = catalogue.make_matchup(game, [policy], None, settings or {})
+    matchup, _ = catalogue.make_matchup(game, [policy], None, by_name("settings", settings))
     solver, matchup, where = matchup.best_reply, replace(matchup, best_reply=None), choose_workers(workers, None)
     if solver and steps is None:
         try:

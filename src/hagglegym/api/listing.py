@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
 from hagglegym.envs import registry
+from hagglegym.envs.errors import by_name
 
 if TYPE_CHECKING:
     from hagglegym.envs.features import Feature
@@ -23,7 +24,7 @@ def list_games() -> list[dict[str, str]]:
 def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """A game's settings, baselines, scenarios, observation fields and actions."""
     entry, roster = registry.find(game), catalogue.roster(game)
-    chosen = catalogue.make_game(game, settings or {})
+    chosen = catalogue.make_game(game, by_name("settings", settings))
     return {
         "name": entry.name,
         "id": entry.id,

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
+from hagglegym.envs.errors import by_name
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import PolicyLike
@@ -71,5 +72,5 @@ def _prepare(
 
     if out is not None:
         require_unused(Path(out))
-    chosen = catalogue.make_game(game, settings or {})
+    chosen = catalogue.make_game(game, by_name("settings", settings))
     return chosen, catalogue.Seating(chosen).policies(policies or catalogue.roster(game).field)

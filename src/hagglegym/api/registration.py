@@ -13,7 +13,7 @@ import pettingzoo
 
 from hagglegym import catalogue
 from hagglegym.envs import registry
-from hagglegym.envs.errors import UsageError, whole_number
+from hagglegym.envs.errors import UsageError, by_name, true_or_false, whole_number
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import PolicyLike
@@ -90,8 +90,8 @@ def register_scenario(
         "summary": summary,
         "against": opponents,
         "yardstick": yardstick,
-        "settings": dict(settings or {}),
-        "held_out": held_out,
+        "settings": by_name("settings", settings),
+        "held_out": true_or_false("held_out", held_out),
         "version": whole_number("version", version, 0, MAX_VERSION),
     }
 

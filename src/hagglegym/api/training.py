@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
-from hagglegym.envs.errors import UsageError
+from hagglegym.envs.errors import UsageError, by_name, true_or_false
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import PolicyLike
@@ -41,11 +41,12 @@ def train_policy(
     from hagglegym.evaluate.workers import choose_workers
     from hagglegym.train.recipe import recipe_for
 
+    self_play, resume = true_or_false("self_play", self_play), true_or_false("resume", resume)
     if (self_play and all_seats) or all_seats not in (None, "shared", "separate"):
         raise UsageError("Choose self-play, or all seats as 'shared' or 'separate', but not both.")
     shortcuts = {"seats": "self_play" if self_play else all_seats, "imitate": imitate, "algo": algo, "steps": steps}
-    changes = {**(recipe or {}), **{key: value for key, value in shortcuts.items() if value is not None}}
-    out, where, settings = Path(out), choose_workers(workers, ray), dict(settings or {})
+    changes = {**by_name("recipe", recipe), **{key: value for key, value in shortcuts.items() if value is not None}}
+    out, where, settings = Path(out), choose_workers(workers, ray), by_name("settings", settings)
     if earlier := _earlier_run(out, seeds) if resume else None:
         settings, changes = {**earlier.settings, **settings}, {**earlier.recipe, **changes}
         seed = earlier.seed if seed is None else seed

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hagglegym import catalogue
-from hagglegym.envs.errors import UsageError, whole_number
+from hagglegym.envs.errors import UsageError, by_name, true_or_false, whole_number
 
 if TYPE_CHECKING:
     from hagglegym.baselines.matchup import Matchup
@@ -40,7 +40,7 @@ def watch(
     from hagglegym.envs.viewing.match import Match
     from hagglegym.envs.viewing.showing import Showing
 
-    matchup, seating = catalogue.make_matchup(game, against, scenario, settings or {})
+    matchup, seating = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))
     chosen, named = matchup.game, seating.policies(policies)
     if len(named) > chosen.players:
         raise UsageError(f"{len(named)} policies are too many for {chosen.players} seats.")
@@ -85,7 +85,8 @@ def play(
     browser: bool = True,
 ) -> None:
     """Take a seat on a local page, until interrupted. The game is kept in `out`, from which `resume` goes on."""
-    with open_table(game, against, scenario, settings or {}, seat, seed, out, resume, port) as server:
+    resume, browser = true_or_false("resume", resume), true_or_false("browser", browser)
+    with open_table(game, against, scenario, by_name("settings", settings), seat, seed, out, resume, port) as server:
         print(f"Play at {server.url} and stop with Ctrl-C. The game is kept in {server.sitting.path}.", file=sys.stderr)
         if browser:
             webbrowser.open(server.url)

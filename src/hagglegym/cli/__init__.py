@@ -2,10 +2,12 @@
 
 import sys
 import warnings
+from functools import partial
 
 import typer
 
 from hagglegym.cli import checking, experiments, listing, populations, training, viewing
+from hagglegym.cli.options import EachOptionOnce
 from hagglegym.envs.errors import UsageError
 
 app = typer.Typer(
@@ -15,15 +17,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("list")(listing.list_command)
-app.command()(training.train)
-app.command()(experiments.evaluate)
-app.command()(experiments.exploit)
-app.command()(populations.tournament)
-app.command()(populations.evolve)
-app.command()(viewing.watch)
-app.command()(viewing.play)
-app.command()(checking.check)
+command = partial(app.command, cls=EachOptionOnce)
+command("list")(listing.list_command)
+command()(training.train)
+command()(experiments.evaluate)
+command()(experiments.exploit)
+command()(populations.tournament)
+command()(populations.evolve)
+command()(viewing.watch)
+command()(viewing.play)
+command()(checking.check)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -31,6 +34,8 @@ def main(arguments: list[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
             app(arguments, prog_name="hagglegym")
-    except UsageError as error:
+    except (UsageError, OSError) as error:
+        if isinstance(error, OSError) and error.filename is None:  # with one, it is about a path of the user's
+            raise
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

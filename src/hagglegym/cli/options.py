@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
+
+from hagglegym.envs.errors import UsageError
 
 Game = Annotated[str, Argument(help="A game from `hagglegym list`.", show_default=False)]
 Against = Annotated[str | None, Option(metavar="A,B", help="Opponents, repeated to fill the table.")]
@@ -17,6 +20,18 @@ Seed = Annotated[int, Option(help="The same seed gives the same numbers.")]
 Workers = Annotated[int | None, Option(help="Threads that play; one a core by default. Results are the same.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="A Ray cluster, in place of --workers.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+
+
+class EachOptionOnce(TyperCommand):
+    """Typer would keep the last of a repeated option, and drop the others without a word."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(args.copy())[2]
+        for option in given:
+            if given.count(option) > 1 and not option.multiple:
+                shape = f", as {option.opts[0]} {option.metavar}" if option.metavar else ""
+                raise UsageError(f"{option.opts[0]} is given more than once. Give it once{shape}.")
+        return super().parse_args(ctx, args)
 
 
 def game_settings(config: Path | None, assignments: list[str] | None) -> dict[str, Any]:

@@ -61,7 +61,7 @@ def evolve(
         as_json,
         game,
         policies,
-        shares=None if shares is None else shares.split(","),
+        shares=shares,
         generations=generations,
         settings=game_settings(config, assignments),
         repetitions=repetitions,
