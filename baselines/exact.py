@@ -1,7 +1,7 @@
 """What the small games' exact solvers share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ from hagglegym.envs.policy import BatchPolicy, Policy, View
 from hagglegym.envs.records import Array
 from hagglegym.envs.tables import Tables, as_actions
 
-LUCK_PROBES = (0.0, 0.25, 0.5, 0.75, 1.0 - 2.0**-53)
+PROBES = 5  # a function with a generator of its own shows that by answering otherwise
 
 
 class NoExactAnswer(UsageError):
@@ -53,18 +53,24 @@ def action_odds(game: Game[Any], policy: Policy, states: Array, seat: int) -> Ar
             raise NoExactAnswer(f"The chances of {policy.name!r} are not known, so there is no exact best reply.")
         return masks / masks.sum(axis=1, keepdims=True)
 
-    def view(luck: float, memory: Any = ()) -> View:
-        return replace(asked, luck=np.full(len(states), luck), memory=memory)
-
     if policy.odds:
-        return policy.odds(view(0.0))
-    memories: list[dict[str, Any]] = [{} for _ in states]
-    answers = []
-    for luck in LUCK_PROBES:
-        answers.append(as_actions(policy.act(view(luck, memories)), states.shape))
-        if any(memories) or not np.array_equal(answers[0], answers[-1]):
-            raise NoExactAnswer(f"{policy.name!r} uses memory or chance in Python, so there is no exact best reply.")
-    actions = answers[0]
+        return policy.odds(asked)
+    actions = _sure_actions(policy, asked)
     for row in np.flatnonzero(~masks[np.arange(len(states)), actions % len(game.actions)]):
         actions[row] = game.rules.default_action(states[row], game.config[0], seat)
     return np.eye(len(game.actions))[actions % len(game.actions)]
+
+
+def _sure_actions(policy: BatchPolicy, asked: View) -> Array:
+    refusal = NoExactAnswer(f"{policy.name!r} uses memory or chance in Python, so there is no exact best reply.")
+
+    class WithoutLuck(View):
+        def __getattribute__(self, name: str) -> Any:
+            if name == "luck":  # no number of sample draws could show that it makes no difference
+                raise refusal
+            return super().__getattribute__(name)
+
+    answers = [as_actions(policy.act(WithoutLuck(**vars(asked))), asked.seat.shape) for _ in range(PROBES)]
+    if any(asked.memory) or not all(np.array_equal(answers[0], answer) for answer in answers):
+        raise refusal
+    return answers[0]

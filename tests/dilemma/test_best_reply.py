@@ -73,7 +73,12 @@ def test_a_policy_that_plays_by_its_seat_is_solved_in_each():
 def test_limits_get_a_clear_message():
     with pytest.raises(UsageError, match="limited to 8,000,000 states"):
         optimum("dilemma", list(catalogue.roster("dilemma").baselines), rounds=30, noise=0.1)
-    for unknowable in (lambda view: view.luck < 0.5, axl.Grudger):
+    rng = np.random.default_rng(0)
+    for unknowable in (
+        lambda view: abs(view.luck - 0.1) < 0.01,
+        lambda view: rng.random(len(view.seat)) < 0.5,
+        axl.Grudger,
+    ):
         with pytest.raises(UsageError, match="memory or chance"):
             hagglegym.exploit("dilemma", unknowable)
         assert hagglegym.evaluate_policies("dilemma", "joss", against=[unknowable], deals=2).optimum is None
