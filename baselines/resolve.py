@@ -1,9 +1,11 @@
 """From what a user writes for a POLICY to something that can take a seat."""
 
+import hashlib
 import importlib
 import os
 import re
 import sys
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +13,7 @@ from typing import Any, TypeAlias
 
 from hagglegym.baselines.designs import own_design
 from hagglegym.baselines.roster import Baseline, Roster
-from hagglegym.baselines.run_folder import Run, read_arrays
+from hagglegym.baselines.run_folder import MANIFEST, WEIGHTS, Run, read_arrays
 from hagglegym.envs.errors import UsageError
 from hagglegym.envs.game import Game
 from hagglegym.envs.policy import BatchPolicy, Policy, Script, View
@@ -21,6 +23,7 @@ from hagglegym.envs.settings import Settings, parse_assignments, setting
 PolicyLike: TypeAlias = str | Path | Policy | Baseline | Callable[[View], Any]
 
 SHIPPED = "trained"
+AN_OBJECT = "the Python object "
 
 # Options follow the last colon that is followed by `key=`; other colons belong to a module or a drive.
 _WITH_OPTIONS = re.compile(r"(?P<name>.+?):(?P<options>\s*\w+\s*=[^/\\]*)")
@@ -42,6 +45,8 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
         )
     label = str(wanted).strip()
     name, options = _name_and_options(label)
+    if isinstance(wanted, str) and _is_registered(roster, name) and Path(name, MANIFEST).exists():
+        warnings.warn(f"{name!r} is taken for {game.name}'s own policy. For your run, write ./{name}", stacklevel=1)
     if name in roster.baselines and isinstance(wanted, str):
         return roster.baselines[name].policy(game, label, options)
     if name in roster.named_runs and isinstance(wanted, str):
@@ -65,6 +70,20 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
         raise UsageError(f"There is no run folder or file at {name}.")
     known = [*roster.names, *roster.guests, *[SHIPPED] * bool(roster.shipped)]
     raise unregistered(f"{game.name} policy", name, known)
+
+
+def _is_registered(roster: Roster, name: str) -> bool:
+    return name in (*roster.names, *roster.guests, SHIPPED)
+
+
+def identity_of(roster: Roster, label: str, by_name: bool) -> str:
+    """What tells a policy from another of its name: a run's weights, or that it was given as an object."""
+    name, options = _name_and_options(label)
+    if by_name and _is_registered(roster, name):
+        return label
+    if (weights := Path(name, WEIGHTS)).is_file():
+        return f"{hashlib.sha256(weights.read_bytes()).hexdigest()[:16]} {options}"
+    return label if by_name or Path(name).is_file() else f"{AN_OBJECT}{label}"
 
 
 def _seat_guest(game: Game[Any], roster: Roster, name: str, label: str, options: Mapping[str, Any]) -> Policy:

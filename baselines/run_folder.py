@@ -26,6 +26,7 @@ class Run(pydantic.BaseModel):
     game_version: int
     settings: dict[str, Any]
     against: list[str]
+    identities: list[str] = []  # of those opponents, since a name may come to mean another
     scenario: str | None = None
     seed: int
     command: str | None = None  # if it came from the command line

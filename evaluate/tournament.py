@@ -82,7 +82,7 @@ def play_tournament(
     names = [entrant.name for entrant in entrants]
     count = whole_number("The number of entrants", len(names), 1, MAX_ENTRANTS)
     if twice := [name for name in names if names.count(name) > 1]:
-        raise UsageError(f"{twice[0]!r} is entered twice. Each entrant meets its twin anyway.")
+        raise UsageError(f"{twice[0]!r} is entered twice. Each meets its twin anyway, and a function goes by its name.")
     repetitions = whole_number("repetitions", repetitions, 2, MAX_DEALS)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     size = max(1, SEATS_PER_CHUNK // _seating(game, entrants, seed, 0)[0].size)

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import multiprocessing
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -43,7 +44,8 @@ def map_in_order(
         yield from starmap(work, jobs)
         return
     with _pool(workers, processes) as (pool, size):
-        running = [pool.submit(work, *job) for job in islice(jobs, 2 * size)]
+        # A job that waits in a process pool can't be called back, and would start after Ctrl-C.
+        running = [pool.submit(work, *job) for job in islice(jobs, size if processes else 2 * size)]
         while running:
             yield running.pop(0).result()
             running += [pool.submit(work, *job) for job in islice(jobs, 1)]
@@ -56,7 +58,7 @@ def _pool(workers: int | Cluster, processes: bool) -> Iterator[tuple[Executor, i
         pool = cluster = _RayExecutor(workers.address)
         workers = cluster.cores
     elif processes:
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_the_parent)
     else:
         pool = ThreadPoolExecutor(workers)
     try:
@@ -66,6 +68,14 @@ def _pool(workers: int | Cluster, processes: bool) -> Iterator[tuple[Executor, i
         raise cause if isinstance(cause, UsageError) else error from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _end_with_the_parent() -> None:
+    def watch(parent: Any) -> None:
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, args=[multiprocessing.parent_process()], daemon=True).start()
 
 
 class _RayExecutor(Executor):

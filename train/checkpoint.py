@@ -56,5 +56,6 @@ class Progress:
             self.kept = groups["kept"]
         except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise UsageError(f"{path} is damaged or from another run: {' '.join(str(error).split())[:200]}") from None
-        self.run = saved.model_copy(update={"recipe": self.run.recipe})  # whose steps may have been raised
+        # The steps may have been raised, and an opponent's folder renamed.
+        self.run = saved.model_copy(update={"recipe": self.run.recipe, "against": self.run.against})
         self.learner.num_timesteps = saved.steps

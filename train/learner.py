@@ -49,7 +49,8 @@ def network_for(recipe: Recipe, players: int) -> Network:
     changes = {**recipe.network, "seats": players if recipe.seats == "separate" else 1}
     if recipe.algo == "dqn":
         if recipe.seats == "separate" or recipe.imitate:
-            raise UsageError("DQN learns Q-values, so it can neither imitate nor keep a network for each seat here.")
+            hint = f" The recipe imitates {recipe.imitate!r}: turn that off with --imitate ''." * bool(recipe.imitate)
+            raise UsageError(f"DQN learns Q-values, so it can neither imitate nor keep a network for each seat.{hint}")
         changes["head"] = "q"
     elif changes.get("head") == "q":
         raise UsageError("Bad network setting: only DQN has Q-values.")

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from hagglegym.baselines.resolve import split_policies
 from hagglegym.envs import registry
-from hagglegym.envs.errors import look_up
+from hagglegym.envs.errors import UsageError, look_up
 from hagglegym.envs.settings import Settings, read_toml, setting
 
 
@@ -52,5 +53,10 @@ def recipe_for(game: str, changes: Mapping[str, Any]) -> Recipe:
     values = read_toml(path) if path else {}
     for key, value in changes.items():
         table, dot, part = key.partition(".")
+        if dot and not isinstance(values.get(table, {}), Mapping):
+            raise UsageError(f"Bad recipe setting: {key} names a part of {table}, which is {values[table]!r}.")
         values[table] = {**values.get(table, {}), part: value} if dot else value
+    for key in "against", "compare_with":
+        if isinstance(values.get(key), str):
+            values[key] = split_policies(values[key])
     return Recipe().updated(values, "recipe")

@@ -19,11 +19,10 @@ from hagglegym.baselines.learned import seat_network
 from hagglegym.baselines.matchup import Matchup
 from hagglegym.baselines.networks import Network
 from hagglegym.baselines.resolve import load_run
-from hagglegym.baselines.run_folder import Run, write_atomically
+from hagglegym.baselines.run_folder import WEIGHTS, Run, write_atomically
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.adapters.sb3 import SeatVecEnv
-from hagglegym.envs.errors import whole_number
-from hagglegym.envs.game import Game
+from hagglegym.envs.errors import UsageError, whole_number
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.tables import MAX_TABLES
 from hagglegym.evaluate.compare import compare
@@ -49,12 +48,14 @@ class Plan:
     """A run with all its names resolved."""
 
     matchup: Matchup
+    practice: Matchup  # the same table under the recipe's `game_settings`
     recipe: Recipe
     rivals: Sequence[Policy]  # for the closing comparison
     teacher: Policy | None = None
     seed: int = 0
     device: str = "cpu"
     command: str | None = None
+    identities: Sequence[str] = ()  # of the opponents
 
 
 def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = None) -> Evaluation:
@@ -63,6 +64,11 @@ def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = Non
     with claimed(out, resume):
         if (out / CHECKPOINT).exists():
             progress.restore(out)
+        elif (out / WEIGHTS).exists():
+            raise UsageError(
+                f"{out} has no {CHECKPOINT}, so it can't resume. To go on from its policy, train into a new folder "
+                f"with --imitate {out}."
+            )
         progress.run.write(out)
         with torch_tuned(plan.recipe.threads):
             _learn(plan, progress, out)
@@ -77,6 +83,7 @@ def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = Non
 def _set_up(plan: Plan) -> Progress:
     matchup, recipe, game = plan.matchup, plan.recipe, plan.matchup.game
     seed = whole_number("seed", plan.seed, 0, MAX_TRAINING_SEED)
+    _require_the_same_spaces(plan)
     pool = []
     if recipe.algo == "leaf":
         learner = make_leaf_learner(game, recipe, seed, plan.device)
@@ -92,6 +99,7 @@ def _set_up(plan: Plan) -> Progress:
         game_version=game.version,
         settings=game.settings.model_dump(),
         against=[opponent.name for opponent in matchup.against],
+        identities=list(plan.identities),
         scenario=matchup.scenario.name if matchup.scenario else None,
         seed=seed,
         command=plan.command,
@@ -104,13 +112,17 @@ def _set_up(plan: Plan) -> Progress:
     return Progress(run, learner, pool)
 
 
-def _training_game(plan: Plan) -> Game[Any]:
-    game = plan.matchup.game
-    return type(game)(**{**dict(game.settings), **plan.recipe.game_settings})
+def _require_the_same_spaces(plan: Plan) -> None:
+    real, practice = (
+        (table.game.features.names, table.game.actions, plan.recipe.seats == "separate" and table.game.players)
+        for table in (plan.matchup, plan.practice)
+    )
+    if real != practice:
+        raise UsageError("Bad recipe setting: game_settings would change what the policy sees or does. Use --set.")
 
 
 def _training_env(plan: Plan, network: Network, pool: list[Any]) -> VecEnv:
-    game, against = _training_game(plan), list(plan.matchup.against)
+    game, against = plan.practice.game, list(plan.practice.against)
     if plan.recipe.seats in ("shared", "separate"):
         return AllSeatsVecEnv(game, plan.recipe.envs, network.inputs(observation_box(game)))
     if pool:  # a share of the seats that a deal draws from go to past selves
@@ -125,10 +137,10 @@ def _learn(plan: Plan, progress: Progress, out: Path) -> None:
     learner, recipe, done = progress.learner, plan.recipe, progress.run.steps
     if recipe.algo == "leaf":
         with progress_bar("Training", recipe.steps, done=done, keep=True) as advance:
-            learn_leaf(plan.matchup, _training_game(plan), recipe, progress, out, advance)
+            learn_leaf(plan.matchup, plan.practice.game, recipe, progress, out, advance)
         return
     if plan.teacher and not progress.run.curve:
-        lessons = SeatVecEnv(_training_game(plan), plan.matchup.against, num_envs=recipe.envs, coach=plan.teacher)
+        lessons = SeatVecEnv(plan.practice.game, plan.practice.against, num_envs=recipe.envs, coach=plan.teacher)
         lessons.seed(_table_seed(plan.seed, stage=1))
         began = time.monotonic()
         with progress_bar(f"Imitating {plan.teacher.name}", recipe.imitation_steps, keep=True) as advance:

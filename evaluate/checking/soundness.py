@@ -81,7 +81,8 @@ def _call_each_rule(moment: Moment) -> None:
             if not (isinstance(action, Integral) and 0 <= int(action) < len(allowed) and allowed[int(action)]):
                 raise Failure(f"`default_action` gives {agent} {action!r} {moment.when(row)}, which is not legal.")
             actions[seat] = action
-            rules.observe(state, config, seat, np.zeros(1, game.features.dtype)[0])
+            if rules.observe(state, config, seat, np.zeros(1, game.features.dtype)[0]) is not None:
+                raise Failure("`observe` returns something, which nobody reads. It should write into `view`.")
         if changed := differing(states, before):
             raise Failure(f"Looking at the state changed {listed(changed)}. Only reset, step and resample may write.")
         if not isinstance(status := rules.step(state, config, actions, np.zeros(game.capacity)), Status):

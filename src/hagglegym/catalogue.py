@@ -55,6 +55,11 @@ class Seating:
             self._known[wanted] = resolve_policy(self._game, roster(self._game.name), wanted)
         return self._known[wanted]
 
+    def identity(self, policy: "Policy") -> str:
+        from hagglegym.baselines.resolve import identity_of
+
+        return identity_of(roster(self._game.name), policy.name, by_name=policy in self._known.values())
+
     def policies(self, wanted: "PolicyLike | Sequence[PolicyLike]") -> tuple["Policy", ...]:
         from hagglegym.baselines.resolve import split_policies
 

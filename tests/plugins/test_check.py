@@ -131,6 +131,7 @@ BROKEN = [
         "play",
         "gives player_0 2 at the start, which is not legal",
     ),
+    (lambda game: broken(game, observe=lambda *_: [1.0]), "play", "`observe` returns something"),
     (lambda game: broken(game, {"actions": ("bet", "bet")}), "definition", "Two actions are named 'bet'"),
     (lambda game: broken(game, {"features": None}), "definition", "`features` should be a `Features`, not None"),
     (lambda game: broken(game, {"compiled": True}), "play", "Game 'kuhn' does not compile. Mark each .* with @rule"),

@@ -133,7 +133,14 @@ def test_out_never_overwrites(run, cli):
 
 @pytest.mark.parametrize(
     "mistake",
-    [("--steps", 0), ("--seed", -1), ("--device", "abacus"), ("--recipe", "network.widht=3"), ("--workers", 0)],
+    [
+        ("--steps", 0),
+        ("--seed", -1),
+        ("--device", "abacus"),
+        ("--recipe", "network.widht=3"),
+        ("--recipe", "epochs.x=2"),
+        ("--workers", 0),
+    ],
 )
 def test_a_mistake_leaves_no_folder_behind(tmp_path, cli, mistake):
     code, _, error = cli("train", "market", "--out", tmp_path / "run", *mistake)

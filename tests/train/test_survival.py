@@ -1,5 +1,6 @@
 """Runs under kills, Ctrl-C, a full disk and rivals for their folder."""
 
+import contextlib
 import json
 import multiprocessing
 import os
@@ -10,6 +11,7 @@ import time
 
 import pytest
 import torch
+from filelock import FileLock
 from safetensors import safe_open
 from safetensors.torch import load_file
 
@@ -97,6 +99,27 @@ def test_ctrl_c_saves_and_a_second_run_is_kept_out(tmp_path):
     manifest = json.loads((tmp_path / "run.json").read_text())
     assert child.exitcode == 130 and manifest["steps"] == saved_steps(tmp_path) > 0
     finish(tmp_path)
+
+
+@pytest.mark.parametrize("stop", [lambda pid: os.killpg(pid, signal.SIGINT), lambda pid: os.kill(pid, signal.SIGKILL)])
+def test_stopping_several_seeds_stops_them_all(tmp_path, stop):
+    def work():
+        os.setsid()
+        hagglegym.train_policy("ultimatum", tmp_path, seeds=3, workers=2, **ENDLESS)
+
+    (child := FORK.Process(target=work)).start()
+    folders = [tmp_path / "seed_0", tmp_path / "seed_1"]
+    try:
+        for folder in folders:
+            wait_until_past(folder, -1, child)
+        stop(child.pid)
+        child.join(60)
+        for folder in folders:
+            FileLock(folder / ".lock").acquire(timeout=60)  # free once its worker has ended
+        assert child.exitcode and sorted(tmp_path.iterdir()) == folders
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)
 
 
 def test_a_full_disk_leaves_the_last_checkpoint(tmp_path):

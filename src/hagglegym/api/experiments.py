@@ -47,6 +47,8 @@ def evaluate_policies(
     if replays is not None:
         require_unused(Path(replays))
         whole_number("replay_deals", replay_deals, 1, MAX_REPLAY_DEALS)
+    elif replay_deals != 1:
+        raise UsageError("replay_deals needs a folder to save them in: give replays too.")
     matchup, seating = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))
     if true_or_false("team", team):
         if against is not None:
@@ -92,7 +94,9 @@ def exploit(
     recipe = recipe_for(game, {"final_deals": deals, **({} if steps is None else {"steps": steps})})
     from hagglegym.train.run import Plan, train
 
-    teacher = catalogue.Seating(matchup.game).policy(recipe.imitate) if recipe.imitate else None
+    practice, seating = catalogue.make_matchup(game, [policy], None, {**(settings or {}), **recipe.game_settings})
+    teacher = seating.policy(recipe.imitate) if recipe.imitate else None
+    plan = Plan(matchup, practice, recipe, matchup.against, teacher, seed)
     with tempfile.TemporaryDirectory() as scratch:
-        evaluation = train(Plan(matchup, recipe, matchup.against, teacher, seed), Path(scratch), workers=where)
+        evaluation = train(plan, Path(scratch), workers=where)
     return trained_exploit(matchup.game, evaluation, recipe.steps)

@@ -9,7 +9,6 @@ from hagglegym.envs.errors import UsageError, by_name, true_or_false
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import PolicyLike
-    from hagglegym.baselines.run_folder import Run
 
 
 def train_policy(
@@ -39,6 +38,7 @@ def train_policy(
     `resume` goes on from the folder's checkpoint, as it was set up. `command` is noted in the folder.
     """
     from hagglegym.evaluate.workers import choose_workers
+    from hagglegym.train import resuming
     from hagglegym.train.recipe import recipe_for
 
     self_play, resume = true_or_false("self_play", self_play), true_or_false("resume", resume)
@@ -47,44 +47,31 @@ def train_policy(
     shortcuts = {"seats": "self_play" if self_play else all_seats, "imitate": imitate, "algo": algo, "steps": steps}
     changes = {**by_name("recipe", recipe), **{key: value for key, value in shortcuts.items() if value is not None}}
     out, where, settings = Path(out), choose_workers(workers, ray), by_name("settings", settings)
-    if earlier := _earlier_run(out, seeds) if resume else None:
+    runs = resuming.earlier_runs(out, several=seeds is not None) if resume else []
+    if runs:
+        earlier = runs[0]
         settings, changes = {**earlier.settings, **settings}, {**earlier.recipe, **changes}
         seed = earlier.seed if seed is None else seed
         if against is None and scenario is None:
-            against, scenario = (None, earlier.scenario) if earlier.scenario else (earlier.against, None)
+            against, scenario = resuming.table_of(earlier, out)
         if earlier.game != game:
             raise UsageError(f"{out} holds a run of {earlier.game}, not {game}.")
     chosen = recipe_for(game, changes)
     if against is None and scenario is None:
         against = chosen.against or None
     matchup, seating = catalogue.make_matchup(game, against, scenario, settings)
-    if earlier:
-        names = [opponent.name for opponent in matchup.against]
-        asked = {**dict(matchup.game.settings), **chosen.model_dump(mode="json"), "against": names, "seed": seed}
-        _require_unchanged(earlier, asked, out)
+    identities = [seating.identity(opponent) for opponent in matchup.against]
+    if runs:
+        resuming.require_unchanged(runs, out, matchup, identities, chosen, seed)
     rivals = seating.policies(chosen.compare_with or catalogue.roster(game).field)
-    teacher = seating.policy(chosen.imitate) if chosen.imitate else None
+    practice, seating = catalogue.make_matchup(game, against, scenario, {**settings, **chosen.game_settings})
+    taught = seeds is None and runs and runs[0].curve  # then the teacher need not exist any more
+    teacher = seating.policy(chosen.imitate) if chosen.imitate and not taught else None
 
     from hagglegym.train.run import Plan, train  # last, so that mistakes above need not wait for torch
     from hagglegym.train.seeds import train_seeds
 
-    plan = Plan(matchup, chosen, rivals, teacher, seed or 0, device, command)
+    plan = Plan(matchup, practice, chosen, rivals, teacher, seed or 0, device, command, identities)
     if seeds is None:
         return train(plan, out, resume=resume, workers=where)
     return train_seeds(plan, out, seeds, resume=resume, workers=where)
-
-
-def _earlier_run(out: Path, seeds: int | None) -> "Run | None":
-    """With several seeds, the first. A folder that holds none yet is simply started."""
-    from hagglegym.baselines.run_folder import MANIFEST, Run
-
-    runs = [Run.read(path.parent) for path in out.glob(MANIFEST if seeds is None else f"seed_*/{MANIFEST}")]
-    return min(runs, key=lambda run: run.seed, default=None)
-
-
-def _require_unchanged(earlier: "Run", asked: Mapping[str, Any], out: Path) -> None:
-    for key, value in {**earlier.settings, **earlier.recipe, "against": earlier.against, "seed": earlier.seed}.items():
-        if key not in ("steps", "threads") and asked.get(key) != value:
-            raise UsageError(
-                f"{out} was trained with {key}={value!r}. A resumed run may change only steps and threads."
-            )
