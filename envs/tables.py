@@ -120,7 +120,7 @@ class Tables:
         self.deal(rows)
 
     def _seeds_from(self, seed: int | list[int] | None) -> Array:
-        if isinstance(seed, list) and len(seed) == self.count > 1:
+        if isinstance(seed, list) and len(seed) == self.count:
             return np.array([whole_number("seed", each, 0, MAX_SEED) for each in seed], np.uint64)
         first = secrets.randbits(62) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
         return np.uint64(first) + self._every_row.astype(np.uint64)

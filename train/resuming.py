@@ -34,7 +34,8 @@ def require_unchanged(
 ) -> None:
     first, rule = runs[0], f"A resumed run may change only {' and '.join(MAY_CHANGE)}."
     names = [opponent.name for opponent in matchup.against]
-    if identities != first.identities if first.identities else names != first.against:
+    same_opponents = identities == first.identities if first.identities else names == first.against
+    if not same_opponents:
         changed = ", which have changed since" * (names == first.against)
         raise UsageError(f"{out} was trained with against={first.against!r}{changed}. {rule}")
     asked = {**dict(matchup.game.settings), **recipe.model_dump(mode="json"), "seed": seed}

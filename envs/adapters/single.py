@@ -8,10 +8,11 @@ import gymnasium
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.infos import SeatInfos
 from hagglegym.envs.adapters.one_seat import OneSeat
+from hagglegym.envs.errors import whole_number
 from hagglegym.envs.game import Game, Status
 from hagglegym.envs.policy import Policy
 from hagglegym.envs.records import Array
-from hagglegym.envs.tables import as_actions
+from hagglegym.envs.tables import MAX_SEED, as_actions
 
 
 class SeatEnv(OneSeat, gymnasium.Env):
@@ -25,8 +26,9 @@ class SeatEnv(OneSeat, gymnasium.Env):
         self._over = False
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
+        seed = None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
         self.tables.reset(seed, self._fixed_seat)
-        super().reset(seed=None if seed is None else int(seed))
+        super().reset(seed=seed)
         self._over = False
         return self._observe(illegal=False, elapsed=0)
 

@@ -119,6 +119,8 @@ def test_native_vector_resets_some_tables_as_separate_environments_do(env_id):
     )
     rng = np.random.default_rng(0)
     assert np.array_equal(native.reset(seed=[9, 2, 9])[0], separate.reset(seed=[9, 2, 9])[0])
+    alone = gymnasium.make_vec(env_id, 1, max_cycles=40)
+    assert np.array_equal(alone.reset(seed=[2])[0], alone.reset(seed=2)[0])
     for seed in (None, 5, [1, 7, 3]) * 4:
         actions, mask = random_legal(rng, native.action_masks()), rng.permutation([True, False, False])
         got, expected = (env.step(actions)[:4] for env in (native, separate))
