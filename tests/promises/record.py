@@ -3,9 +3,11 @@
 It never changes what is already noted. A game that must play differently takes a new version.
 """
 
+import importlib
 import inspect
 import json
 import zlib
+from enum import Enum
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,7 @@ from hagglegym.cli import app
 
 HERE = Path(__file__).parent
 GOLDEN, PUBLIC = HERE / "golden", HERE / "public.txt"
+KITS = ("hagglegym.envs.kit", "hagglegym.envs.drawing", "hagglegym.baselines.kit")
 TABLES, STEPS, STRIDE = 4, 3000, 100
 
 
@@ -61,15 +64,25 @@ def figures(result):
     return np.round([*result.by_seat, *result.statistics.values()], 4).tolist()
 
 
+def parameters(name, thing):
+    """Of a function, or of a class whose constructor is written in this package. Only plain defaults are noted."""
+    constructed = inspect.isclass(thing) and thing.__module__.startswith("hagglegym")
+    if not (inspect.isfunction(thing) or (constructed and not issubclass(thing, Exception | Enum))):
+        return
+    for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
+        position = f"{place}: " if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else ""
+        plain = parameter.default is parameter.empty or isinstance(parameter.default, int | float | str | tuple | None)
+        shown = parameter.replace(annotation=parameter.empty, default=parameter.default if plain else ...)
+        yield f"parameter {name}({position}{shown})"
+
+
 def public_surface():
     """A line for each name, parameter, command, flag and id."""
     lines = [f"id {game['id']}" for game in hagglegym.list_games()]
-    for name in hagglegym.__all__:
-        lines.append(f"name {name}")
-        if inspect.isfunction(thing := getattr(hagglegym, name)):
-            for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
-                position = f"{place}: " * (parameter.kind is parameter.POSITIONAL_OR_KEYWORD)
-                lines.append(f"parameter {name}({position}{parameter.replace(annotation=parameter.empty)})")
+    for module in hagglegym, *map(importlib.import_module, KITS):
+        prefix = f"{module.__name__}.".removeprefix("hagglegym.")
+        for name in module.__all__:
+            lines += [f"name {prefix}{name}", *parameters(prefix + name, getattr(module, name))]
     for name, command in typer.main.get_command(app).commands.items():
         lines += [f"command {name} {parameter.opts[0]}" for parameter in command.params]
     return set(lines)

@@ -1,14 +1,18 @@
 """Programs written for a release keep working, and what it stored keeps opening."""
 
+import importlib
 import json
+import re
 import shutil
 
+import gymnasium
 import numpy as np
+import pettingzoo
 import pytest
 
 import hagglegym
 from tests.helpers import ROOT
-from tests.promises.record import GOLDEN, HERE, PUBLIC, behaviour, golden_file, public_surface
+from tests.promises.record import GOLDEN, HERE, KITS, PUBLIC, behaviour, golden_file, public_surface
 
 SAMPLES = HERE / "samples"
 NOTE_IT = "if this is meant to last, run `python -m tests.promises.record`"
@@ -23,6 +27,21 @@ def test_the_public_surface_is_the_listed_one():
 def test_the_docs_list_every_public_name():
     listing = (ROOT / "docs/environments.md").read_text(encoding="utf-8").partition("## Public API")[2]
     assert [name for name in hagglegym.__all__ if f"`{name}`" not in listing] == []
+
+
+@pytest.mark.parametrize("kit", KITS)
+def test_the_docs_list_every_name_for_authors(kit):
+    listing = (ROOT / "docs/extending.md").read_text(encoding="utf-8").partition("## Names for authors")[2]
+    assert [name for name in importlib.import_module(kit).__all__ if not re.search(rf"`{name}[`(]", listing)] == []
+
+
+@pytest.mark.parametrize("entry", hagglegym.list_games(), ids=lambda entry: entry["name"])
+def test_a_stored_env_spec_still_names_its_entry_points(entry):
+    spec = json.loads(gymnasium.spec(entry["id"]).to_json())
+    assert spec["entry_point"] == "hagglegym.api.environments:seat_env"
+    assert spec["vector_entry_point"] == "hagglegym.api.environments:seat_vector_env"
+    for kind, function in ("aec", "env"), ("parallel", "parallel_env"):
+        assert pettingzoo.spec(kind, entry["id"]).entry_point == f"hagglegym.api.environments:{function}"
 
 
 def test_no_version_of_a_game_is_gone():
