@@ -6,11 +6,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hagglegym.envs.errors import UsageError
-from hagglegym.envs.game import Game
-from hagglegym.envs.policy import BatchPolicy, Policy, View
-from hagglegym.envs.records import Array
-from hagglegym.envs.tables import Tables, as_actions
+from hagglegym.envs.core.chance import act_at_random
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.policy import BatchPolicy, Policy, View
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.tables import Tables, as_actions
 
 PROBES = 5  # a function with a generator of its own shows that by answering otherwise
 
@@ -47,8 +48,6 @@ def action_odds(game: Game[Any], policy: Policy, states: Array, seat: int) -> Ar
     asked = tables.view(np.arange(len(states)), np.full(len(states), seat))
     masks = asked.action_mask
     if not isinstance(policy, BatchPolicy):
-        from hagglegym.baselines.roster import act_at_random
-
         if policy.act is not act_at_random:
             raise NoExactAnswer(f"The chances of {policy.name!r} are not known, so there is no exact best reply.")
         return masks / masks.sum(axis=1, keepdims=True)

@@ -11,14 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from hagglegym.baselines.designs import own_design
-from hagglegym.baselines.roster import Baseline, Roster
-from hagglegym.baselines.run_folder import MANIFEST, WEIGHTS, Run, read_arrays
-from hagglegym.envs.errors import UsageError
-from hagglegym.envs.game import Game
-from hagglegym.envs.policy import BatchPolicy, Policy, Script, View
-from hagglegym.envs.registry import unregistered
-from hagglegym.envs.settings import Settings, parse_assignments, setting
+from hagglegym.baselines.learned.run_folder import MANIFEST, WEIGHTS, Run, read_arrays
+from hagglegym.baselines.roster import Baseline, Roster, own_roster
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.policy import BatchPolicy, Policy, Script, View
+from hagglegym.envs.core.registry import unregistered
+from hagglegym.envs.core.settings import Settings, parse_assignments, setting
 
 PolicyLike: TypeAlias = str | Path | Policy | Baseline | Callable[[View], Any]
 
@@ -68,7 +67,7 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
         )
     if isinstance(wanted, Path) or re.search(r"[/\\.]", name):
         raise UsageError(f"There is no run folder or file at {name}.")
-    known = [*roster.names, *roster.guests, *[SHIPPED] * bool(roster.shipped)]
+    known = [*roster.names, *roster.guests, *([SHIPPED] if roster.shipped else [])]
     raise unregistered(f"{game.name} policy", name, known)
 
 
@@ -126,14 +125,14 @@ def split_policies(text: str) -> list[str]:
 def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, Any]) -> Policy:
     run = Run.read(folder)
     run.require_fit(game, label)
-    if run.recipe.get("algo") == "leaf":
-        design = own_design(game.name, "learned_leaf")
-        chosen = design.Options().updated(run.network, "leaf").updated(options, label.partition(":")[0])
-        return design.seat_leaf(game, label, read_arrays(folder), chosen)
+    algo = str(run.recipe.get("algo"))
+    if trainer := own_roster(game.name).trainers.get(algo):
+        chosen = trainer.options.updated(run.network, algo).updated(options, label.partition(":")[0])
+        return trainer().seat(game, label, read_arrays(folder), chosen)
     sample = LearnedOptions().updated(options, "learned policy").sample
-    from hagglegym.baselines import learned  # torch loads only when a network takes a seat
+    from hagglegym.baselines.learned import actor  # torch loads only when a network takes a seat
 
-    return learned.seat_network(label, learned.load_network(folder, run, game), sample, reward_scale=run.reward_scale)
+    return actor.seat_network(label, actor.load_network(folder, run, game), sample, reward_scale=run.reward_scale)
 
 
 def _nearest_run(game: Game[Any], folders: list[Path]) -> Path:
@@ -155,7 +154,7 @@ def _load_archive(game: Game[Any], path: Path, label: str, options: Mapping[str,
         raise UsageError(
             f"Loading {path} unpickles it, which can run any code. If you trust it, say {path}:unpickle=true"
         )
-    from hagglegym.baselines import sb3_models
+    from hagglegym.baselines.learned import sb3_models
 
     return sb3_models.seat_model(game, sb3_models.load_model(path), label, chosen.sample)
 
@@ -179,7 +178,7 @@ def _from_object(game: Game[Any], roster: Roster, thing: Any, label: str, option
     if isinstance(thing, Baseline):
         return thing.policy(game, label, options)
     if _is_sb3_model(thing):
-        from hagglegym.baselines.sb3_models import seat_model
+        from hagglegym.baselines.learned.sb3_models import seat_model
 
         return seat_model(game, thing, label, LearnedOptions().updated(options, "learned policy").sample)
     if options:

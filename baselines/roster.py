@@ -9,15 +9,16 @@ from typing import Any, Self
 import numpy as np
 
 from hagglegym.baselines.exact import Solver
-from hagglegym.envs.chance import pick_allowed
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.errors import UsageError
-from hagglegym.envs.game import Game
-from hagglegym.envs.policy import NO_MEMORY, Policy, Script
-from hagglegym.envs.records import Array, Record
-from hagglegym.envs.registry import Guest
-from hagglegym.envs.settings import Settings
-from hagglegym.envs.viewing.story import Explainer
+from hagglegym.baselines.learned.hooks import NetworkDesign, Trainer
+from hagglegym.envs.core import registry
+from hagglegym.envs.core.chance import act_at_random
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.policy import NO_MEMORY, Policy, Script
+from hagglegym.envs.core.records import Array, Record
+from hagglegym.envs.core.registry import Guest
+from hagglegym.envs.core.settings import Settings
+from hagglegym.envs.viewing.draw.story import Explainer
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Baseline:
     memory: np.dtype = NO_MEMORY
     tabulate: Callable[[Any, Any], Array] | None = None  # `(game, options)` to a record, if not the options' own
 
-    def policy(self, game: Game[Any], label: str, changes: Mapping[str, Any]) -> Policy:
+    def policy(self, game: Game[Any], label: str, changes: Mapping[str, Any]) -> Script:
         options = self.options.updated(changes, self.name)
         return Script(label, self.act, self.tabulate(game, options) if self.tabulate else options.record(), self.memory)
 
@@ -53,6 +54,17 @@ class Scenario:
         return f"{self.name}-v{self.version}"
 
 
+@dataclass(frozen=True)
+class Matchup:
+    """A game with its opponents chosen: what training and evaluation start from."""
+
+    game: Game[Any]
+    against: tuple[Policy, ...]
+    scenario: Scenario | None = None  # only if the table is exactly that scenario's
+    yardsticks: tuple[Policy, ...] = ()  # the policies whose normalised scores are 0 and 1
+    best_reply: Solver | None = None
+
+
 class Roster:
     """The first scenario is the game's default."""
 
@@ -66,12 +78,15 @@ class Roster:
         best_reply: Solver | None = None,
         adopt: Callable[[Any, Any, str], Policy | None] = lambda game, thing, label: None,
         think: Explainer | None = None,
+        network: type[NetworkDesign] | str | None = None,  # as "module:Class", it loads torch only when used
+        trainers: Mapping[str, type[Trainer]] | None = None,  # by the recipe's `algo`
     ) -> None:
         """`adopt(game, thing, label)` seats what only this game can read: a file's path, or a foreign player.
 
         `think(decision)` says why one of its scripts chose as it did.
         """
         self.best_reply, self.adopt, self.think = best_reply, adopt, think
+        self.network, self.trainers = network, dict(trainers or {})
         self.shipped = sorted(path.parent for path in trained.glob("*/run.json")) if trained else []
         self.named_runs = {folder.name: folder for folder in self.shipped if folder.name in named}
         self.baselines = {baseline.name: baseline for baseline in baselines}
@@ -105,9 +120,12 @@ class Roster:
         return twin
 
 
-@rule
-def act_at_random(state: Record, config: Record, seat: Record, options: Record, memory: Record) -> int:
-    return pick_allowed(seat["luck"], seat["mask"])
+def own_roster(game: str) -> Roster:
+    """What the game itself was registered with."""
+    found = registry.loaded(registry.find(game).roster or Roster(), f"the roster of {game!r}")
+    if not isinstance(found, Roster):
+        raise UsageError(f"The roster of {game!r} should be a Roster, not {found!r}.")
+    return found
 
 
 RANDOM = Baseline("random", "any legal action, each as likely as the next", act_at_random)

@@ -7,14 +7,14 @@ import sys
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy and torch load
 
 import hagglegym
-from hagglegym.envs.errors import unknown
+from hagglegym.envs.core.errors import unknown
 
 
 def main(wanted: list[str]) -> int:
     games = [game["name"] for game in hagglegym.list_games()]
     available = [game for game in (*games, "viewing", "growth") if importlib.util.find_spec(f"benchmarks.{game}")]
-    for game in set(wanted) - set(available):
-        sys.exit(str(unknown("benchmark", game, available)))
+    if strange := set(wanted) - set(available):
+        sys.exit(str(unknown("benchmark", min(strange), available)))
     missed = 0
     for game in wanted or available:
         for figure in importlib.import_module(f"benchmarks.{game}").figures():

@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmarks.measure import Figure, Work, peak_megabytes, ratio
 from hagglegym import catalogue
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.engine.tables import Tables
 
 # The game, the policy in every seat, the setting that grows, its smaller value, and the tables played at once.
 SIZES = (
@@ -21,7 +21,7 @@ EVALUATION = "import hagglegym; hagglegym.evaluate_policies('market', 'sniper', 
 
 def whole_games(game: str, policy: str, count: int, worth: int = 1, **settings: Any) -> Work:
     chosen = catalogue.make_game(game, settings)
-    tables, seeds = Tables(chosen, count, catalogue.Seating(chosen).policy(policy)), itertools.count(0, count)
+    tables, seeds = Tables(chosen, count, catalogue.Resolver(chosen).policy(policy)), itertools.count(0, count)
 
     def work() -> int:
         tables.reset(next(seeds))

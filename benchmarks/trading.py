@@ -10,7 +10,7 @@ from benchmarks.trading_fastcatan import sparse_legal
 from benchmarks.trading_search import search_figures
 from benchmarks.workloads import one_seat_steps
 from hagglegym import catalogue
-from hagglegym.envs.trading.state import STATE
+from hagglegym.envs.games.trading.state import STATE
 from hagglegym.evaluate.deals import play_deals
 
 ID = "hagglegym/Trading-v0"

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from hagglegym import catalogue
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.trading import geometry, hands, roads, towns
-from hagglegym.envs.trading.actions import BANK_GET, BANK_GIVE, DETAIL_OF, MOVE_OF, Move
-from hagglegym.envs.trading.pieces import BANK_RATE, CARD_NAMES, NOBODY, NOTHING, RESOURCE_NAMES
-from hagglegym.envs.trading.rules import apply_move
-from hagglegym.envs.trading.state import Phase
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.trading import geometry, hands, roads, towns
+from hagglegym.envs.games.trading.actions import BANK_GET, BANK_GIVE, DETAIL_OF, MOVE_OF, Move
+from hagglegym.envs.games.trading.pieces import BANK_RATE, CARD_NAMES, NOBODY, NOTHING, RESOURCE_NAMES
+from hagglegym.envs.games.trading.rules import apply_move
+from hagglegym.envs.games.trading.state import Phase
 
 RESOURCES, CARDS = ([name.upper() for name in names] for names in (RESOURCE_NAMES, CARD_NAMES))
 PHASES = {
@@ -66,7 +66,7 @@ class Guest:
         self.theirs, self.seat, self.effort = game.state, seat, effort
         self.chart = Chart(game.state.board.map)
         self.game = catalogue.make_game("trading", {"offers": 0, "board": self.chart.board})
-        self.tables = Tables(self.game, 1, coach=catalogue.Seating(self.game).policy(policy))
+        self.tables = Tables(self.game, 1, teacher=catalogue.Resolver(self.game).policy(policy))
         self.tables.reset(game.seed)
         self.state = self.tables.states[0]
         self.refused = 0

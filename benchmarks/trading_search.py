@@ -11,8 +11,8 @@ from benchmarks import trading_peers as peers
 from benchmarks.measure import Figure, Work, rate
 from benchmarks.trading_bridge import Match
 from hagglegym import catalogue
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.trading.state import Phase
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.trading.state import Phase
 
 TABLES = 32
 ROUNDS = 5
@@ -21,7 +21,7 @@ PEER_GAMES = 8
 
 def self_play(policy: str) -> Work:
     game = catalogue.make_game("trading", {})
-    tables, seeds = Tables(game, TABLES, catalogue.Seating(game).policy(policy)), itertools.count(0, TABLES)
+    tables, seeds = Tables(game, TABLES, catalogue.Resolver(game).policy(policy)), itertools.count(0, TABLES)
     tables.reset(next(seeds))
 
     def work() -> int:
@@ -34,7 +34,7 @@ def self_play(policy: str) -> Work:
 def thinking_time(policy: str, seed: int) -> float:
     """Milliseconds for each decision that weighs something: a choice, other than an offer's recipients or reason."""
     game = catalogue.make_game("trading", {})
-    tables = Tables(game, TABLES, coach=catalogue.Seating(game).policy(policy))
+    tables = Tables(game, TABLES, teacher=catalogue.Resolver(game).policy(policy))
     tables.reset(seed)
     seconds = decisions = 0.0
     while not tables.records["status"].all():

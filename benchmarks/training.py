@@ -7,7 +7,7 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 
 import hagglegym
 from benchmarks.measure import Figure, Work, ratio
-from hagglegym.baselines.networks import Network
+from hagglegym.baselines.learned.networks import Network
 from hagglegym.train.learner import make_learner, torch_tuned
 from hagglegym.train.recipe import recipe_for
 

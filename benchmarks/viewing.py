@@ -34,7 +34,7 @@ def figures() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         for game, against, most_megabytes, most_seconds in PAGES:
             games = (hagglegym.watch(game, against=against, seed=seed) for seed in range(SEEDS))
-            longest, path = max(games, key=lambda showing: showing.to_dict()["steps"]), Path(folder) / "game.html"
+            longest, path = max(games, key=lambda watched: watched.to_dict()["steps"]), Path(folder) / "game.html"
             longest.save(path, overwrite=True)
             name, steps = f"{game}, {against or 'default'} seats", longest.to_dict()["steps"]
             detail = f"{steps:,} steps, the longest of {SEEDS} games"

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.baselines.run_folder import Run
-from hagglegym.evaluate.display import figure, span
+from hagglegym.baselines.learned.run_folder import Run
+from hagglegym.evaluate.output.text import figure, span
 
 SEED = 2026
 DEALS = {"market": 300, "dilemma": 5000, "trading": 50, "ultimatum": 5000, "auction": 50_000, "farm": 40}

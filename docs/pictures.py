@@ -15,17 +15,17 @@ from playwright.sync_api import Page, expect
 import hagglegym
 from benchmarks.browser import LAPTOP, chromium
 from hagglegym.api.viewing import open_table
-from hagglegym.envs.farm import view as farm_view
-from hagglegym.envs.market.picture import CARRYING
-from hagglegym.envs.market.state import Activity
-from hagglegym.envs.trading.state import Answer, Phase
-from hagglegym.envs.viewing.showing import Showing
+from hagglegym.envs.games.farm import text as farm_view
+from hagglegym.envs.games.market.picture import CARRYING
+from hagglegym.envs.games.market.state import Activity
+from hagglegym.envs.games.trading.state import Answer, Phase
+from hagglegym.envs.viewing.watched_game import WatchedGame
 
 IMAGES = Path(__file__).with_name("images")
 
 
-def open_at(page: Page, scratch: Path, showing: Showing, step: int) -> None:
-    showing.save(scratch / "game.html", overwrite=True)
+def open_at(page: Page, scratch: Path, watched: WatchedGame, step: int) -> None:
+    watched.save(scratch / "game.html", overwrite=True)
     page.goto((scratch / "game.html").as_uri())
     expect(page.locator("#position")).to_contain_text("0 / ")
     page.locator("#scrubber").fill(str(step))
@@ -38,22 +38,22 @@ def screenshot(page: Page) -> bytes:
 
 def market(page: Page, scratch: Path) -> bytes:
     """The learner's inspector, late in a shift, while it leads an auction and others are at work."""
-    showing = hagglegym.watch("market", seed=2)
+    watched = hagglegym.watch("market", seed=2)
 
     def liveliness(tick: int) -> tuple[bool, int]:
-        doing = showing._steps[tick - 1].after["robots"]["activity"].tolist()
+        doing = watched._steps[tick - 1].after["robots"]["activity"].tolist()
         return doing[2] == Activity.LEADING, doing.count(Activity.LEADING) * sum(map(doing.count, CARRYING))
 
-    open_at(page, scratch, showing, max(range(280, 390), key=liveliness))
+    open_at(page, scratch, watched, max(range(280, 390), key=liveliness))
     page.locator('[data-key="fleet2"]').click()
     return screenshot(page)
 
 
 def trading(page: Page, scratch: Path) -> bytes:
     """The reasons behind the last counter of a game between bargainers."""
-    showing = hagglegym.watch("trading", against="bargainer", seed=3)
-    answers = ((number, step) for number, step in enumerate(showing._steps, 1) if step.before["phase"] == Phase.ANSWER)
-    open_at(page, scratch, showing, max(n for n, step in answers if Answer.COUNTER in step.after["seats"]["answer"]))
+    watched = hagglegym.watch("trading", against="bargainer", seed=3)
+    answers = ((number, step) for number, step in enumerate(watched._steps, 1) if step.before["phase"] == Phase.ANSWER)
+    open_at(page, scratch, watched, max(n for n, step in answers if Answer.COUNTER in step.after["seats"]["answer"]))
     page.locator("#log li.latest", has_text="counters").first.get_by_text("Why?").click()
     return screenshot(page)
 
@@ -61,9 +61,9 @@ def trading(page: Page, scratch: Path) -> bytes:
 def play(page: Page, scratch: Path) -> bytes:
     """A person composes an offer, some turns into a game."""
     with open_table("trading", "bargainer", None, {}, 0, 1, scratch / "game.json", False, 0) as server:
-        match = server.sitting.match
+        match = server.session.match
         while match.playback.state["turns"] < 20 or match.playback.state["phase"] != Phase.MAIN:
-            server.sitting.move(len(match.steps), min(match.playback.legal(0), key=match.game.actions.__getitem__))
+            server.session.move(len(match.steps), min(match.legal(), key=match.game.actions.__getitem__))
         threading.Thread(target=server.serve_forever, daemon=True).start()
         page.goto(server.url)
         expect(page.locator("#menu")).to_contain_text("End turn")
@@ -83,8 +83,8 @@ def still(game: str, policies: str, seed: int, **settings: object) -> Callable[[
 
 def farm(page: Page, scratch: Path) -> bytes:
     """Planners late in a season, with many things ripe and no bot hiding another."""
-    showing = hagglegym.watch("farm", against="planner", seed=1)
-    game, steps = showing._game, showing._steps
+    watched = hagglegym.watch("farm", against="planner", seed=1)
+    game, steps = watched._game, watched._steps
 
     def clarity(number: int) -> tuple[bool, int]:
         state, config = steps[number - 1].after, game.config[0]
@@ -94,7 +94,7 @@ def farm(page: Page, scratch: Path) -> bytes:
         return min(math.dist(*pair) for pair in itertools.combinations(bots, 2)) > 2, len(ripe)
 
     best = max(range(len(steps) * 6 // 10, len(steps) * 9 // 10), key=clarity)
-    showing.save(scratch / "still.png", step=best, overwrite=True)
+    watched.save(scratch / "still.png", step=best, overwrite=True)
     return (scratch / "still.png").read_bytes()
 
 

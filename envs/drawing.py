@@ -1,32 +1,46 @@
 """Public: all that a game's picture needs. `docs/extending.md` describes each name."""
 
-from hagglegym.envs.viewing.charts import Series, chart
-from hagglegym.envs.viewing.menu import Button, Menu
-from hagglegym.envs.viewing.picture import Picture
-from hagglegym.envs.viewing.scene import (
+from hagglegym.envs.engine.observers import Step
+from hagglegym.envs.viewing.draw.charts import Series, chart, growing_span
+from hagglegym.envs.viewing.draw.menu import Button, Field, Form, Menu, amount_form
+from hagglegym.envs.viewing.draw.picture import Picture
+from hagglegym.envs.viewing.draw.scene import (
+    BAD,
+    FAINT,
+    GAP,
+    GOLD,
+    GOOD,
     INK,
     MARGIN,
     MUTED,
     SIDE,
     STAGE,
+    WASH,
     WHITE,
     Group,
     Panel,
+    Point,
     Scene,
     Shape,
+    bolt,
     box,
     clipped,
     disc,
     line,
     meter,
+    placed,
     polygon,
+    regular,
     text,
     titled,
+    wrapped,
 )
-from hagglegym.envs.viewing.story import Line, Remark, Section, Step
+from hagglegym.envs.viewing.draw.seats import badge, seat_colour, token
+from hagglegym.envs.viewing.draw.story import Line, Remark, Section
 
 __all__ = [
-    "INK", "MARGIN", "MUTED", "SIDE", "STAGE", "WHITE", "Button", "Group", "Line", "Menu", "Panel", "Picture", "Remark",
-    "Scene", "Section", "Series", "Shape", "Step", "box", "chart", "clipped", "disc", "line", "meter", "polygon",
-    "text", "titled",
+    "BAD", "FAINT", "GAP", "GOLD", "GOOD", "INK", "MARGIN", "MUTED", "SIDE", "STAGE", "WASH", "WHITE", "Button",
+    "Field", "Form", "Group", "Line", "Menu", "Panel", "Picture", "Point", "Remark", "Scene", "Section", "Series",
+    "Shape", "Step", "amount_form", "badge", "bolt", "box", "chart", "clipped", "disc", "growing_span", "line", "meter",
+    "placed", "polygon", "regular", "seat_colour", "text", "titled", "token", "wrapped",
 ]  # fmt: skip

@@ -1,14 +1,37 @@
 """Public: all that a game's rules need. `docs/extending.md` describes each name."""
 
-from hagglegym.envs.chance import STREAM, below, open_stream, pick_allowed, poisson, shuffle, uniform, uniform_for
-from hagglegym.envs.compiled import clear, inlined_rule, rule
-from hagglegym.envs.features import Feature, Features
-from hagglegym.envs.game import Game, Rules, Status
-from hagglegym.envs.records import Array, Record, layout, pack
-from hagglegym.envs.settings import Settings, fixed, setting
+from hagglegym.envs.compiled import (
+    WINDOW,
+    borrow,
+    clear,
+    count_bits,
+    fill_where,
+    flags_as_bits,
+    inlined_rule,
+    lowest_bit,
+    rule,
+    run_compiled,
+)
+from hagglegym.envs.core.chance import (
+    STREAM,
+    below,
+    derive,
+    open_stream,
+    pick_allowed,
+    poisson,
+    shuffle,
+    uniform,
+    uniform_for,
+)
+from hagglegym.envs.core.errors import UsageError, unknown
+from hagglegym.envs.core.features import Feature, Features
+from hagglegym.envs.core.game import Chance, Game, Rules, Status
+from hagglegym.envs.core.records import Array, Record, layout, pack
+from hagglegym.envs.core.settings import Settings, fixed, read_toml, setting
 
 __all__ = [
-    "STREAM", "Array", "Feature", "Features", "Game", "Record", "Rules", "Settings", "Status", "below", "clear",
-    "fixed", "inlined_rule", "layout", "open_stream", "pack", "pick_allowed", "poisson", "rule", "setting", "shuffle",
-    "uniform", "uniform_for",
+    "STREAM", "WINDOW", "Array", "Chance", "Feature", "Features", "Game", "Record", "Rules", "Settings", "Status",
+    "UsageError", "below", "borrow", "clear", "count_bits", "derive", "fill_where", "fixed", "flags_as_bits",
+    "inlined_rule", "layout", "lowest_bit", "open_stream", "pack", "pick_allowed", "poisson", "read_toml", "rule",
+    "run_compiled", "setting", "shuffle", "uniform", "uniform_for", "unknown",
 ]  # fmt: skip

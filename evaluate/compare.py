@@ -1,17 +1,22 @@
 """Put each policy at the same tables, on the same deals, and compare them deal by deal."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from hagglegym.baselines.exact import NoExactAnswer
-from hagglegym.baselines.matchup import Matchup
-from hagglegym.envs.errors import UsageError, whole_number
-from hagglegym.envs.policy import BatchPolicy, Policy
-from hagglegym.envs.tables import MAX_SEED
-from hagglegym.evaluate.deals import MAX_DEALS, Tally, play_deals
+from hagglegym.baselines.roster import Matchup
+from hagglegym.envs.core.errors import UsageError, whole_number
+from hagglegym.envs.core.policy import BatchPolicy, Policy
+from hagglegym.envs.engine.tables import MAX_SEED, Tables
+from hagglegym.envs.viewing.replay.recorder import Recorder
+from hagglegym.evaluate.deals import MAX_DEALS, DealRange, Tally, play_deals
+from hagglegym.evaluate.evaluation import Difference, Evaluation, Result
 from hagglegym.evaluate.intervals import interval
-from hagglegym.evaluate.progress import progress_bar
-from hagglegym.evaluate.results import Difference, Evaluation, Result, provenance
+from hagglegym.evaluate.output.progress import progress_bar
+from hagglegym.evaluate.results import provenance
 from hagglegym.evaluate.workers import Workers
+
+MAX_REPLAY_DEALS = 1000
 
 
 def compare(
@@ -91,3 +96,13 @@ def _difference(matchup: Matchup, policy: Policy, reference: Policy, tallies: di
     bounds = matchup.game.metric_bounds
     widest = bounds and (bounds[0] - bounds[1], bounds[1] - bounds[0])
     return Difference(policy.name, reference.name, float(gaps.mean()), interval(gaps, widest))
+
+
+def save_replays(matchup: Matchup, policies: Sequence[Policy], folder: Path, *, deals: int, seed: int) -> None:
+    """Play the first deals again, from every seat. A file's name has its policy's place in `policies`."""
+    for place, policy in enumerate(policies):
+        tables = Tables(matchup.game, 1, policy, matchup.against)
+        Recorder(tables, folder, f"{matchup.game.name}-policy{place}")
+        for deal in range(deals):
+            for seat in range(matchup.game.players if matchup.against else 1):  # a team has every seat at once
+                tables.start(seed, DealRange.FINAL + deal, seat)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from hagglegym.envs.game import Game, Status
-from hagglegym.envs.policy import Policy
-from hagglegym.envs.records import Array
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.core.game import Game, Status
+from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.tables import Tables
 from hagglegym.evaluate.workers import Workers, map_in_order
 
 GAMES_PER_CHUNK = 512  # fixed, so that a policy sees the same batches with any number of workers
@@ -80,7 +80,8 @@ def _play_chunk(game: Game[Any], policy: Policy, against: Sequence[Policy], seed
     tables = Tables(game, len(deals) * games_a_deal, policy, against)
     tables.start(seed, np.repeat(np.array(deals), games_a_deal), seats)
 
-    own = np.arange(len(seats)) * games_a_deal // players, seats
+    table_of_seat = np.arange(len(seats)) if against else np.repeat(np.arange(len(deals)), players)
+    own = table_of_seat, seats
     scores = game.scores(tables.states, tables.seats["total"])
     own_scores = scores[own].reshape(len(deals), players)
     sums = {("statistic", name): _sum(figures[own]) for name, figures in game.statistics(tables.states).items()}

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from hagglegym.envs.errors import UsageError, whole_number
-from hagglegym.envs.files import write_csv
-from hagglegym.envs.game import Game
-from hagglegym.envs.policy import Policy
-from hagglegym.envs.records import Array
-from hagglegym.evaluate.display import table
+from hagglegym.envs.core.errors import UsageError, whole_number
+from hagglegym.envs.core.files import write_csv
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.core.records import Array
+from hagglegym.evaluate.output.text import table
 from hagglegym.evaluate.results import Document, provenance
 from hagglegym.evaluate.tournament import play_tournament
 from hagglegym.evaluate.workers import Workers
@@ -50,12 +50,12 @@ class Evolution(Document):
         return f"{title}\n\n{table(['policy', 'start', 'peak', 'end', 'extinct in generation'], rows)}"
 
     def _write_files(self, folder: Path) -> None:
-        from hagglegym.evaluate.pictures import draw_shares
+        from hagglegym.evaluate.output.plots import draw_shares
 
         write_csv(
             folder / "shares.csv", ["generation", *self.entrants], ([g, *row] for g, row in enumerate(self.shares))
         )
-        draw_shares(self, folder / "shares.png")
+        draw_shares(f"{self.game}: evolution", self.entrants, self.shares, folder / "shares.png")
 
 
 def evolve(

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special, stats
 
-from hagglegym.envs.records import Array
+from hagglegym.envs.core.records import Array
 
 CONFIDENCE = 0.95
 RESAMPLES = 2000

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from hagglegym.evaluate.display import breakdown, figure, heading, span, summary
-from hagglegym.evaluate.results import Evaluation
+from hagglegym.evaluate.evaluation import Evaluation, breakdown, heading, summary
+from hagglegym.evaluate.output.text import figure, span
 
 STYLE = """
 :root { color-scheme: light dark; --ink: #2563eb; --rule: #8884; }

@@ -1,4 +1,4 @@
-"""What an evaluation reports."""
+"""What every kind of result has in common."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -6,9 +6,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
-from hagglegym.envs.errors import UsageError
-from hagglegym.envs.files import require_unused
-from hagglegym.envs.game import Game
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.files import require_unused
+from hagglegym.envs.core.game import Game
 
 RESULTS_FORMAT = 1
 PACKAGE_VERSION = version("hagglegym")
@@ -59,45 +59,3 @@ def provenance(game: Game[Any], seed: int) -> dict[str, Any]:
         "config": game.settings.model_dump(),
         "hagglegym_version": PACKAGE_VERSION,
     }
-
-
-@dataclass(frozen=True)
-class Result:
-    policy: str
-    mean: float
-    ci: tuple[float, float]
-    by_seat: list[float]
-    games: int
-    score: float | None  # 0 for `random`, 1 for the scenario's yardstick
-    regret: float | None  # the optimum less the mean, where the optimum is known
-    actions: str | None  # for learned policies: "likeliest" or "sampled"
-    cut_off: int
-    illegal_moves: int
-    opponents: dict[str, float]
-    statistics: dict[str, float]
-
-
-@dataclass(frozen=True)
-class Difference:
-    """`policy` less `reference`, paired by deal."""
-
-    policy: str
-    reference: str
-    mean: float
-    ci: tuple[float, float]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Evaluation(Document):
-    deals: int
-    results: list[Result]
-    differences: list[Difference]
-    against: list[str]
-    scenario: str | None
-    yardstick: str | None
-    optimum: float | None  # what the exact best reply expects at these tables
-
-    def __str__(self) -> str:
-        from hagglegym.evaluate.display import as_text
-
-        return as_text(self)

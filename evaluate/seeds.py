@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hagglegym.baselines.matchup import Matchup
-from hagglegym.envs.policy import Policy
+from hagglegym.baselines.roster import Matchup
+from hagglegym.envs.core.policy import Policy
 from hagglegym.evaluate.deals import play_deals
-from hagglegym.evaluate.display import figure, span, table
 from hagglegym.evaluate.intervals import interval_over_seeds
+from hagglegym.evaluate.output.text import figure, span, table
 from hagglegym.evaluate.results import Document, provenance
 from hagglegym.evaluate.workers import Workers
 

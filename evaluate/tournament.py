@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from hagglegym.envs.errors import UsageError, whole_number
-from hagglegym.envs.files import write_csv
-from hagglegym.envs.game import Game, Status
-from hagglegym.envs.policy import Policy, Script
-from hagglegym.envs.records import Array
-from hagglegym.envs.tables import MAX_SEED, Tables
+from hagglegym.envs.core.errors import UsageError, whole_number
+from hagglegym.envs.core.files import write_csv
+from hagglegym.envs.core.game import Game, Status
+from hagglegym.envs.core.policy import Policy, Script
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.seating import round_robin
+from hagglegym.envs.engine.tables import MAX_SEED, Tables
 from hagglegym.evaluate.deals import MAX_DEALS, DealRange
-from hagglegym.evaluate.display import figure, span, table
 from hagglegym.evaluate.intervals import intervals
-from hagglegym.evaluate.progress import progress_bar
+from hagglegym.evaluate.output.progress import progress_bar
+from hagglegym.evaluate.output.text import figure, span, table
 from hagglegym.evaluate.results import Document, provenance
 from hagglegym.evaluate.workers import Workers, map_in_order
 
@@ -66,14 +67,17 @@ class Tournament(Document):
         )
 
     def _write_files(self, folder: Path) -> None:
-        from hagglegym.evaluate.pictures import draw_payoffs
+        from hagglegym.evaluate.output.plots import draw_payoffs
 
         headers = ["rank", "policy", self.metric, "low", "high", *self.statistics, "illegal_moves"]
         write_csv(folder / "ranking.csv", headers, self._ranking_rows())
         for name, matrix in {"payoffs": self.payoffs, **self.statistics}.items():
             rows = ([entrant, *row] for entrant, row in zip(self.entrants, matrix, strict=True))
             write_csv(folder / f"{name}.csv", ["policy", *self.entrants], rows)
-        draw_payoffs(self, folder / "payoffs.png")
+        names = [standing.policy for standing in self.ranking]
+        order = [self.entrants.index(name) for name in names]
+        payoffs = np.array(self.payoffs, float)[np.ix_(order, order)]
+        draw_payoffs(f"{self.game}: the row's {self.metric} against the column", names, payoffs, folder / "payoffs.png")
 
 
 def play_tournament(
@@ -85,7 +89,7 @@ def play_tournament(
         raise UsageError(f"{twice[0]!r} is entered twice. Each meets its twin anyway, and a function goes by its name.")
     repetitions = whole_number("repetitions", repetitions, 2, MAX_DEALS)
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    size = max(1, SEATS_PER_CHUNK // _seating(game, entrants, seed, 0)[0].size)
+    size = max(1, SEATS_PER_CHUNK // round_robin(game.players, count, seed, 0, _once_a_pair(game, entrants))[0].size)
     chunks = ((game, entrants, seed, range(at, min(at + size, repetitions))) for at in range(0, repetitions, size))
 
     sums: dict[Any, Any] = {}
@@ -96,7 +100,8 @@ def play_tournament(
             sums = {key: sums.get(key, 0) + value for key, value in chunk_sums.items()}
             done += len(means)
             advance(len(means))
-    block_sizes = (repetitions - 1 - np.arange(len(blocks))) // len(blocks) + 1
+    in_every_block, left_over = divmod(repetitions, len(blocks))
+    block_sizes = in_every_block + (np.arange(len(blocks)) < left_over)
     cis = intervals(blocks.T / block_sizes, game.metric_bounds)
     figures = {key[1]: value for key, value in sums.items() if isinstance(key, tuple)}
     standings = [
@@ -135,26 +140,13 @@ def _once_a_pair(game: Game[Any], entrants: Sequence[Policy]) -> bool:
     return game.players == 2 and game.symmetric and all(isinstance(entrant, Script) for entrant in entrants)
 
 
-def _seating(game: Game[Any], entrants: Sequence[Policy], seed: int, repetition: int) -> tuple[Array, Array]:
-    """One repetition's games: who sits where as `[game, seat]`, and the deal that each plays."""
-    count = len(entrants)
-    if game.players == 2:
-        meetings = np.ones((count, count))
-        pairs = np.argwhere(np.triu(meetings) if _once_a_pair(game, entrants) else meetings)
-        return pairs, np.full(len(pairs), repetition)
-    # Too many tables to play them all: each entrant hosts one, with guests drawn by lot, in every rotation.
-    tables = np.random.default_rng([seed, repetition]).integers(count, size=(count, game.players))
-    tables[:, 0] = np.arange(count)
-    rotations = np.concatenate([np.roll(tables, shift, axis=1) for shift in range(game.players)])
-    return rotations, np.tile(repetition * count + np.arange(count), game.players)
-
-
 def _play_chunk(
     game: Game[Any], entrants: Sequence[Policy], seed: int, repetitions: range
 ) -> tuple[Array, dict[Any, Any]]:
     """Each entrant's mean in each repetition, and sums that add up across chunks."""
     count, once = len(entrants), _once_a_pair(game, entrants)
-    seating, deals = map(np.concatenate, zip(*(_seating(game, entrants, seed, r) for r in repetitions), strict=True))
+    rounds = [round_robin(game.players, count, seed, repetition, once) for repetition in repetitions]
+    seating, deals = map(np.concatenate, zip(*rounds, strict=True))
     tables = Tables(game, len(seating), entrants[0], entrants[1:])
     tables.start_seated(seed, DealRange.FINAL + deals, seating)
     scores = game.scores(tables.states, tables.seats["total"])
@@ -170,7 +162,8 @@ def _play_chunk(
             sums += [np.bincount(pairs, values, count * count) for values in (parts, known.ravel())]
         return sums.reshape(2, count, count)
 
-    cells = (np.arange(len(seating))[:, None] * len(repetitions) // len(seating) * count + seating).ravel()
+    repetition_of_game = np.repeat(np.arange(len(repetitions)), len(seating) // len(repetitions))
+    cells = np.ravel_multi_index((repetition_of_game[:, None], seating), (len(repetitions), count)).ravel()
     means = np.bincount(cells, (scores * weights).ravel()) / np.bincount(cells, weights.ravel())
     return means.reshape(-1, count), {
         "scores": by_pair(scores),

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import islice, starmap
 from typing import Any, TypeAlias, TypeVar
 
-from hagglegym.envs.errors import UsageError, whole_number
+from hagglegym.envs.core.errors import UsageError, whole_number
 
 R = TypeVar("R")
 

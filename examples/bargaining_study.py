@@ -9,7 +9,7 @@ import numpy as np
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.engine.tables import Tables
 from hagglegym.evaluate.deals import DealRange
 from hagglegym.evaluate.intervals import interval
 from hagglegym.evaluate.workers import map_in_order
@@ -41,7 +41,7 @@ class Study:
 
     def wins(self, names: list[str], seatings: np.ndarray, deals: int, seed: int) -> np.ndarray:
         """Who won, as `[deal, seating, seat]`. A seating names each seat's policy by its place in `names`."""
-        first, *others = catalogue.Seating(self.game).policies(names)
+        first, *others = catalogue.Resolver(self.game).policies(names)
 
         def play(numbers: np.ndarray) -> np.ndarray:
             tables = Tables(self.game, len(numbers) * len(seatings), first, others)

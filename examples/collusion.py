@@ -9,7 +9,7 @@ import numpy as np
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.engine.tables import Tables
 from hagglegym.evaluate.deals import DealRange
 from hagglegym.evaluate.intervals import interval
 
@@ -28,7 +28,7 @@ RECIPE = {
 def prices_and_profit(fleet: list[str]) -> np.ndarray:
     """For each fresh deal: prices as a share of rewards, and the profit of a robot."""
     game = catalogue.make_game("market", {})
-    policies = catalogue.Seating(game).policies(fleet)
+    policies = catalogue.Resolver(game).policies(fleet)
     tables = Tables(game, DEALS, policies[0], policies[1:])
     tables.start(0, DealRange.FINAL + np.arange(DEALS))
     return np.array(

@@ -6,10 +6,10 @@ from collections import Counter
 import numpy as np
 
 from hagglegym import UsageError, catalogue
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.trading.actions import DETAIL_OF, MOVE_OF, Move
-from hagglegym.envs.trading.state import Phase, public_points
-from hagglegym.envs.trading.terms import GET_COUNT, GIVE_COUNT
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.trading.actions import DETAIL_OF, MOVE_OF, Move
+from hagglegym.envs.games.trading.state import Phase, public_points
+from hagglegym.envs.games.trading.terms import GET_COUNT, GIVE_COUNT
 from hagglegym.evaluate.deals import DealRange
 
 SEATS = 4
@@ -27,8 +27,10 @@ ROWS = {  # a count, and what it is a share of
 
 
 def count_habits(policy: str, against: str, deals: int, seed: int) -> Counter:
-    matchup, seating = catalogue.make_matchup("trading", against, None, {})
-    tables = Tables(matchup.game, SEATS * deals, None, matchup.against, skip_forced=True, coach=seating.policy(policy))
+    matchup, resolver = catalogue.make_matchup("trading", against, None, {})
+    tables = Tables(
+        matchup.game, SEATS * deals, None, matchup.against, skip_forced=True, teacher=resolver.policy(policy)
+    )
     tables.start(seed, np.repeat(DealRange.FINAL + np.arange(deals), SEATS), np.tile(np.arange(SEATS), deals))
     counts, accept = Counter(), matchup.game.actions.index("accept")
     while (playing := tables.records["status"] == 0).any():

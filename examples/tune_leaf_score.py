@@ -13,8 +13,8 @@ import numpy as np
 
 from hagglegym.baselines.trading.search.leaf import WEIGHTS, WEIGHTS_FILE
 from hagglegym.baselines.trading.search.seats import SEARCHER
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.trading.game import Trading
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.trading.game import Trading
 from hagglegym.evaluate.deals import DealRange
 
 TRIALS = 50  # in a round

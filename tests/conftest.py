@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from pettingzoo.env_registry.registration import aec_registry, parallel_registry
 
 from hagglegym.cli import main
-from hagglegym.envs import registry
+from hagglegym.envs.core import registry
 from tests.helpers import EXAMPLE
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # test workers already fill the cores

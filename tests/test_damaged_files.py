@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import hagglegym
 from hagglegym import UsageError, catalogue
-from hagglegym.envs.settings import read_toml
+from hagglegym.envs.core.settings import read_toml
 from tests.helpers import ROOT
 
 SAMPLES = ROOT / "tests/promises/samples"

@@ -9,7 +9,7 @@ import webbrowser
 import pytest
 
 from docs.update_tables import refreshed
-from hagglegym.envs.viewing.server import PlayServer
+from hagglegym.envs.viewing.web.server import PlayServer
 from hagglegym.train import recipe
 from tests.helpers import ROOT
 

@@ -4,8 +4,8 @@ import pytest
 
 import hagglegym
 from hagglegym import catalogue
+from hagglegym.baselines.learned.run_folder import Run
 from hagglegym.baselines.market import FLEET
-from hagglegym.baselines.run_folder import Run
 
 pytestmark = pytest.mark.slow
 
@@ -49,9 +49,9 @@ def test_in_the_dilemma_it_leads_the_round_robin(scenario, places):
 def test_in_auctions_it_gets_nine_tenths_of_the_best_reply(scenario):
     from hagglegym.baselines.auction.best_reply import _bid_odds, expected_profits
 
-    matchup, seating = catalogue.make_matchup("auction", None, scenario, {})
+    matchup, resolver = catalogue.make_matchup("auction", None, scenario, {})
     (profits,) = expected_profits(matchup.game, matchup.against)
-    assert (profits * _bid_odds(matchup.game, seating.policy("trained"), 0)).sum() > 0.9 * profits.max(axis=1).sum()
+    assert (profits * _bid_odds(matchup.game, resolver.policy("trained"), 0)).sum() > 0.9 * profits.max(axis=1).sum()
 
 
 def test_in_the_ultimatum_it_is_near_the_optimum():

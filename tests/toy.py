@@ -6,13 +6,24 @@ Seat 0 also collects a head start, and both share the deal's luck, which has a m
 
 import numpy as np
 
-from hagglegym.envs.chance import STREAM, below, open_stream, uniform
-from hagglegym.envs.compiled import clear, rule
-from hagglegym.envs.features import Feature, Features
-from hagglegym.envs.game import Game, Rules, Status
-from hagglegym.envs.policy import Script
-from hagglegym.envs.records import layout, pack
-from hagglegym.envs.settings import Settings, setting
+from hagglegym.baselines.kit import Script
+from hagglegym.envs.kit import (
+    STREAM,
+    Feature,
+    Features,
+    Game,
+    Rules,
+    Settings,
+    Status,
+    below,
+    clear,
+    layout,
+    open_stream,
+    pack,
+    rule,
+    setting,
+    uniform,
+)
 
 HEADS, TAILS, BONUS = range(3)
 
@@ -58,8 +69,8 @@ def step(state, config, actions, rewards):
 
 
 @rule
-def observe(state, config, seat, view):
-    view["turn"] = state["turn"]
+def observe(state, config, seat, observation):
+    observation["turn"] = state["turn"]
 
 
 @rule

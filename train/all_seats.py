@@ -6,15 +6,15 @@ import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 
-from hagglegym.baselines.learned import with_seats
+from hagglegym.baselines.learned.actor import with_seats
 from hagglegym.envs.adapters.arrays import Batch
 from hagglegym.envs.adapters.common import Renderer
-from hagglegym.envs.adapters.sb3 import BatchedVecEnv
-from hagglegym.envs.game import Game
-from hagglegym.envs.records import Array
+from hagglegym.envs.adapters.sb3 import SB3Batch
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.records import Array
 
 
-class AllSeatsVecEnv(BatchedVecEnv):
+class AllSeatsVecEnv(SB3Batch):
     """Rows move in step, so forced moves are not skipped. If `inputs` has room for it, a row is told its seat."""
 
     def __init__(self, game: Game[Any], rows: int, inputs: spaces.Box) -> None:

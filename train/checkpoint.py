@@ -8,9 +8,9 @@ import safetensors
 import safetensors.torch
 import torch
 
-from hagglegym.baselines.learned import weights_of
-from hagglegym.baselines.run_folder import WEIGHTS, Run, write_atomically
-from hagglegym.envs.errors import UsageError
+from hagglegym.baselines.learned.actor import weights_of
+from hagglegym.baselines.learned.run_folder import WEIGHTS, Run, write_atomically
+from hagglegym.envs.core.errors import UsageError
 
 CHECKPOINT = "checkpoint.safetensors"
 

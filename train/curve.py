@@ -5,8 +5,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from hagglegym.baselines.run_folder import Run
-from hagglegym.evaluate.results import Evaluation
+from hagglegym.baselines.learned.run_folder import Run
+from hagglegym.evaluate.evaluation import Evaluation
 
 
 def draw_curve(run: Run, evaluation: Evaluation, path: Path) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hagglegym.baselines.run_folder import MANIFEST
-from hagglegym.envs.errors import UsageError
-from hagglegym.envs.files import require_unused
+from hagglegym.baselines.learned.run_folder import MANIFEST
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.files import require_unused
 
 LOCK = ".lock"
 
@@ -30,5 +30,5 @@ def claimed(out: Path, resume: bool) -> Iterator[None]:
     except Timeout:
         raise UsageError(f"Another run is writing to {out}.") from None
     except OSError as error:
-        hint = "The last checkpoint is whole: make room, and go on with --resume." * (out / MANIFEST).exists()
+        hint = "The last checkpoint is whole: make room, and go on with --resume." if (out / MANIFEST).exists() else ""
         raise UsageError(f"Can't write to {out}: {error.strerror or error}. {hint}".strip()) from error

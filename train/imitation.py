@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 
-from hagglegym.baselines.learned import inputs_for
-from hagglegym.envs.adapters.sb3 import SeatVecEnv
+from hagglegym.baselines.learned.actor import inputs_for
+from hagglegym.envs.adapters.sb3 import SB3VecEnv
 from hagglegym.train.recipe import Recipe
 
 VALUE_WEIGHT = 0.5
 
 
-def imitate(policy: Any, env: SeatVecEnv, recipe: Recipe, advance: Callable[[int], None]) -> None:
-    """The teacher is `env`'s coach. Each batch of its games is fresh, and is learnt from once."""
+def imitate(policy: Any, env: SB3VecEnv, recipe: Recipe, advance: Callable[[int], None]) -> None:
+    """The teacher is `env`'s teacher. Each batch of its games is fresh, and is learnt from once."""
     buffer = MaskableRolloutBuffer(
         recipe.rollout,
         policy.observation_space,

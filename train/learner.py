@@ -11,9 +11,9 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from torch.distributions import Distribution
 
-from hagglegym.baselines.networks import Network
-from hagglegym.envs.errors import UsageError
-from hagglegym.envs.records import Array
+from hagglegym.baselines.learned.networks import Network
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.records import Array
 from hagglegym.train.recipe import Recipe
 
 REPLAYED_UPDATES = 16  # how many updates' worth of decisions DQN remembers
@@ -49,7 +49,9 @@ def network_for(recipe: Recipe, players: int) -> Network:
     changes = {**recipe.network, "seats": players if recipe.seats == "separate" else 1}
     if recipe.algo == "dqn":
         if recipe.seats == "separate" or recipe.imitate:
-            hint = f" The recipe imitates {recipe.imitate!r}: turn that off with --imitate ''." * bool(recipe.imitate)
+            hint = (
+                f" The recipe imitates {recipe.imitate!r}: turn that off with --imitate ''." if recipe.imitate else ""
+            )
             raise UsageError(f"DQN learns Q-values, so it can neither imitate nor keep a network for each seat.{hint}")
         changes["head"] = "q"
     elif changes.get("head") == "q":

@@ -4,16 +4,17 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from hagglegym.baselines.resolve import split_policies
-from hagglegym.envs import registry
-from hagglegym.envs.errors import UsageError, look_up
-from hagglegym.envs.settings import Settings, read_toml, setting
+from hagglegym.baselines.roster import own_roster
+from hagglegym.envs.core import registry
+from hagglegym.envs.core.errors import UsageError, look_up
+from hagglegym.envs.core.settings import Settings, read_toml, setting
+
+ALGORITHMS = ("maskable_ppo", "ppo", "a2c", "dqn")
 
 
 class Recipe(Settings):
     preset: str = setting("", "start from another recipe of the game, in `GAME.PRESET.toml`")
-    algo: Literal["maskable_ppo", "ppo", "a2c", "dqn", "leaf"] = setting(
-        "maskable_ppo", "only the first heeds masks as it learns; `leaf` learns a search's leaf score"
-    )
+    algo: str = setting("maskable_ppo", "or `ppo`, `a2c` or `dqn`, which ignore masks as they learn, or a game's own")
     against: tuple[str, ...] = setting((), "opponents, unless others are named; the default scenario's if empty")
     seats: Literal["one", "self_play", "shared", "separate"] = setting("one", "who learns, and against whom")
     pool: int = setting(4, "past checkpoints that `self_play` keeps as opponents", 1, 64)
@@ -32,7 +33,7 @@ class Recipe(Settings):
     clip_range: float = setting(0.2, "PPO's clipping", 0, 10)
     entropy: float = setting(0.01, "weight of the entropy bonus", 0, 10)
     reward_scale: float = setting(1.0, "the learner's rewards are multiplied by this", 1e-9, 1e9)
-    threads: int = setting(1, "of torch; small networks gain little from more, and suffer on a busy machine", 1, 1024)
+    threads: int = setting(1, "threads that torch uses; small networks gain little from more", 1, 1024)
     checks: int = setting(20, "times that the policy is measured and the best so far is kept", 1, 10_000)
     check_deals: int = setting(64, "deals in each such measurement", 1, 100_000)
     final_deals: int = setting(200, "fresh deals in the closing comparison", 2, 1_000_000)
@@ -59,4 +60,6 @@ def recipe_for(game: str, changes: Mapping[str, Any]) -> Recipe:
     for key in "against", "compare_with":
         if isinstance(values.get(key), str):
             values[key] = split_policies(values[key])
-    return Recipe().updated(values, "recipe")
+    recipe = Recipe().updated(values, "recipe")
+    algos = {name: name for name in (*ALGORITHMS, *own_roster(game).trainers)}
+    return recipe.model_copy(update={"algo": look_up(f"{game} algo", recipe.algo.lower(), algos)})

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from hagglegym.baselines.matchup import Matchup
+from hagglegym.baselines.learned.run_folder import MANIFEST, Run
 from hagglegym.baselines.resolve import AN_OBJECT
-from hagglegym.baselines.run_folder import MANIFEST, Run
-from hagglegym.envs.errors import UsageError
+from hagglegym.baselines.roster import Matchup
+from hagglegym.envs.core.errors import UsageError
 from hagglegym.train.recipe import Recipe
 
 MAY_CHANGE = ("steps", "threads")
@@ -36,7 +36,7 @@ def require_unchanged(
     names = [opponent.name for opponent in matchup.against]
     same_opponents = identities == first.identities if first.identities else names == first.against
     if not same_opponents:
-        changed = ", which have changed since" * (names == first.against)
+        changed = ", which have changed since" if names == first.against else ""
         raise UsageError(f"{out} was trained with against={first.against!r}{changed}. {rule}")
     asked = {**dict(matchup.game.settings), **recipe.model_dump(mode="json"), "seed": seed}
     for key, value in {**first.settings, **first.recipe, "seed": first.seed}.items():

@@ -15,29 +15,29 @@ import numpy as np
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
-from hagglegym.baselines.learned import seat_network
-from hagglegym.baselines.matchup import Matchup
-from hagglegym.baselines.networks import Network
+from hagglegym.baselines.learned.actor import seat_network
+from hagglegym.baselines.learned.networks import Network
+from hagglegym.baselines.learned.run_folder import WEIGHTS, Run, write_atomically
 from hagglegym.baselines.resolve import load_run
-from hagglegym.baselines.run_folder import WEIGHTS, Run, write_atomically
+from hagglegym.baselines.roster import Matchup, own_roster
 from hagglegym.envs.adapters.common import action_space, observation_box
-from hagglegym.envs.adapters.sb3 import SeatVecEnv
-from hagglegym.envs.errors import UsageError, whole_number
-from hagglegym.envs.policy import Policy
-from hagglegym.envs.tables import MAX_TABLES
+from hagglegym.envs.adapters.sb3 import SB3VecEnv
+from hagglegym.envs.core.errors import UsageError, whole_number
+from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.engine.tables import MAX_TABLES
 from hagglegym.evaluate.compare import compare
-from hagglegym.evaluate.progress import progress_bar
-from hagglegym.evaluate.results import Evaluation
+from hagglegym.evaluate.evaluation import Evaluation
+from hagglegym.evaluate.output.progress import progress_bar
 from hagglegym.evaluate.workers import Workers
 from hagglegym.train.all_seats import AllSeatsVecEnv
+from hagglegym.train.callback import CheckpointCallback
 from hagglegym.train.checkpoint import CHECKPOINT, Progress
 from hagglegym.train.curve import draw_curve
 from hagglegym.train.folder import claimed
 from hagglegym.train.imitation import imitate
-from hagglegym.train.leaf import learn_leaf, make_leaf_learner
 from hagglegym.train.learner import make_learner, network_for, torch_tuned
 from hagglegym.train.recipe import Recipe
-from hagglegym.train.supervisor import Supervisor
+from hagglegym.train.rounds import RoundLearner, learn_in_rounds
 
 MAX_TRAINING_SEED = 2**32 - 1  # NumPy's global generator, which Stable-Baselines3 seeds, takes no more
 LIBRARIES = ("hagglegym", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
@@ -85,8 +85,8 @@ def _set_up(plan: Plan) -> Progress:
     seed = whole_number("seed", plan.seed, 0, MAX_TRAINING_SEED)
     _require_the_same_spaces(plan)
     pool = []
-    if recipe.algo == "leaf":
-        learner = make_leaf_learner(game, recipe, seed, plan.device)
+    if trainer := own_roster(game.name).trainers.get(recipe.algo):
+        learner: Any = RoundLearner(trainer(), recipe, seed, plan.device)
         network = learner.options
     else:
         network = network_for(recipe, game.players)
@@ -130,17 +130,17 @@ def _training_env(plan: Plan, network: Network, pool: list[Any]) -> VecEnv:
         selves = [seat_network(f"past self {place}", past, sample, padded=False) for place, past in enumerate(pool)]
         others = max(len(against), math.ceil(len(selves) / odds), game.players - 1)
         against = [*islice(cycle(against), others), *islice(cycle(selves), round(others * odds))]
-    return SeatVecEnv(game, against, num_envs=plan.recipe.envs)
+    return SB3VecEnv(game, against, num_envs=plan.recipe.envs)
 
 
 def _learn(plan: Plan, progress: Progress, out: Path) -> None:
     learner, recipe, done = progress.learner, plan.recipe, progress.run.steps
-    if recipe.algo == "leaf":
+    if isinstance(learner, RoundLearner):
         with progress_bar("Training", recipe.steps, done=done, keep=True) as advance:
-            learn_leaf(plan.matchup, plan.practice.game, recipe, progress, out, advance)
+            learn_in_rounds(plan.matchup, plan.practice.game, recipe, progress, out, advance)
         return
     if plan.teacher and not progress.run.curve:
-        lessons = SeatVecEnv(plan.practice.game, plan.practice.against, num_envs=recipe.envs, coach=plan.teacher)
+        lessons = SB3VecEnv(plan.practice.game, plan.practice.against, num_envs=recipe.envs, teacher=plan.teacher)
         lessons.seed(_table_seed(plan.seed, stage=1))
         began = time.monotonic()
         with progress_bar(f"Imitating {plan.teacher.name}", recipe.imitation_steps, keep=True) as advance:
@@ -149,13 +149,13 @@ def _learn(plan: Plan, progress: Progress, out: Path) -> None:
     learner.env.seed(_table_seed(plan.seed, stage=done))
     learner.set_logger(configure(str(out / "tensorboard"), ["tensorboard"]))
     with progress_bar("Training", recipe.steps, done=done, keep=True) as advance:
-        supervisor = Supervisor(plan.matchup, recipe, progress, out, advance)
+        checkpoints = CheckpointCallback(plan.matchup, recipe, progress, out, advance)
         try:
-            with supervisor.catching_interrupt():
-                learner.learn(max(0, recipe.steps - done), callback=supervisor, reset_num_timesteps=False)
+            with checkpoints.catching_interrupt():
+                learner.learn(max(0, recipe.steps - done), callback=checkpoints, reset_num_timesteps=False)
         finally:
             learner.logger.close()
-    if supervisor.interrupted:
+    if checkpoints.interrupted:
         print(f"Stopped, and saved at {progress.run.steps:,} steps. Go on with --resume.", file=sys.stderr)
         raise KeyboardInterrupt
 

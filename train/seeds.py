@@ -4,10 +4,10 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from hagglegym.baselines.learned.run_folder import write_atomically
 from hagglegym.baselines.resolve import load_run
-from hagglegym.baselines.run_folder import write_atomically
-from hagglegym.envs.errors import whole_number
-from hagglegym.envs.files import require_unused
+from hagglegym.envs.core.errors import whole_number
+from hagglegym.envs.core.files import require_unused
 from hagglegym.evaluate.seeds import Seeds, summarise_seeds
 from hagglegym.evaluate.workers import Cluster, Workers, map_in_order
 from hagglegym.train.folder import LOCK, claimed

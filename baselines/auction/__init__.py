@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hagglegym.baselines.auction.best_reply import best_reply
 from hagglegym.baselines.auction.bidders import BIDDERS
-from hagglegym.baselines.roster import Roster, Scenario
+from hagglegym.baselines.kit import Roster, Scenario
 
 JAR = {"format": "common_value"}
 

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from hagglegym.baselines.auction.bidders import act
-from hagglegym.baselines.exact import BestReply, NoExactAnswer, action_odds, over_seats
-from hagglegym.envs.auction.game import Auction
-from hagglegym.envs.policy import Policy, Script
-from hagglegym.envs.records import Array
+from hagglegym.baselines.kit import BestReply, NoExactAnswer, Policy, Script, action_odds, over_seats
+from hagglegym.envs.games.auction.game import Auction
+from hagglegym.envs.kit import Array
 
 MAX_TABLES = 2000  # ways to draw the rivals
 MAX_UNEQUAL_SEATS = 16  # where a rival bids by its seat

@@ -5,11 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from hagglegym.baselines.roster import Baseline
-from hagglegym.envs.auction.game import Auction, AuctionSettings
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.records import Array, Record, pack
-from hagglegym.envs.settings import Settings, setting
+from hagglegym.baselines.kit import Baseline
+from hagglegym.envs.games.auction.game import Auction, AuctionSettings
+from hagglegym.envs.kit import Array, Record, Settings, pack, rule, setting
 
 Curve = Callable[[Array, AuctionSettings], Array]
 

@@ -7,9 +7,8 @@ from hagglegym.baselines.dilemma import axelrod_bridge
 from hagglegym.baselines.dilemma.best_reply import best_reply
 from hagglegym.baselines.dilemma.files import read_strategy
 from hagglegym.baselines.dilemma.strategies import STRANGERS, STRATEGIES, strategy
-from hagglegym.baselines.roster import Roster, Scenario
-from hagglegym.envs.dilemma.game import Dilemma
-from hagglegym.envs.policy import BatchPolicy, Policy
+from hagglegym.baselines.kit import BatchPolicy, Policy, Roster, Scenario
+from hagglegym.envs.games.dilemma.game import Dilemma
 
 
 def _adopt(game: Dilemma, thing: Any, label: str) -> Policy | None:

@@ -4,9 +4,9 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from hagglegym.envs.dilemma.game import DilemmaSettings
-from hagglegym.envs.errors import UsageError
-from hagglegym.envs.policy import View
+from hagglegym.baselines.kit import View
+from hagglegym.envs.games.dilemma.game import DilemmaSettings
+from hagglegym.envs.kit import UsageError
 
 
 def is_player(thing: Any) -> bool:

@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hagglegym.baselines.dilemma.machine import MOVES, act
-from hagglegym.baselines.exact import BestReply, NoExactAnswer, action_odds, over_seats
-from hagglegym.envs.dilemma.game import Dilemma
-from hagglegym.envs.dilemma.rules import SNATCH
-from hagglegym.envs.policy import BatchPolicy, Policy, Script
-from hagglegym.envs.records import Array
+from hagglegym.baselines.kit import BatchPolicy, BestReply, NoExactAnswer, Policy, Script, action_odds, over_seats
+from hagglegym.envs.games.dilemma.game import Dilemma
+from hagglegym.envs.games.dilemma.rules import SNATCH
+from hagglegym.envs.kit import Array
 
 MAX_STATES = 8_000_000  # positions in all rounds, times the possible opponents
 MAX_WINDOW = 31  # two histories must fit one integer
@@ -124,5 +123,5 @@ def _likeliest_line(rounds: list[_Round], plans: list[Array]) -> str:
         move, answer = plan[position], their_move[position].argmax()
         ours, theirs = ours + "CD"[move], theirs + "CD"[answer]
         position = 0 if then is None else then[position, move, answer]
-    more = "..." * (len(rounds) > SHOWN_ROUNDS)
+    more = "..." if len(rounds) > SHOWN_ROUNDS else ""
     return f"It plays {ours}{more} against the likeliest answers, {theirs}{more} (C share, D snatch)."

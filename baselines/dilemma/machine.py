@@ -7,11 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hagglegym.envs.chance import uniform
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.dilemma.rules import SHARE, SNATCH, past_move
-from hagglegym.envs.errors import UsageError
-from hagglegym.envs.records import Array, Record, layout
+from hagglegym.envs.games.dilemma.rules import SHARE, SNATCH, past_move
+from hagglegym.envs.kit import Array, Record, UsageError, layout, rule, uniform
 
 STATE_TIERS = (512, 2**18)
 NODE = layout(snatch_chance=np.float64, then=(np.int32, (2, 2)))  # `then[own move, other's move]`

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from hagglegym.baselines.dilemma.machine import MEMORY, Machine, act, tabulate
-from hagglegym.baselines.roster import Baseline
-from hagglegym.envs.dilemma.game import Dilemma
-from hagglegym.envs.dilemma.rules import SHARE, SNATCH
-from hagglegym.envs.records import Array
-from hagglegym.envs.settings import Settings, setting
+from hagglegym.baselines.kit import Baseline
+from hagglegym.envs.games.dilemma.game import Dilemma
+from hagglegym.envs.games.dilemma.rules import SHARE, SNATCH
+from hagglegym.envs.kit import Array, Settings, setting
 
 Moves = tuple[int, ...]
 

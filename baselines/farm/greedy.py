@@ -1,7 +1,7 @@
 """Two bots that look no further than their next job, heed no teammate, and never upgrade."""
 
 from hagglegym.baselines.kit import Baseline
-from hagglegym.envs.farm.state import FIRST_JOB, RECHARGE, STORAGE, WAIT, Kind
+from hagglegym.envs.games.farm.state import FIRST_JOB, RECHARGE, STORAGE, WAIT, Kind
 from hagglegym.envs.kit import Record, rule
 
 NO_JOB = -1

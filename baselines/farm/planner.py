@@ -2,9 +2,9 @@
 
 from hagglegym.baselines.farm.greedy import NO_JOB, best_job, chore
 from hagglegym.baselines.kit import Baseline
-from hagglegym.envs.farm.bots import capacity_with, gathers, travel_time, upgrade_price
-from hagglegym.envs.farm.state import CAPACITY, FIRST_JOB, FIRST_UPGRADE, RECHARGE, SPEED, STORAGE, TENTHS, WAIT
-from hagglegym.envs.farm.storage import nearest_storage
+from hagglegym.envs.games.farm.bots import capacity_with, gathers, travel_time, upgrade_price
+from hagglegym.envs.games.farm.state import CAPACITY, FIRST_JOB, FIRST_UPGRADE, RECHARGE, SPEED, STORAGE, TENTHS, WAIT
+from hagglegym.envs.games.farm.storage import nearest_storage
 from hagglegym.envs.kit import Record, Settings, rule, setting
 
 

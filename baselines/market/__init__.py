@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from hagglegym.baselines.kit import Roster, Scenario
 from hagglegym.baselines.market.last_tick import LAST_TICK
 from hagglegym.baselines.market.personalities import PERSONALITIES
 from hagglegym.baselines.market.thoughts import think
-from hagglegym.baselines.roster import Roster, Scenario
 
 FLEET = tuple(personality.name for personality in PERSONALITIES)
 

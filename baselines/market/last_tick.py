@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from hagglegym.baselines.roster import Baseline
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.market.state import CHARGE, MAX_UNDERCUT, NOBODY, OPEN, WAIT, bid_action
-from hagglegym.envs.records import Record
-from hagglegym.envs.settings import Settings, setting
+from hagglegym.baselines.kit import Baseline
+from hagglegym.envs.games.market.state import CHARGE, MAX_UNDERCUT, NOBODY, OPEN, WAIT, bid_action
+from hagglegym.envs.kit import Record, Settings, rule, setting
 
 
 class Tactics(Settings):

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from hagglegym.baselines.roster import Baseline
-from hagglegym.envs.chance import uniform_for
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.market.pricing import TOLERANCE, cost, floor_price, record_bid
-from hagglegym.envs.market.state import (
+from hagglegym.baselines.kit import Baseline
+from hagglegym.envs.games.market.pricing import TOLERANCE, cost, floor_price, record_bid
+from hagglegym.envs.games.market.state import (
     BID,
     CHARGE,
     LISTED,
@@ -17,8 +15,7 @@ from hagglegym.envs.market.state import (
     WORD_BITS,
     bid_action,
 )
-from hagglegym.envs.records import Record, layout
-from hagglegym.envs.settings import Settings, setting
+from hagglegym.envs.kit import Record, Settings, layout, rule, setting, uniform_for
 
 FAR = 1_000_000
 SKIP, NOISE, STEP = range(3)  # a gambler's draws for each job

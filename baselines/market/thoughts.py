@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from hagglegym.baselines.kit import Decision, Script, Thought
 from hagglegym.baselines.market.personalities import MEMORY, OBJECTIONS
-from hagglegym.envs.market.picture import bid_section
-from hagglegym.envs.market.state import FIRST_BID, read_bid
-from hagglegym.envs.policy import Script
-from hagglegym.envs.viewing.story import Decision, Line, Section, Thought
+from hagglegym.envs.drawing import Line, Section
+from hagglegym.envs.games.market.picture import bid_section
+from hagglegym.envs.games.market.state import FIRST_BID, read_bid
 
 FLOOR_NOTE = "The floor is the sum after any noise, rounded, less any discount, and at most the reward."
 

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from hagglegym.baselines.roster import Roster, Scenario
+from hagglegym.baselines.kit import Roster, Scenario
 from hagglegym.baselines.trading.builder import BUILDER
 from hagglegym.baselines.trading.chancers import RANDOM, WEIGHTED
+from hagglegym.baselines.trading.learned_leaf.trainer import LeafTrainer
 from hagglegym.baselines.trading.search.seats import BARGAINER, NO_TRADE, SEARCHER, STUBBORN
 from hagglegym.baselines.trading.thoughts import think
 
@@ -21,4 +22,6 @@ ROSTER = Roster(
     trained=Path(__file__).with_name("trained"),
     named=("network",),
     think=think,
+    network=f"{__name__}.network.body:Body",
+    trainers={"leaf": LeafTrainer},
 )

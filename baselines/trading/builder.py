@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from hagglegym.baselines.roster import Baseline
-from hagglegym.envs.compiled import count_bits, rule
-from hagglegym.envs.records import Record
-from hagglegym.envs.trading.actions import BANK_GET, BANK_GIVE, DETAIL_OF, FIRST_ACTION, MOVE_OF, Move, action_for
-from hagglegym.envs.trading.bargaining import terms_asked
-from hagglegym.envs.trading.geometry import DEGREE, EDGE_VERTICES, HEX_CORNERS, WAY_EDGE, WAY_TO, has, take_lowest
-from hagglegym.envs.trading.hands import shortfall
-from hagglegym.envs.trading.pieces import (
+from hagglegym.baselines.kit import Baseline
+from hagglegym.envs.games.trading.actions import BANK_GET, BANK_GIVE, DETAIL_OF, FIRST_ACTION, MOVE_OF, Move, action_for
+from hagglegym.envs.games.trading.bargaining import terms_asked
+from hagglegym.envs.games.trading.geometry import DEGREE, EDGE_VERTICES, HEX_CORNERS, WAY_EDGE, WAY_TO, has, take_lowest
+from hagglegym.envs.games.trading.hands import shortfall
+from hagglegym.envs.games.trading.pieces import (
     CARD,
     CITY,
     COST,
@@ -23,10 +21,11 @@ from hagglegym.envs.trading.pieces import (
     SAFE_HAND,
     SETTLEMENT,
 )
-from hagglegym.envs.trading.roads import road_starts
-from hagglegym.envs.trading.state import Phase, building_weight, public_points, seat_at
-from hagglegym.envs.trading.terms import GET, GET_COUNT, GIVE, GIVE_COUNT
-from hagglegym.envs.trading.towns import city_sites, producing_hexes, settlement_sites
+from hagglegym.envs.games.trading.roads import road_starts
+from hagglegym.envs.games.trading.state import Phase, building_weight, public_points, seat_at
+from hagglegym.envs.games.trading.terms import GET, GET_COUNT, GIVE, GIVE_COUNT
+from hagglegym.envs.games.trading.towns import city_sites, producing_hexes, settlement_sites
+from hagglegym.envs.kit import Record, count_bits, rule
 
 # A move's score is its rank, plus a preference among its kind that stays below `RANK`.
 RANK = 1000

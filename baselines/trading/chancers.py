@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from hagglegym.baselines.roster import Baseline
-from hagglegym.envs.chance import below
-from hagglegym.envs.compiled import WINDOW, count_bits, flags_as_bits, inlined_rule, lowest_bit, rule
-from hagglegym.envs.records import Array, Record
-from hagglegym.envs.trading.actions import FIRST_ACTION, MOVE_OF, MOVES, Move
-from hagglegym.envs.trading.geometry import has, only, take_lowest
+from hagglegym.baselines.kit import Baseline
+from hagglegym.envs.games.trading.actions import FIRST_ACTION, MOVE_OF, MOVES, Move
+from hagglegym.envs.games.trading.geometry import has, only, take_lowest
+from hagglegym.envs.kit import WINDOW, Array, Record, below, count_bits, flags_as_bits, inlined_rule, lowest_bit, rule
 
 EVEN = np.ones(MOVES, np.int64)
 KEEN = EVEN.copy()

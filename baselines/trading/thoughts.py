@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from hagglegym.baselines.kit import Decision, Thought
 from hagglegym.baselines.trading.search.explanation import explain
-from hagglegym.envs.trading.state import Phase
-from hagglegym.envs.trading.terms import TERM_NAMES
-from hagglegym.envs.trading.words import terms_in_words
-from hagglegym.envs.viewing.story import Decision, Line, Section, Thought
+from hagglegym.envs.drawing import Line, Section
+from hagglegym.envs.games.trading.state import Phase
+from hagglegym.envs.games.trading.terms import TERM_NAMES
+from hagglegym.envs.games.trading.words import terms_in_words
 
 # The step in which each kind of decision is spoken. An offer is complete once it has its reason.
 SPOKEN = {Phase.REASON: "offer", Phase.ANSWER: "answer", Phase.CLOSE: "close"}

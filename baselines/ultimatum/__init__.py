@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hagglegym.baselines.roster import Roster, Scenario
+from hagglegym.baselines.kit import Roster, Scenario
 from hagglegym.baselines.ultimatum.best_reply import best_reply
 from hagglegym.baselines.ultimatum.players import PLAYERS
 

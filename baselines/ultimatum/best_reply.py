@@ -6,12 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from hagglegym.baselines.exact import BestReply, NoExactAnswer, action_odds
+from hagglegym.baselines.kit import BatchPolicy, BestReply, NoExactAnswer, Policy, Script, action_odds
 from hagglegym.baselines.ultimatum.players import act
-from hagglegym.envs.policy import BatchPolicy, Policy, Script
-from hagglegym.envs.records import Array
-from hagglegym.envs.ultimatum.game import Ultimatum
-from hagglegym.envs.ultimatum.rules import ACCEPT, FIRST_OFFER
+from hagglegym.envs.games.ultimatum.game import Ultimatum
+from hagglegym.envs.games.ultimatum.rules import ACCEPT, FIRST_OFFER
+from hagglegym.envs.kit import Array
 
 MAX_STATES = 3000
 MAX_ROUNDS = 100

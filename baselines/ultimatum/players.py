@@ -5,13 +5,10 @@ from typing import Self
 import numpy as np
 import pydantic
 
-from hagglegym.baselines.roster import Baseline
-from hagglegym.envs.chance import uniform_for
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.records import Array, Record, pack
-from hagglegym.envs.settings import Settings, setting
-from hagglegym.envs.ultimatum.game import Ultimatum
-from hagglegym.envs.ultimatum.rules import ACCEPT, FIRST_OFFER, REJECT
+from hagglegym.baselines.kit import Baseline
+from hagglegym.envs.games.ultimatum.game import Ultimatum
+from hagglegym.envs.games.ultimatum.rules import ACCEPT, FIRST_OFFER, REJECT
+from hagglegym.envs.kit import Array, Record, Settings, pack, rule, setting, uniform_for
 
 
 class Terms(Settings):

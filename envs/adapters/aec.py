@@ -6,12 +6,12 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from hagglegym.envs.adapters.agents import AllAgents
-from hagglegym.envs.errors import look_up
-from hagglegym.envs.records import Array
-from hagglegym.envs.tables import as_actions, refusal
+from hagglegym.envs.core.errors import look_up
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.tables import as_actions, refusal
 
 
-class TurnGame(AllAgents, AECEnv):
+class AECGame(AllAgents, AECEnv):
     """Asks the acting seats one by one. Their moves wait outside the game, so no seat sees another's."""
 
     agent_selection: str

@@ -8,10 +8,10 @@ from gymnasium import spaces
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.infos import SeatInfos
 from hagglegym.envs.adapters.stepper import Stepper
-from hagglegym.envs.errors import look_up
-from hagglegym.envs.game import Game
-from hagglegym.envs.joint import JointTables
-from hagglegym.envs.records import Array
+from hagglegym.envs.core.errors import look_up
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.joint import JointTables
 
 
 class AllAgents:

@@ -3,10 +3,10 @@
 from typing import Any, NamedTuple
 
 from hagglegym.envs.adapters import common
-from hagglegym.envs.game import Game
-from hagglegym.envs.joint import JointTables
-from hagglegym.envs.records import Array
-from hagglegym.envs.tables import as_actions
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.joint import JointTables
+from hagglegym.envs.engine.tables import as_actions
 
 
 class BatchStep(NamedTuple):
@@ -42,6 +42,6 @@ class Batch:
     def step(self, actions: Any) -> BatchStep:
         tables = self.tables
         tables.require_started()
-        views, masks, rewards, illegal, finished, cut_off = outputs = tables.new_outputs()
+        observations, masks, rewards, illegal, finished, cut_off = outputs = tables.new_outputs()
         final = tables.step_and_restart(as_actions(actions, tables.shape).reshape(tables.shape), outputs)
-        return BatchStep(self.game.features.flat(views), masks, rewards, finished, cut_off, illegal, final)
+        return BatchStep(self.game.features.flat(observations), masks, rewards, finished, cut_off, illegal, final)

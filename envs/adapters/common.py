@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from hagglegym.envs.errors import UsageError, unknown
-from hagglegym.envs.game import Game
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.core.errors import UsageError, unknown
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.engine.tables import Tables
 from hagglegym.envs.viewing.camera import Camera
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]

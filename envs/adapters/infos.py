@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.engine.tables import Tables
 
 
 class SeatInfos:

@@ -5,7 +5,7 @@ from typing import Any
 from pettingzoo import ParallelEnv
 
 from hagglegym.envs.adapters.agents import AllAgents
-from hagglegym.envs.errors import UsageError, by_name, unknown
+from hagglegym.envs.core.errors import UsageError, by_name, unknown
 
 ByAgent = dict[str, Any]
 
@@ -19,7 +19,7 @@ class ParallelGame(AllAgents, ParallelEnv):
         self._stepper.look()
         if self.render_mode == "human":
             self.render()
-        return self._stepper.views(), self._seat_infos([False] * len(self.agents))
+        return self._stepper.observations(), self._seat_infos([False] * len(self.agents))
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         self._require_playing()
@@ -32,7 +32,7 @@ class ParallelGame(AllAgents, ParallelEnv):
         if self.render_mode == "human":
             self.render()
         return (
-            self._stepper.views(),
+            self._stepper.observations(),
             dict(zip(agents, rewards)),  # noqa: B905 (a keyword doubles the cost of this line)
             dict.fromkeys(agents, finished),
             dict.fromkeys(agents, cut_off),
@@ -41,8 +41,8 @@ class ParallelGame(AllAgents, ParallelEnv):
 
     def _completed(self, actions: ByAgent) -> ByAgent:
         actions = by_name("actions", actions)
-        for agent in actions.keys() - self.action_spaces.keys():
-            raise unknown("agent", agent, self.agents)
+        if strangers := actions.keys() - self.action_spaces.keys():
+            raise unknown("agent", min(strangers), self.agents)
         masks = dict(zip(self.agents, self.tables.observe()[1], strict=True))
         for agent, mask in masks.items():
             if agent not in actions and mask.sum() > 1:

@@ -9,14 +9,14 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.one_seat import OneSeat
-from hagglegym.envs.errors import UsageError
-from hagglegym.envs.game import Game, Status
-from hagglegym.envs.policy import Policy
-from hagglegym.envs.records import Array
-from hagglegym.envs.tables import Tables, as_actions
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.game import Game, Status
+from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.tables import Tables, as_actions
 
 
-class BatchedVecEnv(VecEnv):
+class SB3Batch(VecEnv):
     """The parts of `VecEnv` that assume separate environments, answered from one batch."""
 
     tables: Tables
@@ -65,7 +65,7 @@ class BatchedVecEnv(VecEnv):
         self._render.close()
 
 
-class SeatVecEnv(OneSeat, BatchedVecEnv):
+class SB3VecEnv(OneSeat, SB3Batch):
     """A finished table restarts in the same step, and leaves `terminal_observation` in its info."""
 
     def __init__(self, game: Game[Any], against: Sequence[Policy], **options: Any) -> None:

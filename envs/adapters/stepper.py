@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from hagglegym.envs.joint import JointTables
-from hagglegym.envs.tables import as_actions
+from hagglegym.envs.engine.joint import JointTables
+from hagglegym.envs.engine.tables import as_actions
 
 
 class Stepper:
@@ -17,11 +17,11 @@ class Stepper:
         self._actions = np.zeros(tables.shape, np.int64)
         self._outputs = outputs = tables.new_outputs()
         self._moves, self._rewards, self._illegal = self._actions[0], outputs.rewards[0], outputs.illegal[0]
-        observations = tables.game.features.flat(outputs.views[0])
+        observations = tables.game.features.flat(outputs.observations[0])
         self._seats = list(zip(tables.game.agents, observations, outputs.masks[0].view(np.int8), strict=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Stepper, (self._tables,)  # copies of views would no longer share memory
+        return Stepper, (self._tables,)  # copies of observations would no longer share memory
 
     def step(self, moves: list[Any]) -> tuple[list[float], list[bool], bool, bool]:
         """Each seat's reward and illegal flag, and whether the game is finished, or cut off."""
@@ -35,8 +35,8 @@ class Stepper:
         return self._rewards.tolist(), self._illegal.tolist(), outputs.finished.item(), outputs.cut_off.item()
 
     def look(self) -> None:
-        """Bring `views` up to date after a reset."""
-        self._tables.observe_into(self._outputs.views[0], self._outputs.masks[0])
+        """Bring `observations` up to date after a reset."""
+        self._tables.observe_into(self._outputs.observations[0], self._outputs.masks[0])
 
-    def views(self) -> dict[str, Any]:
+    def observations(self) -> dict[str, Any]:
         return {agent: {"observation": seen.copy(), "action_mask": mask.copy()} for agent, seen, mask in self._seats}

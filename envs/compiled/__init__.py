@@ -1,6 +1,14 @@
 """Everything that touches numba."""
 
-from hagglegym.envs.compiled.cache import CompileError, compile_for, jit_enabled, script_address, specialise, unchecked
+from hagglegym.envs.compiled.cache import (
+    CompileError,
+    compile_for,
+    jit_enabled,
+    run_compiled,
+    script_address,
+    specialise,
+    unchecked,
+)
 from hagglegym.envs.compiled.intrinsics import (
     WINDOW,
     borrow,
@@ -27,6 +35,7 @@ __all__ = [
     "jit_enabled",
     "lowest_bit",
     "rule",
+    "run_compiled",
     "script_address",
     "specialise",
     "unchecked",

@@ -60,6 +60,11 @@ def compile_for(function: F, *arguments: Any) -> F:
     return _ready[key]
 
 
+def run_compiled(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a function of arrays and numbers as machine code. The functions that it calls must be rules."""
+    return (compile_for(function, *arguments) if jit_enabled() else function)(*arguments)
+
+
 def unchecked(compiled: Any) -> Any:
     """What `compile_for` gave, without its check of the arguments' types. Wrong ones corrupt memory."""
     (result,) = compiled.overloads.values()

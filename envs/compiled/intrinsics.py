@@ -1,15 +1,18 @@
 """What compiled rules can't say in Python: each as a Python function, and as the instructions that replace it."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from hagglegym.envs.compiled.linking import compiled_form_of
-from hagglegym.envs.records import Array, Record
+
+Array: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any
 
 
 def borrow(array: Array) -> Array:

@@ -1,35 +1,42 @@
 """`render()` for the environments."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from hagglegym.envs.records import Array
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.viewing.picture import Picture
-from hagglegym.envs.viewing.playback import Playback
-from hagglegym.envs.viewing.story import Step
-from hagglegym.envs.viewing.tap import Tap
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.viewing.draw.picture import Picture, picture_of
+from hagglegym.envs.viewing.replay.playback import Playback
 
 INCH = 100  # pixels
 
 
+class _Followed(NamedTuple):
+    game_number: int
+    playback: Playback
+    picture: Picture
+
+
 class Camera:
-    """A picture shows a game's past too, so it follows every step, those between the caller's turns included."""
+    """A picture shows a game's past too. So the tables log their actions, and a picture catches up when it is drawn."""
 
     def __init__(self, tables: Tables) -> None:
-        self._pictures: dict[int, Picture] = {}
+        self._tables = tables
+        self._followed: dict[int, _Followed] = {}
         self._window: Any = None
-        Tap.on(tables).add(self)
-
-    def begin(self, row: int, playback: Playback) -> None:
-        self._pictures[row] = playback.game.picture(playback.game, playback.names, playback.state)
-
-    def see(self, row: int, step: Step) -> None:
-        self._pictures[row].see(step)
+        tables.keep_log()
 
     def pixels(self, row: int) -> Array:
-        from hagglegym.envs.viewing import raster
+        from hagglegym.envs.viewing.draw import raster
 
-        return raster.pixels(self._pictures[row].scene(None))
+        tables, game_number = self._tables, self._tables.records["games_dealt"][row]
+        if row not in self._followed or self._followed[row].game_number != game_number:
+            playback = Playback(tables.game, *tables.dealt(row), tables.max_steps)
+            picture = picture_of(tables.game, tables.names(row), playback.opening)
+            self._followed[row] = _Followed(game_number, playback, picture)
+        _, playback, picture = self._followed[row]
+        for actions in tables.logged(row)[playback.tables.records["steps"][0] :]:
+            picture.see(playback.play(actions))
+        return raster.pixels(picture.scene(None))
 
     def show(self, row: int, seconds: float) -> bool:
         """Put a table in a window for a moment. Returns False where there is no screen."""

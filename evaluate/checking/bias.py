@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.engine.tables import Tables
 from hagglegym.evaluate.checking.soundness import RANDOM
 from hagglegym.evaluate.checking.trial import Trial
-from hagglegym.evaluate.display import MAX_SEAT_COLUMNS, figure, span, table
 from hagglegym.evaluate.intervals import intervals
+from hagglegym.evaluate.output.text import MAX_SEAT_COLUMNS, figure, span, table
 
 BATCH, MOST_GAMES = 50, 4000
 COMPILED_STEPS, PLAIN_STEPS = 2_000_000, 30_000  # joint steps after which no further games start

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hagglegym.envs.chance import STREAM
-from hagglegym.envs.records import Array
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.core.chance import STREAM
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.tables import Tables
 from hagglegym.evaluate.checking.trial import (
     Failure,
     Moment,

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from hagglegym.envs.errors import UsageError, whole_number
-from hagglegym.envs.game import Game
-from hagglegym.envs.tables import MAX_SEED, MAX_STEPS
+from hagglegym.envs.core.errors import UsageError, whole_number
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.engine.tables import MAX_SEED, MAX_STEPS
 from hagglegym.evaluate.checking import luck, soundness
 from hagglegym.evaluate.checking.bias import SeatBias, measure_seat_bias
 from hagglegym.evaluate.checking.trial import Failure, Seated, Trial

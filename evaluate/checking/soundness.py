@@ -5,15 +5,15 @@ from numbers import Integral
 
 import numpy as np
 
-from hagglegym.baselines.roster import act_at_random
 from hagglegym.envs.compiled import rule
-from hagglegym.envs.features import Features
-from hagglegym.envs.game import Rules, Status
-from hagglegym.envs.policy import Script
-from hagglegym.envs.records import Record
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.viewing.match import Match
-from hagglegym.envs.viewing.showing import Showing
+from hagglegym.envs.core.chance import act_at_random
+from hagglegym.envs.core.features import Features
+from hagglegym.envs.core.game import Rules, Status
+from hagglegym.envs.core.policy import Script
+from hagglegym.envs.core.records import Record
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.viewing.replay.match import Match
+from hagglegym.envs.viewing.watched_game import WatchedGame
 from hagglegym.evaluate.checking.trial import Failure, Moment, Trial, differing, listed, mask_of, snapshot
 
 PLAIN_STEPS = 60
@@ -64,9 +64,11 @@ def check_play(trial: Trial) -> str:
 
 def _require_an_actor_and_finite_rewards(moment: Moment) -> None:
     seats = moment.tables.seats
-    for row in moment.playing[~seats["choices"][moment.playing].any(axis=1)]:
-        raise Failure(f"Nobody must act {moment.when(row)}, yet `step` has not ended the game.")
-    for row, seat in np.argwhere(~np.isfinite(seats["total"])):
+    stuck = moment.playing[~seats["choices"][moment.playing].any(axis=1)]
+    if len(stuck):
+        raise Failure(f"Nobody must act {moment.when(stuck[0])}, yet `step` has not ended the game.")
+    if not np.isfinite(seats["total"]).all():
+        row, seat = np.argwhere(~np.isfinite(seats["total"]))[0]
         raise Failure(f"The return of player_{seat} is {seats['total'][row, seat]} {moment.when(row)}.")
 
 
@@ -82,7 +84,7 @@ def _call_each_rule(moment: Moment) -> None:
                 raise Failure(f"`default_action` gives {agent} {action!r} {moment.when(row)}, which is not legal.")
             actions[seat] = action
             if rules.observe(state, config, seat, np.zeros(1, game.features.dtype)[0]) is not None:
-                raise Failure("`observe` returns something, which nobody reads. It should write into `view`.")
+                raise Failure("`observe` returns something, which nobody reads. It should write into `observation`.")
         if changed := differing(states, before):
             raise Failure(f"Looking at the state changed {listed(changed)}. Only reset, step and resample may write.")
         if not isinstance(status := rules.step(state, config, actions, np.zeros(game.capacity)), Status):
@@ -148,7 +150,7 @@ def check_views(trial: Trial) -> str:
         for method, words in ("text", trial.game.text(state)), ("describe", trial.game.describe(state, 0)):
             if not (isinstance(words, str) and words):
                 raise Failure(f"`{method}` should return some text, not {words!r}.")
-    page = Showing(trial.game, match.replay, match.steps).html
+    page = WatchedGame(trial.game, match.replay, match.steps).html
     return f"it has a text, a description, and a replay page of {len(page) // 1000} kB"
 
 
@@ -157,8 +159,9 @@ def check_baselines(trial: Trial) -> str:
     for scenario, matchup, policy in trial.seatings:
         tables = Tables(matchup.game, BASELINE_GAMES, policy, matchup.against, max_cycles=trial.max_steps)
         tables.reset(trial.seed)
-        for entry in tables.seats["entry"][tables.seats["illegal_moves"] > 0]:
-            culprit = (policy, *matchup.against)[entry]
+        offenders = tables.seats["entry"][tables.seats["illegal_moves"] > 0]
+        if len(offenders):
+            culprit = tables.lineup[offenders[0]]
             raise Failure(f"Policy {culprit.name!r} chose a masked action in scenario {scenario!r}.")
         count += BASELINE_GAMES
     return f"all moves were legal in {count} games of its scenarios" if count else "none: the game is not registered"

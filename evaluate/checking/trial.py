@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from hagglegym.baselines.matchup import Matchup
-from hagglegym.envs.chance import STREAM
-from hagglegym.envs.game import Game, Status
-from hagglegym.envs.policy import Policy
-from hagglegym.envs.records import Array, Record
-from hagglegym.envs.tables import Tables
+from hagglegym.baselines.roster import Matchup
+from hagglegym.envs.core.chance import STREAM
+from hagglegym.envs.core.game import Game, Status
+from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.core.records import Array, Record
+from hagglegym.envs.engine.tables import Tables
 
 Seated: TypeAlias = tuple[str, Matchup, Policy]  # a scenario's name, its table, and who sits down at it
 
@@ -110,7 +110,7 @@ def same(one: Array, other: Array) -> bool:
 
 def listed(names: Iterable[str], most: int = 6) -> str:
     quoted = [f"`{name}`" for name in names]
-    return ", ".join(quoted[:most]) + f" and {len(quoted) - most} more" * (len(quoted) > most)
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
 
 
 def _explain_empty_mask(moment: Moment) -> None:

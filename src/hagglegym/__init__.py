@@ -12,12 +12,14 @@ from hagglegym.api.registration import load_plugins, register_game, register_pol
 from hagglegym.api.search import position
 from hagglegym.api.training import train_policy
 from hagglegym.api.viewing import load_replay, play, record, watch
-from hagglegym.envs.errors import UsageError
-from hagglegym.envs.text_policy import text_policy
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.policy import View
+from hagglegym.envs.core.text_policy import text_policy
 
 __version__ = version("hagglegym")
 __all__ = [
     "UsageError",
+    "View",
     "batch",
     "check_game",
     "describe_game",

@@ -4,30 +4,19 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from hagglegym.envs import registry
-from hagglegym.envs.errors import UsageError
+from hagglegym.envs.core import registry
+from hagglegym.envs.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.matchup import Matchup
     from hagglegym.baselines.resolve import PolicyLike
-    from hagglegym.baselines.roster import Roster, Scenario
-    from hagglegym.envs.game import Game
-    from hagglegym.envs.policy import Policy
-
-
-def own_roster(game: str) -> "Roster":
-    """What the game itself was registered with."""
-    from hagglegym.baselines.roster import Roster
-
-    found = registry.loaded(registry.find(game).roster or Roster(), f"the roster of {game!r}")
-    if not isinstance(found, Roster):
-        raise UsageError(f"The roster of {game!r} should be a Roster, not {found!r}.")
-    return found
+    from hagglegym.baselines.roster import Matchup, Roster, Scenario
+    from hagglegym.envs.core.game import Game
+    from hagglegym.envs.core.policy import Policy
 
 
 def roster(game: str) -> "Roster":
     """With the policies and scenarios that were registered for it."""
-    from hagglegym.baselines.roster import Scenario
+    from hagglegym.baselines.roster import Scenario, own_roster
 
     entry, own = registry.find(game), own_roster(game)
     for name in sorted(entry.guests.keys() & own.names | entry.scenarios.keys() & own.scenarios):
@@ -39,7 +28,7 @@ def make_game(game: str, settings: Mapping[str, Any]) -> "Game[Any]":
     return registry.find(game).load()(**settings)
 
 
-class Seating:
+class Resolver:
     """Resolves policies for one game. A name that is asked for twice gives one policy, which is played once."""
 
     def __init__(self, game: "Game[Any]") -> None:
@@ -79,19 +68,19 @@ def make_matchup(
     against: "PolicyLike | Sequence[PolicyLike] | None",
     scenario: str | None,
     settings: Mapping[str, Any],
-) -> tuple["Matchup", Seating]:
+) -> tuple["Matchup", Resolver]:
     """`settings` go on top of the scenario's. With any that differ, the table is no longer that scenario."""
-    from hagglegym.baselines.matchup import Matchup
+    from hagglegym.baselines.roster import Matchup
 
     if against is not None and scenario is not None:
         raise UsageError("Give either opponents or a scenario, not both.")
     known = roster(game)
     frozen = known.default_scenario if scenario is None else _scenario_named(game, scenario, known)
     chosen = make_game(game, {**(frozen.settings if against is None else {}), **settings})
-    seating = Seating(chosen)
-    if not (opponents := seating.policies(frozen.against if against is None else against)):
+    resolver = Resolver(chosen)
+    if not (opponents := resolver.policies(frozen.against if against is None else against)):
         raise UsageError("Name at least one opponent.")
     if against is not None or chosen.settings != chosen.defaults.updated(frozen.settings, game):
-        return Matchup(chosen, opponents, best_reply=known.best_reply), seating
-    yardsticks = seating.policies(["random", frozen.yardstick] if frozen.yardstick else [])
-    return Matchup(chosen, opponents, frozen, yardsticks, known.best_reply), seating
+        return Matchup(chosen, opponents, best_reply=known.best_reply), resolver
+    yardsticks = resolver.policies(["random", frozen.yardstick] if frozen.yardstick else [])
+    return Matchup(chosen, opponents, frozen, yardsticks, known.best_reply), resolver

@@ -16,7 +16,7 @@ FORMATS = ("first_price", "second_price", "common_value")
 
 
 def bid_table(name, **settings):
-    return catalogue.Seating(catalogue.make_game("auction", settings)).policy(name).options[0]["bids"]
+    return catalogue.Resolver(catalogue.make_game("auction", settings)).policy(name).options[0]["bids"]
 
 
 @given(st.sampled_from(FORMATS), st.lists(st.integers(0, 100), min_size=2, max_size=4), st.integers(0, 99))
@@ -45,8 +45,8 @@ def test_the_shader_bids_60_on_80_and_rounds_half_up():
 
 
 def profits(scenario, against=None):
-    matchup, seating = catalogue.make_matchup("auction", None, scenario, {})
-    (from_any_seat,) = expected_profits(matchup.game, seating.policies(against) if against else matchup.against)
+    matchup, resolver = catalogue.make_matchup("auction", None, scenario, {})
+    (from_any_seat,) = expected_profits(matchup.game, resolver.policies(against) if against else matchup.against)
     return from_any_seat
 
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import hagglegym
 from benchmarks.soak import Fault, soak
 from hagglegym import UsageError, catalogue
-from hagglegym.envs.table_records import table_layout
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.engine.layouts import table_layout
+from hagglegym.envs.engine.tables import Tables
 from tests.helpers import random_legal
 
 pytestmark = pytest.mark.rules

@@ -100,7 +100,7 @@ def test_one_seat_plays_as_parallel_and_loses_no_reward(game, env_id):
 def test_native_vector_plays_as_separate_environments(env_id):
     native = gymnasium.make_vec(env_id, 3, max_cycles=40)
     separate = gymnasium.make_vec(env_id, 3, vectorization_mode="sync", max_cycles=40)
-    assert type(native).__name__ == "SeatVectorEnv"
+    assert type(native).__name__ == "GymVectorEnv"
     rng = np.random.default_rng(0)
     got, expected = native.reset(seed=4), separate.reset(seed=4)
     episodes = 0

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hagglegym import UsageError, catalogue
-from hagglegym.envs.policy import Script
+from hagglegym.envs.core.policy import Script
 from tests.dilemma.test_strategies import matches
 from tests.helpers import ROOT
 
@@ -21,7 +21,7 @@ def test_a_table_over_two_rounds_plays_as_the_built_in_strategy(tmp_path):
     lines = [f'"{a} {b}" = "{"snatch" if a[1] == b[1] == "D" else "share"}"' for a, b in keys]
     (path := tmp_path / "mine.toml").write_text("\n".join(['opening = ["C", "C"]', "[after]", *lines]))
     assert np.array_equal(play(path), play("tit_for_two_tats"))
-    assert isinstance(catalogue.Seating(catalogue.make_game("dilemma", {})).policy(str(path)), Script)
+    assert isinstance(catalogue.Resolver(catalogue.make_game("dilemma", {})).policy(str(path)), Script)
 
 
 def test_the_examples_play_as_they_say():

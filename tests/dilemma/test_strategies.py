@@ -6,15 +6,15 @@ import pytest
 
 import hagglegym
 from hagglegym import UsageError, catalogue
-from hagglegym.envs.dilemma.rules import past_move
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.dilemma.rules import past_move
 from tests.dilemma.twins import DETERMINISTIC, STOCHASTIC
 
 
 def matches(first, second, count=1, **settings):
     """Moves as `[match, round, seat]`, and the tables."""
     game = catalogue.make_game("dilemma", settings)
-    policies = catalogue.Seating(game).policies([first, second])
+    policies = catalogue.Resolver(game).policies([first, second])
     tables = Tables(game, count, policies[0], policies[1:])
     tables.start(0, np.arange(count), seats=0)
     ages = np.arange(game.settings.rounds, dtype=np.uint64)[::-1]
@@ -76,7 +76,7 @@ def test_known_scores(first, second, scores):
 
 def test_extortion_doubles_the_gain_over_mutual_snatching():
     game = catalogue.make_game("dilemma", {"rounds": 100_000})
-    extort, other, counter = catalogue.Seating(game).policies("extort_2,random,soft_majority")
+    extort, other, counter = catalogue.Resolver(game).policies("extort_2,random,soft_majority")
     tables = Tables(game, 4, extort, [other, counter])
     tables.reset(0, seat=0)
     ours, theirs = tables.seats["total"].T / 100_000

@@ -15,7 +15,7 @@ from hagglegym.envs.compiled import (
     lowest_bit,
     rule,
 )
-from hagglegym.envs.records import layout
+from hagglegym.envs.core.records import layout
 from tests.helpers import run_python
 
 CALLEE = """

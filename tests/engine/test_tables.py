@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from hagglegym import UsageError, catalogue
-from hagglegym.envs.adapters.single import SeatEnv
+from hagglegym.envs.adapters.gym import GymEnv
 from hagglegym.envs.compiled import rule
-from hagglegym.envs.policy import BatchPolicy, Script
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.core.policy import BatchPolicy, Script
+from hagglegym.envs.engine.tables import Tables
 from tests.toy import Toy, gambler
 
 
 def test_rewards_before_the_first_choice_arrive_with_the_first_step():
-    env = SeatEnv(Toy(), [gambler(0)], seat=1)
+    env = GymEnv(Toy(), [gambler(0)], seat=1)
     env.reset(seed=0)
     _, reward, terminated, _, info = env.step(0)
     assert abs(reward - env.tables.states["shared"][0]) == pytest.approx(1)
@@ -20,7 +20,7 @@ def test_rewards_before_the_first_choice_arrive_with_the_first_step():
 
 
 def test_an_episode_without_any_choice_still_pays():
-    env = SeatEnv(Toy(forced=True, head_start=100), [gambler(0)], seat=0)
+    env = GymEnv(Toy(forced=True, head_start=100), [gambler(0)], seat=0)
     _, info = env.reset(seed=0)
     assert info["action_mask"].tolist() == [1, 0, 0]
     _, reward, terminated, *_ = env.step(0)
@@ -28,8 +28,8 @@ def test_an_episode_without_any_choice_still_pays():
 
 
 def test_each_deal_draws_its_own_order_and_rotation_keeps_it():
-    matchup, seating = catalogue.make_matchup("market", None, None, {"ticks": 1})
-    tables = Tables(matchup.game, 8 * 50, seating.policy("random"), matchup.against)
+    matchup, resolver = catalogue.make_matchup("market", None, None, {"ticks": 1})
+    tables = Tables(matchup.game, 8 * 50, resolver.policy("random"), matchup.against)
     tables.start(0, np.repeat(np.arange(50), 8), np.tile(np.arange(8), 50))
     seated = tables.seats["entry"].reshape(50, 8, 8)
     for deal in seated:

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import hagglegym
-from hagglegym.baselines.matchup import Matchup
-from hagglegym.envs.tables import Tables
+from hagglegym.baselines.roster import Matchup
+from hagglegym.envs.engine.tables import Tables
 from hagglegym.evaluate.compare import compare
 from hagglegym.evaluate.deals import DealRange, play_deals
 from hagglegym.evaluate.intervals import interval

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hagglegym
-from hagglegym.envs.policy import BatchPolicy
+from hagglegym.envs.core.policy import BatchPolicy
 from hagglegym.evaluate.evolution import replicate
 from hagglegym.evaluate.tournament import play_tournament
 from tests.dilemma.twins import DETERMINISTIC

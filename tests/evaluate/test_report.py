@@ -3,7 +3,7 @@ import re
 import numpy as np
 
 import hagglegym
-from hagglegym.envs.policy import BatchPolicy
+from hagglegym.envs.core.policy import BatchPolicy
 
 
 def test_the_page_is_whole_in_itself_and_keeps_names_as_text(tmp_path):

@@ -3,10 +3,10 @@
 import numpy as np
 
 from hagglegym.baselines.farm import ROSTER
-from hagglegym.envs.farm import jobs, rules
-from hagglegym.envs.farm.game import Farm
-from hagglegym.envs.farm.state import FIRST_JOB, Kind
-from hagglegym.envs.table_records import table_layout
+from hagglegym.envs.engine.layouts import table_layout
+from hagglegym.envs.games.farm import jobs, rules
+from hagglegym.envs.games.farm.game import Farm
+from hagglegym.envs.games.farm.state import FIRST_JOB, Kind
 
 NEVER = 10**8
 NO_BOTS = {f"{kind.name.lower()}_bots": 0 for kind in Kind}

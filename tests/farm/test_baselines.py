@@ -1,8 +1,8 @@
 import pytest
 
 import hagglegym
-from hagglegym.envs.farm.land import MAPS
-from hagglegym.envs.farm.state import Kind
+from hagglegym.envs.games.farm.land import MAPS
+from hagglegym.envs.games.farm.state import Kind
 from tests.farm.stage import Stage
 
 

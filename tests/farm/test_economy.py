@@ -5,8 +5,8 @@ import pytest
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.envs.farm.state import Kind, Site
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.farm.state import Kind, Site
 
 pytestmark = pytest.mark.rules
 
@@ -14,9 +14,9 @@ pytestmark = pytest.mark.rules
 @pytest.mark.parametrize("policy", ["random", "nearest", "planner"])
 @pytest.mark.parametrize("settings", [{}, {"seconds": 77, "layout": "scattered"}, {"load": 1, "water_load": 7}])
 def test_goods_and_money_balance(policy, settings):
-    matchup, seating = catalogue.make_matchup("farm", policy, None, settings)
+    matchup, resolver = catalogue.make_matchup("farm", policy, None, settings)
     game, config = matchup.game, matchup.game.config[0]
-    tables = Tables(game, 16, seating.policy(policy))
+    tables = Tables(game, 16, resolver.policy(policy))
     tables.reset(0)
     states, kinds = tables.states, config["posts"]["kind"][: game.players]
     books, bots = states["books"], states["bots"][:, : game.players]
@@ -45,8 +45,8 @@ def test_goods_and_money_balance(policy, settings):
 
 
 def test_the_land_gives_only_what_was_put_into_it():
-    matchup, seating = catalogue.make_matchup("farm", "planner", None, {})
-    opening, tables = Tables(matchup.game, 16), Tables(matchup.game, 16, seating.policy("planner"))
+    matchup, resolver = catalogue.make_matchup("farm", "planner", None, {})
+    opening, tables = Tables(matchup.game, 16), Tables(matchup.game, 16, resolver.policy("planner"))
     opening.reset(0), tables.reset(0)
     config, books = matchup.game.config[0], tables.states["books"]
     places = config["places"][: config["spot_count"]]

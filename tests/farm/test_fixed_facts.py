@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from hagglegym.envs.farm import land, view
-from hagglegym.envs.farm.game import Farm
-from hagglegym.envs.farm.state import CAPACITY, SPEED, Kind, Site
+from hagglegym.envs.games.farm import land, text
+from hagglegym.envs.games.farm.game import Farm
+from hagglegym.envs.games.farm.state import CAPACITY, SPEED, Kind, Site
 from tests.farm.stage import Stage
 
 RICH = 10_000
@@ -15,7 +15,7 @@ RICH = 10_000
 
 def test_there_are_seven_kinds_of_bot():
     game = Farm()
-    kinds = {view.kind_of(game.config[0], seat).name.lower() for seat in range(game.players)}
+    kinds = {text.kind_of(game.config[0], seat).name.lower() for seat in range(game.players)}
     assert kinds == {"water", "harvest", "biofuel", "berry", "feeder", "waste", "fertilizer"}
 
 

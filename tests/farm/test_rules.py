@@ -7,9 +7,9 @@ import pytest
 
 import hagglegym
 from hagglegym import UsageError
-from hagglegym.envs.farm import land
-from hagglegym.envs.farm.game import Farm
-from hagglegym.envs.farm.state import LISTED, LONGEST_RANGE, Kind, Site
+from hagglegym.envs.games.farm import land
+from hagglegym.envs.games.farm.game import Farm
+from hagglegym.envs.games.farm.state import LISTED, LONGEST_RANGE, Kind, Site
 from hagglegym.envs.kit import Status
 from tests.farm.stage import NO_BOTS, Stage
 from tests.helpers import ROOT

@@ -3,11 +3,11 @@
 import numpy as np
 
 from hagglegym.baselines.market import ROSTER
-from hagglegym.envs.chance import open_stream
-from hagglegym.envs.market import floor, jobs, rules
-from hagglegym.envs.market.game import Market
-from hagglegym.envs.market.robots import measure_crowding
-from hagglegym.envs.table_records import table_layout
+from hagglegym.envs.core.chance import open_stream
+from hagglegym.envs.engine.layouts import table_layout
+from hagglegym.envs.games.market import floor, jobs, rules
+from hagglegym.envs.games.market.game import Market
+from hagglegym.envs.games.market.robots import measure_crowding
 
 QUIET = {"job_rate": 0, "price_noise": 0, "scarce_chance": 0, "lowest_start": 1}
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hagglegym.envs.game import Status
-from hagglegym.envs.market.state import Activity
+from hagglegym.envs.core.game import Status
+from hagglegym.envs.games.market.state import Activity
 from tests.market.stage import Stage
 
 UNDERCUTS = {"job0_undercut1", "job0_undercut2", "job0_undercut3"}

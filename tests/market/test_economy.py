@@ -7,16 +7,16 @@ from hypothesis import strategies as st
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.envs.market.state import Activity
-from hagglegym.envs.tables import Tables
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.market.state import Activity
 from tests.helpers import assert_no_baseline_beats_the_yardstick, random_legal
 
 pytestmark = pytest.mark.rules
 
 
 def shifts(count, entrant="learner", scenario=None, against=None, **settings):
-    matchup, seating = catalogue.make_matchup("market", against, scenario, settings)
-    tables = Tables(matchup.game, count, seating.policy(entrant) if entrant else None, matchup.against)
+    matchup, resolver = catalogue.make_matchup("market", against, scenario, settings)
+    tables = Tables(matchup.game, count, resolver.policy(entrant) if entrant else None, matchup.against)
     tables.reset(0)
     return tables
 
@@ -107,7 +107,7 @@ def test_policies_meet_the_same_jobs_and_prices():
 def test_the_learners_margin_follows_the_market():
     def margin(**settings):
         tables = shifts(100, **settings)
-        return np.mean([tables.notes(row, seat)["margin"] for row, seat in enumerate(tables.records["entrant_seat"])])
+        return np.mean([tables.notes(row, seat)["margin"] for row, seat in enumerate(tables.records["focal_seat"])])
 
     assert margin(job_rate=0.15) < 2 and margin(job_rate=1.0) > 8
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import shortest_path
 
-from hagglegym.envs.market import floor
-from hagglegym.envs.market.settings import FURTHEST_FROM_CHARGER
+from hagglegym.envs.games.market import floor
+from hagglegym.envs.games.market.settings import FURTHEST_FROM_CHARGER
 
 
 def aisles(plan):

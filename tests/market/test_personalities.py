@@ -3,7 +3,7 @@ import pytest
 
 from hagglegym.baselines.market import FLEET
 from hagglegym.baselines.market.personalities import OBJECTIONS
-from hagglegym.envs.market.view import robot_name
+from hagglegym.envs.games.market.text import robot_name
 from tests.market.stage import Stage
 
 # Robot 0's five terms for the standard job: 12 cells, nobody near, one open job.

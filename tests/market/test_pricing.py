@@ -1,7 +1,7 @@
 import pytest
 
 import hagglegym
-from hagglegym.envs.market.pricing import cost, cost_terms, floor_price
+from hagglegym.envs.games.market.pricing import cost, cost_terms, floor_price
 from tests.market.stage import Stage
 
 

@@ -4,18 +4,18 @@ import numpy as np
 
 from hagglegym import catalogue
 from hagglegym.baselines.trading.search.explanation import explain
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.trading.actions import ACTIONS
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.trading.actions import ACTIONS
 
 
-def coached(game, policy, count=1, seed=0):
-    tables = Tables(game, count, coach=catalogue.Seating(game).policy(policy))
+def taught_by(game, policy, count=1, seed=0):
+    tables = Tables(game, count, teacher=catalogue.Resolver(game).policy(policy))
     tables.reset(seed)
     return tables
 
 
 def explanation(tables, row, seat):
-    tables.seats["entry"][row, seat] = len(tables.lineup) - 1  # the notes are the coach's
+    tables.seats["entry"][row, seat] = len(tables.lineup) - 1  # the notes are the teacher's
     notes = tables.notes(row, seat)
     tables.seats["entry"][row, seat] = 0
     return explain(notes)
@@ -23,14 +23,14 @@ def explanation(tables, row, seat):
 
 def consult(stage, policy, seat=0):
     """The seat's move by name, and its explanation."""
-    tables = coached(stage.game, policy)
+    tables = taught_by(stage.game, policy)
     tables.records[:] = stage.tables.records
     return ACTIONS[tables.advice()[seat]], explanation(tables, 0, seat)
 
 
 def play_turn(stage, policy):
     """The moves of the seat on turn, up to the end of its turn or the answers to its offer."""
-    tables, seat, moves = coached(stage.game, policy), stage.state["turn"], []
+    tables, seat, moves = taught_by(stage.game, policy), stage.state["turn"], []
     while stage.acting == [seat]:
         tables.records[:] = stage.tables.records
         moves.append(ACTIONS[tables.advice()[seat]])
@@ -39,7 +39,7 @@ def play_turn(stage, policy):
 
 
 def advised_steps(tables):
-    """Play the coach's advice to the end, and give each step's advice as `[table, seat]` before it is played."""
+    """Play the teacher's advice to the end, and give each step's advice as `[table, seat]` before it is played."""
     while not tables.records["status"].all():
         advice = tables.advice()
         yield np.reshape(advice, (tables.count, -1))

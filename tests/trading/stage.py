@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.trading import roads, towns
-from hagglegym.envs.trading.actions import ACTIONS
-from hagglegym.envs.trading.game import Trading
-from hagglegym.envs.trading.geometry import EDGE_VERTICES
-from hagglegym.envs.trading.pieces import CARD_NAMES, RESOURCE_NAMES
-from hagglegym.envs.trading.state import Phase
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.trading import roads, towns
+from hagglegym.envs.games.trading.actions import ACTIONS
+from hagglegym.envs.games.trading.game import Trading
+from hagglegym.envs.games.trading.geometry import EDGE_VERTICES
+from hagglegym.envs.games.trading.pieces import CARD_NAMES, RESOURCE_NAMES
+from hagglegym.envs.games.trading.state import Phase
 
 NUMBERS = {name: action for action, name in enumerate(ACTIONS)}
 EDGE_BETWEEN = {frozenset(ends): edge for edge, ends in enumerate(EDGE_VERTICES.tolist())}
@@ -33,11 +33,11 @@ class Stage:
         """Seat 0's turn on an empty `BOARD`."""
         stage = cls(board=BOARD, **settings)
         stage.state["phase"], stage.state["roll"] = phase, 0 if phase == Phase.ROLL else 2
-        return stage.posed()
+        return stage.restated()
 
-    def posed(self):
+    def restated(self):
         """Have the engine work out the masks again."""
-        self.tables.records["posed"], self.tables.records["waiting"] = False, 0
+        self.tables.records["moves_requested"], self.tables.records["waiting"] = False, 0
         self.tables._advance(np.zeros(1, int))
         return self
 
@@ -53,20 +53,20 @@ class Stage:
                 self.seats["hand"][seat, RESOURCE_NAMES.index(name)] += count
                 self.seats["known"][seat, RESOURCE_NAMES.index(name)] += 0 if secretly else count
                 self.seats["hand_size"][seat] += count
-        return self.posed()
+        return self.restated()
 
     def settle(self, seat, *vertices, city=False):
         for vertex in vertices:
             towns.place_settlement(self.state, seat, vertex)
             if city:
                 towns.place_city(self.state, seat, vertex)
-        return self.posed()
+        return self.restated()
 
     def pave(self, seat, *vertices):
         """Lay roads from each of these vertices to the next."""
         for step in range(1, len(vertices)):
             roads.place_road(self.state, seat, edge_between(vertices[step - 1], vertices[step]))
-        return self.posed()
+        return self.restated()
 
     @property
     def acting(self):

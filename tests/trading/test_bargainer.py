@@ -7,10 +7,10 @@ import pytest
 
 import hagglegym
 from hagglegym.baselines.trading.search.explanation import explain
-from hagglegym.envs.trading.actions import MOVE_OF, Move, Reason, Refusal
-from hagglegym.envs.trading.game import Trading
-from hagglegym.envs.trading.state import Phase
-from tests.trading.consult import advised_steps, coached, consult, explanation, play_turn
+from hagglegym.envs.games.trading.actions import MOVE_OF, Move, Reason, Refusal
+from hagglegym.envs.games.trading.game import Trading
+from hagglegym.envs.games.trading.state import Phase
+from tests.trading.consult import advised_steps, consult, explanation, play_turn, taught_by
 from tests.trading.stage import Stage
 
 pytestmark = pytest.mark.rules
@@ -141,7 +141,7 @@ def test_only_a_seat_that_asks_proposes_one_card_for_two():
 
 def test_a_refused_offer_leads_to_a_request_and_is_not_repeated():
     stage = one_ore_short().give(1, ore=1)
-    tables, moves = coached(stage.game, "searcher"), []
+    tables, moves = taught_by(stage.game, "searcher"), []
     tables.records[:] = stage.tables.records
     while tables.states["turn"][0] == 0:
         advice = tables.advice()
@@ -241,7 +241,7 @@ def test_it_closes_with_the_lesser_threat():
     assert [consult(stage, policy)[0] for policy in ("bargainer", "searcher")] == ["close_rival3", "close_rival1"]
 
 
-def test_a_coach_sees_through_an_offer_that_it_did_not_plan():
+def test_a_teacher_sees_through_an_offer_that_it_did_not_plan():
     assert play_turn(one_ore_short().then("terms_wood_for_brick"), "bargainer")[0] == "ask_rival1+rival2+rival3"
 
 
@@ -252,7 +252,7 @@ def test_other_seats_explain_nothing():
 @pytest.fixture(scope="module")
 def ordinary():
     """The explanation of every offer and answer in some games between four bargainers, each with its move."""
-    tables, found = coached(Trading(), "bargainer", count=16), []
+    tables, found = taught_by(Trading(), "bargainer", count=16), []
     for advice in advised_steps(tables):
         talks = (MOVE_OF[advice] == Move.TERMS) | (tables.states["phase"] == Phase.ANSWER)[:, None]
         for row, seat in np.argwhere(talks & (tables.seats["choices"] > 1)):

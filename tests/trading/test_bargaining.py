@@ -7,11 +7,11 @@ import pytest
 
 import hagglegym
 from hagglegym import UsageError
-from hagglegym.envs.trading import terms
-from hagglegym.envs.trading.actions import ACTIONS, Reason, Refusal
-from hagglegym.envs.trading.pieces import ORE, WOOD
-from hagglegym.envs.trading.state import Phase
-from hagglegym.envs.trading.words import REASONS, REFUSALS, table_talk
+from hagglegym.envs.games.trading import terms
+from hagglegym.envs.games.trading.actions import ACTIONS, Reason, Refusal
+from hagglegym.envs.games.trading.pieces import ORE, WOOD
+from hagglegym.envs.games.trading.state import Phase
+from hagglegym.envs.games.trading.words import REASONS, REFUSALS, table_talk
 from tests.trading.stage import NUMBERS, Stage
 
 pytestmark = pytest.mark.rules

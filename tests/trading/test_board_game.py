@@ -5,13 +5,13 @@ import pytest
 
 import hagglegym
 from hagglegym import UsageError
-from hagglegym.envs.game import Status
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.trading.game import Trading
-from hagglegym.envs.trading.geometry import EDGE_VERTICES, HEX_VERTICES, WAY_EDGE
-from hagglegym.envs.trading.pieces import CARD_NAMES, DESERT, ORE, TERRAIN, TOKENS, WOOD
-from hagglegym.envs.trading.roads import place_road
-from hagglegym.envs.trading.state import Phase
+from hagglegym.envs.core.game import Status
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.trading.game import Trading
+from hagglegym.envs.games.trading.geometry import EDGE_VERTICES, HEX_VERTICES, WAY_EDGE
+from hagglegym.envs.games.trading.pieces import CARD_NAMES, DESERT, ORE, TERRAIN, TOKENS, WOOD
+from hagglegym.envs.games.trading.roads import place_road
+from hagglegym.envs.games.trading.state import Phase
 from tests.trading.stage import BOARD, Stage, edge_between
 
 pytestmark = pytest.mark.rules

@@ -11,18 +11,18 @@ import pytest
 import hagglegym
 from hagglegym import catalogue
 from hagglegym.baselines.trading.chancers import act_evenly
-from hagglegym.envs.chance import STREAM, derive
 from hagglegym.envs.compiled import borrow, clear, compile_for, count_bits, rule
-from hagglegym.envs.game import Status
-from hagglegym.envs.records import layout
-from hagglegym.envs.trading.game import Trading
-from hagglegym.envs.trading.geometry import NEIGHBOURS, take_lowest
-from hagglegym.envs.trading.hidden import resample
-from hagglegym.envs.trading.masks import default_action, legal, must_act
-from hagglegym.envs.trading.observation import observe
-from hagglegym.envs.trading.pieces import DECK, VICTORY_POINT
-from hagglegym.envs.trading.rules import reset, step
-from hagglegym.envs.trading.state import points
+from hagglegym.envs.core.chance import STREAM, derive
+from hagglegym.envs.core.game import Status
+from hagglegym.envs.core.records import layout
+from hagglegym.envs.games.trading.game import Trading
+from hagglegym.envs.games.trading.geometry import NEIGHBOURS, take_lowest
+from hagglegym.envs.games.trading.hidden import resample
+from hagglegym.envs.games.trading.masks import default_action, legal, must_act
+from hagglegym.envs.games.trading.observation import observe
+from hagglegym.envs.games.trading.pieces import DECK, VICTORY_POINT
+from hagglegym.envs.games.trading.rules import reset, step
+from hagglegym.envs.games.trading.state import points
 from tests.helpers import random_legal
 from tests.trading.stage import Stage
 
@@ -167,8 +167,8 @@ def test_simple_seats_rank_as_expected():
 
 
 def test_random_draws_a_kind_of_move_first():
-    matchup, seating = catalogue.make_matchup("trading", ["random"], None, {})
-    stage, script = Stage.in_play().give(0, wood=4), seating.policy("random")
+    matchup, resolver = catalogue.make_matchup("trading", ["random"], None, {})
+    stage, script = Stage.in_play().give(0, wood=4), resolver.policy("random")
     seat = stage.tables.seats[0, 0]
     drawn = [matchup.game.actions[script.act(stage.state, None, seat, None, None)] for _ in range(1200)]
     kinds, counts = np.unique([name.split("_")[0] for name in drawn], return_counts=True)

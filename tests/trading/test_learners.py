@@ -10,19 +10,19 @@ from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistrib
 
 import hagglegym
 from hagglegym import UsageError, catalogue
-from hagglegym.baselines.distribution import QuickCategorical
+from hagglegym.baselines.learned.distribution import QuickCategorical
 from hagglegym.baselines.trading import learned_leaf
 from hagglegym.baselines.trading.learned_leaf.games import inputs_of
 from hagglegym.baselines.trading.learned_leaf.score import POINTS_PER_LOG_ODDS, learned_score
 from hagglegym.baselines.trading.network import Body
 from hagglegym.baselines.trading.search.leaf import leaf_score
 from hagglegym.baselines.trading.search.reach import sites_within
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.trading.actions import ACTIONS, MOVE_OF, Move
-from hagglegym.envs.trading.game import Trading
-from hagglegym.envs.trading.state import Phase
-from hagglegym.train.leaf import LeafLearner, lambda_returns
-from tests.trading.consult import advised_steps, coached
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.trading.actions import ACTIONS, MOVE_OF, Move
+from hagglegym.envs.games.trading.game import Trading
+from hagglegym.envs.games.trading.state import Phase
+from hagglegym.train.rounds import LeafLearner, lambda_returns
+from tests.trading.consult import advised_steps, taught_by
 
 pytestmark = pytest.mark.slow
 
@@ -32,7 +32,7 @@ BRIEF = {"envs": 8, "checks": 1, "check_deals": 1, "final_deals": 2, "compare_wi
 @pytest.fixture(scope="module")
 def decisions():
     """The states, seats, observations and masks of all decisions in two games between bargainers."""
-    tables, found = coached(Trading(), "bargainer", count=2), []
+    tables, found = taught_by(Trading(), "bargainer", count=2), []
     for _ in advised_steps(tables):
         rows, seats = np.nonzero(tables.seats["choices"] > 1)
         found.append((tables.states[rows], seats, *tables.observe_seats(rows, seats)))
@@ -99,7 +99,7 @@ def test_the_search_scores_leaves_as_the_trained_model_does(players):
     for tensor in model.rival, model.bias:
         torch.nn.init.normal_(tensor, std=0.3)
     seat = LeafLearner(learned_leaf, learned_leaf.Options(blend=0.75), model).seat(game)
-    tables = Tables(game, 8, catalogue.Seating(game).policy("builder"), max_cycles=120)
+    tables = Tables(game, 8, catalogue.Resolver(game).policy("builder"), max_cycles=120)
     tables.reset(0)
     log_odds = model(torch.from_numpy(inputs_of(game, seat, tables.states.copy())))[:, 1].tolist()
     for state, expected in zip(tables.states, log_odds, strict=True):

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hagglegym.envs.trading import geometry
-from hagglegym.envs.trading.actions import ACTIONS
-from hagglegym.envs.trading.pieces import CARD_NAMES, NOBODY, RESOURCE_NAMES
-from hagglegym.envs.trading.state import Phase, points, public_points
+from hagglegym.envs.games.trading import geometry
+from hagglegym.envs.games.trading.actions import ACTIONS
+from hagglegym.envs.games.trading.pieces import CARD_NAMES, NOBODY, RESOURCE_NAMES
+from hagglegym.envs.games.trading.state import Phase, points, public_points
 from tests.helpers import ROOT
 from tests.trading.stage import Stage
 

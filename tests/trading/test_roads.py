@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hagglegym.envs.trading import roads, towns
-from hagglegym.envs.trading.geometry import EDGE_VERTICES, HEX_VERTICES
-from hagglegym.envs.trading.pieces import NOBODY
-from hagglegym.envs.trading.state import public_points
+from hagglegym.envs.games.trading import roads, towns
+from hagglegym.envs.games.trading.geometry import EDGE_VERTICES, HEX_VERTICES
+from hagglegym.envs.games.trading.pieces import NOBODY
+from hagglegym.envs.games.trading.state import public_points
 from tests.trading.stage import Stage, edge_between
 
 pytestmark = pytest.mark.rules

@@ -17,15 +17,15 @@ from hagglegym.baselines.trading.search.reach import sites_within
 from hagglegym.baselines.trading.search.script import decide
 from hagglegym.baselines.trading.search.seats import NO_TRADE
 from hagglegym.envs.compiled import rule
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.trading.actions import ACTIONS
-from hagglegym.envs.trading.game import Trading
-from hagglegym.envs.trading.geometry import EDGE_VERTICES, HEX_VERTICES, VERTICES
-from hagglegym.envs.trading.masks import legal
-from hagglegym.envs.trading.pieces import DECK, NOBODY, NOTHING
-from hagglegym.envs.trading.rules import apply_move
-from hagglegym.envs.trading.state import Phase, buildings
-from tests.trading.consult import advised_steps, coached, consult, play_turn
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.trading.actions import ACTIONS
+from hagglegym.envs.games.trading.game import Trading
+from hagglegym.envs.games.trading.geometry import EDGE_VERTICES, HEX_VERTICES, VERTICES
+from hagglegym.envs.games.trading.masks import legal
+from hagglegym.envs.games.trading.pieces import DECK, NOBODY, NOTHING
+from hagglegym.envs.games.trading.rules import apply_move
+from hagglegym.envs.games.trading.state import Phase, buildings
+from tests.trading.consult import advised_steps, consult, play_turn, taught_by
 from tests.trading.stage import Stage
 
 pytestmark = pytest.mark.rules
@@ -97,7 +97,7 @@ def test_it_discards_around_its_next_build():
 
 
 def test_it_sets_up_on_rich_sites():
-    tables = coached(Trading(), "no_trade", count=32)
+    tables = taught_by(Trading(), "no_trade", count=32)
     sites = [ACTIONS[action].removeprefix("settlement_") for action in tables.advice()[::4]]
     pips = tables.states["board"]["pips"]
     assert (pips[np.arange(32), np.array(sites, int)] >= pips.max(axis=1) - 3).all()
@@ -140,7 +140,7 @@ def roads_needed(state, seat):
 @given(st.integers(0, 2**32), st.integers(20, 900))
 def test_sites_in_reach_agree_with_a_walk_of_the_graph(seed, steps):
     game = Trading(offers=0)
-    tables = Tables(game, 1, catalogue.Seating(game).policy("weighted"), max_cycles=steps)
+    tables = Tables(game, 1, catalogue.Resolver(game).policy("weighted"), max_cycles=steps)
     tables.reset(seed)
     state = tables.states[0]
     for seat in range(4):
@@ -151,7 +151,7 @@ def test_sites_in_reach_agree_with_a_walk_of_the_graph(seed, steps):
 
 def changed_by_resampling(policy):
     """How many of a seat's decisions change when all that it can't see is drawn anew, and how many there were."""
-    tables, twin = (coached(Trading(turns=100), policy, count=6) for _ in range(2))
+    tables, twin = (taught_by(Trading(turns=100), policy, count=6) for _ in range(2))
     changed = decisions = 0
     for step in itertools.count():
         if tables.records["status"].all():
@@ -191,19 +191,19 @@ def test_a_peek_would_be_noticed():
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_with_all_switches_off_the_bargainer_is_the_searcher(players):
     def moves(policy):
-        return [step.tolist() for step in advised_steps(coached(Trading(players=players), policy, count=8))]
+        return [step.tolist() for step in advised_steps(taught_by(Trading(players=players), policy, count=8))]
 
     assert moves("bargainer:threat=false,proposals=false,asks=false,refusals=false") == moves("searcher")
 
 
 @pytest.mark.parametrize("switch", ["threat", "proposals", "asks", "refusals"])
 def test_each_switch_changes_play(switch):
-    tables = [coached(Trading(), policy, count=2) for policy in ("bargainer", f"bargainer:{switch}=false")]
+    tables = [taught_by(Trading(), policy, count=2) for policy in ("bargainer", f"bargainer:{switch}=false")]
     assert any((one != other).any() for one, other in zip(*map(advised_steps, tables), strict=False))
 
 
 def test_plain_python_searches_as_compiled_code_does():
-    steps = [advised_steps(coached(game(), "bargainer:nodes=20")) for game in (Trading, PlainTrading)]
+    steps = [advised_steps(taught_by(game(), "bargainer:nodes=20")) for game in (Trading, PlainTrading)]
     compiled, plain = ([step.tolist() for step in itertools.islice(each, 70)] for each in steps)
     assert compiled == plain and any(ACTIONS[max(step[0])].startswith("decline") for step in plain)
 

@@ -13,8 +13,8 @@ from stable_baselines3 import A2C, DQN
 
 import hagglegym
 from hagglegym import UsageError, catalogue
-from hagglegym.baselines.networks import Network, logits_of
-from hagglegym.envs.adapters.sb3 import SeatVecEnv
+from hagglegym.baselines.learned.networks import Network, logits_of
+from hagglegym.envs.adapters.sb3 import SB3VecEnv
 from hagglegym.evaluate.intervals import interval, interval_over_seeds
 
 pytestmark = pytest.mark.slow
@@ -54,18 +54,18 @@ def test_a_runs_seconds_count_its_imitation(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("game", [game["name"] for game in hagglegym.list_games()])
-def test_a_coach_advises_what_it_would_play(game):
-    matchup, seating = catalogue.make_matchup(game, None, None, {})
-    coach = seating.policy(matchup.scenario.against[-1])
-    env = SeatVecEnv(matchup.game, matchup.against, num_envs=1, coach=coach, illegal="raise")
+def test_a_teacher_advises_what_it_would_play(game):
+    matchup, resolver = catalogue.make_matchup(game, None, None, {})
+    teacher = resolver.policy(matchup.scenario.against[-1])
+    env = SB3VecEnv(matchup.game, matchup.against, num_envs=1, teacher=teacher, illegal="raise")
     env.seed(0), env.reset()
     total, done = 0.0, False
     while not done:
         _, (reward,), (done,), _ = env.step(env.tables.advice())
         total += reward
-    itself = type(env.tables)(matchup.game, 1, coach, matchup.against)
+    itself = type(env.tables)(matchup.game, 1, teacher, matchup.against)
     itself.reset(0)
-    assert total == pytest.approx(itself.seats["total"][0, itself.records["entrant_seat"][0]], abs=0.01)
+    assert total == pytest.approx(itself.seats["total"][0, itself.records["focal_seat"][0]], abs=0.01)
 
 
 def test_self_play_seats_past_checkpoints(tmp_path):

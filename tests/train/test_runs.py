@@ -9,10 +9,10 @@ import torch
 
 import hagglegym
 from hagglegym import UsageError, catalogue
-from hagglegym.baselines.learned import Actor
-from hagglegym.baselines.networks import Network
+from hagglegym.baselines.learned.actor import Actor
+from hagglegym.baselines.learned.networks import Network
 from hagglegym.envs.adapters.common import action_space, observation_box
-from hagglegym.envs.policy import View
+from hagglegym.envs.core.policy import View
 
 pytestmark = pytest.mark.slow
 

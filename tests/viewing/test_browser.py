@@ -8,11 +8,11 @@ from playwright.sync_api import expect
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.envs.policy import BatchPolicy
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.trading.pieces import RESOURCE_NAMES
-from hagglegym.envs.trading.state import Phase
-from hagglegym.envs.viewing.replay import Replay
+from hagglegym.envs.core.policy import BatchPolicy
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.games.trading.pieces import RESOURCE_NAMES
+from hagglegym.envs.games.trading.state import Phase
+from hagglegym.envs.viewing.replay.file import Replay
 from tests.viewing.test_replays import GAMES, SHORT
 
 expect.set_options(timeout=20_000)
@@ -24,8 +24,8 @@ def show(page, tmp_path):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
 
-    def open_page(showing):
-        showing.save(tmp_path / "game.html")
+    def open_page(watched):
+        watched.save(tmp_path / "game.html")
         page.goto((tmp_path / "game.html").as_uri())
         expect(page.locator("#position")).to_contain_text("0 / ")
 
@@ -91,13 +91,13 @@ def test_every_page_fits_a_phone(page, show, game):
 
 
 def test_a_full_trading_page_is_small_and_opens_a_bargainers_mind(page, show, tmp_path):
-    showing = hagglegym.watch("trading", against="bargainer", seed=3)
-    show(showing)
+    watched = hagglegym.watch("trading", against="bargainer", seed=3)
+    show(watched)
     assert (tmp_path / "game.html").stat().st_size < 2_000_000
     page.keyboard.press("End")
     expect(page.locator("#headline")).to_contain_text(re.compile("wins with 1[012] points"))
 
-    number, step = [(n, s) for n, s in enumerate(showing._steps, 1) if s.before["phase"] == Phase.ANSWER][-1]
+    number, step = [(n, s) for n, s in enumerate(watched._steps, 1) if s.before["phase"] == Phase.ANSWER][-1]
     page.locator("#scrubber").fill(str(number))
     page.locator("#log li.latest").first.get_by_text("Why?").click()
     seat = step.choosers[0]
@@ -170,7 +170,7 @@ def test_a_market_bid_is_clicked(page, serve):
     page.goto(server.url)
     price = button(page, re.compile("Open at")).text_content().split()[-1]
     choose(page, button(page, re.compile("Open at")))
-    assert int(price) in [step.after["robots"][0]["last_bid"]["price"] for step in server.sitting.match.steps]
+    assert int(price) in [step.after["robots"][0]["last_bid"]["price"] for step in server.session.match.steps]
 
 
 def haggler(actions):
@@ -183,7 +183,7 @@ def haggler(actions):
 def test_setup_an_offer_a_counter_and_a_build_go_through_by_clicks(page, serve):
     actions = hagglegym.describe_game("trading")["actions"]
     server = serve("trading", against=[haggler(actions)], seed=113, players=2, offers=1)
-    match = server.sitting.match
+    match = server.session.match
     page.goto(server.url)
 
     def hand():

@@ -10,13 +10,13 @@ from PIL import Image, ImageSequence
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.envs.viewing import raster, scene
-from hagglegym.envs.viewing.film import Film
-from hagglegym.envs.viewing.match import Match
-from hagglegym.envs.viewing.playback import play_back
-from hagglegym.envs.viewing.replay import Replay
-from hagglegym.envs.viewing.showing import Showing
-from hagglegym.envs.viewing.sitting import Sitting
+from hagglegym.envs.viewing.draw import raster, scene
+from hagglegym.envs.viewing.replay.file import Replay
+from hagglegym.envs.viewing.replay.match import Match
+from hagglegym.envs.viewing.replay.playback import play_back
+from hagglegym.envs.viewing.watched_game import WatchedGame
+from hagglegym.envs.viewing.web.film import Film
+from hagglegym.envs.viewing.web.session import PlaySession
 from tests import toy
 from tests.helpers import random_legal, run_python
 from tests.viewing.test_replays import GAMES, SHORT
@@ -86,15 +86,15 @@ def test_a_gif_has_a_frame_a_step_and_ends_on_the_png(cli, tmp_path):
 
 def test_a_game_with_no_picture_of_its_own_is_played_replayed_and_drawn(tmp_path):
     game = toy.Toy()
-    sitting = Sitting(Match(game, [toy.gambler(0), None], seed=0), tmp_path / "game.json")
-    news = sitting.news()
+    session = PlaySession(Match(game, [toy.gambler(0), None], seed=0), tmp_path / "game.json")
+    news = session.news()
     words = {shape.text for group in news["film"]["groups"] for shape in group.shapes}
     assert {"What you observe", "turn", "1", "?"} <= words and "turn 1" not in words  # the text may hold secrets
     assert [button.label for button in news["menu"].buttons] == ["Heads", "Tails", "Bonus"]
-    assert sitting.move(1, toy.BONUS)["menu"] is None
+    assert session.move(1, toy.BONUS)["menu"] is None
 
     replay = Replay.read(tmp_path / "game.json")
-    first, last = Showing(game, replay, list(play_back(game, replay)))._scenes({0, 2})
+    first, last = WatchedGame(game, replay, list(play_back(game, replay)))._scenes({0, 2})
     assert "turn 2" in [shape.text for shape in last.panels[0].groups[0].shapes]
     assert raster.pixels(first).shape == raster.pixels(last).shape
 
@@ -103,8 +103,8 @@ def test_a_game_with_no_picture_of_its_own_is_played_replayed_and_drawn(tmp_path
 def test_a_networks_thoughts_are_its_own_outputs_in_the_games_units(kind):
     import torch
 
-    from hagglegym.baselines.learned import seat_network
-    from hagglegym.baselines.networks import Network
+    from hagglegym.baselines.learned.actor import seat_network
+    from hagglegym.baselines.learned.networks import Network
 
     env = hagglegym.vec_env("dilemma")
     network = Network(**kind).build(env.observation_space, env.action_space)
@@ -118,8 +118,8 @@ def test_a_networks_thoughts_are_its_own_outputs_in_the_games_units(kind):
         else:
             figures = [f"{odds:.1%}" for odds in own.get_distribution(view).distribution.probs[0]]
             value = 10 * own.predict_values(view).item()
-    showing = hagglegym.watch("dilemma", ["grudger", seat_network("net", network, reward_scale=0.1)])
-    actions, estimate = showing._steps[0].thoughts[1].sections
+    watched = hagglegym.watch("dilemma", ["grudger", seat_network("net", network, reward_scale=0.1)])
+    actions, estimate = watched._steps[0].thoughts[1].sections
     assert [line[:2] for line in actions.lines] == [("snatch", figures[1]), ("share", figures[0])]
     assert estimate.lines[0].text == f"{value:.2f}"
 

@@ -6,9 +6,9 @@ import pytest
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.viewing.playback import play_back
-from hagglegym.envs.viewing.replay import Replay
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.viewing.replay.file import Replay
+from hagglegym.envs.viewing.replay.playback import play_back
 from tests.helpers import ROOT, random_legal
 
 SHORT = {"market": {"ticks": 40}, "trading": {"turns": 8}, "dilemma": {"noise": 0.2}, "ultimatum": {"rounds": 3}}
@@ -113,9 +113,9 @@ def test_a_team_is_recorded_once_a_deal(tmp_path):
 
 
 def test_a_replay_gives_the_same_page_with_the_same_thoughts(tmp_path):
-    showing = hagglegym.watch("market", settings=SHORT["market"])
-    showing.save(tmp_path / "game.json")
-    assert hagglegym.load_replay(tmp_path / "game.json").html == showing.html
+    watched = hagglegym.watch("market", settings=SHORT["market"])
+    watched.save(tmp_path / "game.json")
+    assert hagglegym.load_replay(tmp_path / "game.json").html == watched.html
 
 
 def test_opening_a_replay_imports_nothing_that_it_names(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import json
 import pytest
 
 import hagglegym
-from hagglegym.envs.viewing.replay import Replay
+from hagglegym.envs.viewing.replay.file import Replay
 
 
 def ask(server, path="/game", move=None, **headers):
@@ -47,7 +47,7 @@ def test_an_illegal_move_gets_a_message_and_changes_nothing(serve, move, message
 
 def test_it_sends_the_persons_view_alone(serve):
     server = serve("trading", against="builder", seat=3, seed=123456789)
-    match = server.sitting.match
+    match = server.session.match
     while not any(player["hand_size"] > player["known"].sum() for player in match.playback.state["seats"][:3]):
         ask(server, "/move", {"step": len(match.steps), "action": match.playback.legal(3)[0]})
     news = ask(server)[1]

@@ -4,16 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hagglegym.baselines.kit import Script, SelfPlay
 from hagglegym.baselines.trading.learned_leaf.inputs import INPUTS, SIZE, describe
 from hagglegym.baselines.trading.search.leaf import appraise
 from hagglegym.baselines.trading.search.moves import MOST_MOVES
-from hagglegym.envs.compiled import compile_for, jit_enabled
-from hagglegym.envs.game import Game
-from hagglegym.envs.policy import Script
-from hagglegym.envs.records import Array
-from hagglegym.envs.tables import Tables
-from hagglegym.envs.trading.actions import Move, action_for
-from hagglegym.envs.trading.state import Phase
+from hagglegym.envs.games.trading.actions import Move, action_for
+from hagglegym.envs.games.trading.state import Phase
+from hagglegym.envs.kit import Array, Game, run_compiled
 
 EXPLORATION = 0.02  # of moves on the board are random: the search also scores positions that it would not choose
 
@@ -27,31 +24,27 @@ class Games(NamedTuple):
 
 def play_games(game: Game[Any], seat: Script, count: int, rng: np.random.Generator) -> Games:
     """A position is kept where a seat stops: at the end of each turn, and after each road of the setup."""
-    tables = Tables(game, count, coach=seat)
-    tables.reset(int(rng.integers(2**62)))
+    games = SelfPlay(game, seat, count, int(rng.integers(2**62)))
     rows, states, decisions = [], [], 0
     paved = np.zeros(count, bool)
-    while not tables.records["status"].all():
-        actions, choosing = tables.advice().reshape(count, -1), tables.seats["choices"] > 1
+    for actions, choosing, playing in games:
         straying = choosing & (actions < MOST_MOVES) & (rng.random(actions.shape) < EXPLORATION)
-        legal = tables.seats["mask"][straying][:, :MOST_MOVES]
+        legal = games.masks[straying][:, :MOST_MOVES]
         actions[straying] = (legal * rng.random(legal.shape)).argmax(axis=1)
         ending = (actions == action_for(Move.END_TURN, 0)).any(axis=1)
-        rows.append(np.flatnonzero((paved | ending) & (tables.records["status"] == 0)))
-        states.append(tables.states[rows[-1]])
-        paved, decisions = tables.states["phase"] == Phase.SETUP_ROAD, decisions + int(choosing.sum())
-        tables.step(actions.ravel())
+        rows.append(np.flatnonzero((paved | ending) & playing))
+        states.append(games.states[rows[-1]])
+        paved, decisions = games.states["phase"] == Phase.SETUP_ROAD, decisions + int(choosing.sum())
     table_of = np.concatenate(rows)
     kept = np.concatenate(states, dtype=game.state)[np.argsort(table_of, kind="stable")]
-    wins = game.scores(tables.states, tables.seats["total"])
+    wins = game.scores(games.states, games.returns)
     return Games(inputs_of(game, seat, kept), np.bincount(table_of), wins, decisions)
 
 
 def inputs_of(game: Game[Any], seat: Script, states: Array) -> Array:
     """What each seat's score reads in these states, as `[state, seat, input]`."""
     inputs = np.zeros((len(states), game.players), INPUTS)
-    arguments = states, game.config, seat.options, inputs
-    (compile_for(_describe_all, *arguments) if jit_enabled() else _describe_all)(*arguments)
+    run_compiled(_describe_all, states, game.config, seat.options, inputs)
     return inputs.view(np.float32).reshape(*inputs.shape, SIZE)
 
 

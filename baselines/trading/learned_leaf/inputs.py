@@ -3,11 +3,9 @@
 import numpy as np
 
 from hagglegym.baselines.trading.search.leaf import EXCHANGE, SAFE_LEAD, VARIETY, Appraisal, blocked_pips
-from hagglegym.envs.compiled import count_bits, rule
-from hagglegym.envs.records import Record, layout
-from hagglegym.envs.trading.geometry import take_lowest
-from hagglegym.envs.trading.hands import shortfall
-from hagglegym.envs.trading.pieces import (
+from hagglegym.envs.games.trading.geometry import take_lowest
+from hagglegym.envs.games.trading.hands import shortfall
+from hagglegym.envs.games.trading.pieces import (
     BANK_RATE,
     CARD,
     CARDS,
@@ -20,9 +18,10 @@ from hagglegym.envs.trading.pieces import (
     SAFE_HAND,
     SETTLEMENT,
 )
-from hagglegym.envs.trading.rules import SETUP_ROUNDS
-from hagglegym.envs.trading.state import buildings, place_of, points, public_points, seat_at
-from hagglegym.envs.trading.towns import city_sites
+from hagglegym.envs.games.trading.rules import SETUP_ROUNDS
+from hagglegym.envs.games.trading.state import buildings, place_of, points, public_points, seat_at
+from hagglegym.envs.games.trading.towns import city_sites
+from hagglegym.envs.kit import Record, count_bits, layout, rule
 
 
 def _numbers(singles: str, **arrays: int) -> np.dtype:

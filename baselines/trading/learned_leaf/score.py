@@ -6,9 +6,8 @@ import numpy as np
 
 from hagglegym.baselines.trading.learned_leaf.inputs import INPUTS, OWN_SIZE, RIVAL_SIZE, SIZE, describe
 from hagglegym.baselines.trading.search.leaf import WIN, appraise
-from hagglegym.envs.compiled import borrow, clear, rule
-from hagglegym.envs.records import Array, Record, layout
-from hagglegym.envs.trading.state import points
+from hagglegym.envs.games.trading.state import points
+from hagglegym.envs.kit import Array, Record, borrow, clear, layout, rule
 
 WIDTH = 32  # hidden units. The first is not rectified
 POINTS_PER_LOG_ODDS = 50.0  # so that a victory point is worth about as much as in the tuned score

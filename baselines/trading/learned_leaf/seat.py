@@ -5,17 +5,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from hagglegym.baselines.kit import Script
 from hagglegym.baselines.trading.learned_leaf.inputs import OWN_SIZE, RIVAL_SIZE
 from hagglegym.baselines.trading.learned_leaf.score import WIDTH, learned_score
 from hagglegym.baselines.trading.search.leaf import WEIGHTS
 from hagglegym.baselines.trading.search.script import decide
 from hagglegym.baselines.trading.search.seats import Bargaining, SearchSeat
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.errors import UsageError
-from hagglegym.envs.game import Game
-from hagglegym.envs.policy import Policy
-from hagglegym.envs.records import Array, Record
-from hagglegym.envs.settings import setting
+from hagglegym.envs.kit import Array, Game, Record, UsageError, rule, setting
 
 _TENSORS = {
     **{name: np.array(weight, float) for name, weight in WEIGHTS.items()},
@@ -36,7 +32,7 @@ def act(state: Record, config: Record, seat: Record, options: Record, memory: Re
     return decide(state, config, seat, options, memory, learned_score)
 
 
-def seat_leaf(game: Game[Any], label: str, tensors: Mapping[str, Array], options: Options) -> Policy:
+def seat_leaf(game: Game[Any], label: str, tensors: Mapping[str, Array], options: Options) -> Script:
     if {name: tensor.shape for name, tensor in tensors.items()} != {n: like.shape for n, like in _TENSORS.items()}:
         raise UsageError(f"The weights of {label!r} are damaged, or are not those of a leaf score.")
     weights = {name: tensors[name].astype(like.dtype) for name, like in _TENSORS.items()}

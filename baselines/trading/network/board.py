@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from hagglegym.baselines.trading.network.sight import Scene, Sight, field, part
-from hagglegym.envs.trading.geometry import WAY_EDGE, WAY_TO
-from hagglegym.envs.trading.pieces import MAX_PLAYERS, RESOURCES
+from hagglegym.envs.games.trading.geometry import WAY_EDGE, WAY_TO
+from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, RESOURCES
 
 VERTEX_INPUTS = 22
 HEX_INPUTS = 9

@@ -6,11 +6,11 @@ from torch import Tensor, nn
 
 from hagglegym.baselines.trading.network.board import Board
 from hagglegym.baselines.trading.network.sight import Scene, Sight, field, part
-from hagglegym.envs.records import Array
-from hagglegym.envs.trading.actions import ACTIONS, BANK_GET, BANK_GIVE, DETAIL_OF, MOVE_OF, Move
-from hagglegym.envs.trading.observation import FEATURES
-from hagglegym.envs.trading.pieces import MAX_RIVALS, RESOURCES
-from hagglegym.envs.trading.terms import GET, GET_COUNT, GIVE, GIVE_COUNT, MOST_CARDS, SHAPES
+from hagglegym.envs.games.trading.actions import ACTIONS, BANK_GET, BANK_GIVE, DETAIL_OF, MOVE_OF, Move
+from hagglegym.envs.games.trading.observation import FEATURES
+from hagglegym.envs.games.trading.pieces import MAX_RIVALS, RESOURCES
+from hagglegym.envs.games.trading.terms import GET, GET_COUNT, GIVE, GIVE_COUNT, MOST_CARDS, SHAPES
+from hagglegym.envs.kit import Array
 
 RIVAL_WIDTH = 48
 _ON_BOARD = np.flatnonzero(np.isin(MOVE_OF, [Move.SETTLEMENT, Move.CITY, Move.ROAD, Move.ROBBER]))

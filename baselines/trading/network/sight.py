@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hagglegym.envs.records import Array
-from hagglegym.envs.trading.geometry import EDGE_VERTICES, HEX_VERTICES, PORT_VERTICES, VERTICES
-from hagglegym.envs.trading.observation import CARD_UNIT, FEATURES
-from hagglegym.envs.trading.pieces import CARD, COST, MAX_PLAYERS, SAFE_HAND
-from hagglegym.envs.trading.state import Phase
-from hagglegym.envs.trading.terms import MOST_CARDS
+from hagglegym.envs.games.trading.geometry import EDGE_VERTICES, HEX_VERTICES, PORT_VERTICES, VERTICES
+from hagglegym.envs.games.trading.observation import CARD_UNIT, FEATURES
+from hagglegym.envs.games.trading.pieces import CARD, COST, MAX_PLAYERS, SAFE_HAND
+from hagglegym.envs.games.trading.state import Phase
+from hagglegym.envs.games.trading.terms import MOST_CARDS
+from hagglegym.envs.kit import Array
 
 _FIELDS = FEATURES.dtype
 _SEAT = _FIELDS["seats"].base

@@ -7,13 +7,12 @@ from hagglegym.baselines.trading.search.explanation import Decision, begin_expla
 from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.needs import FINISHES_BUILD, eagerness, next_build, pays_with_needed_cards
 from hagglegym.baselines.trading.search.pricing import gain_from, gives_in, margin_for, surplus_of, value_of_waiting
-from hagglegym.envs.compiled import count_bits, rule
-from hagglegym.envs.records import Record
-from hagglegym.envs.trading.actions import Move, Refusal, action_for
-from hagglegym.envs.trading.bargaining import can_close, terms_asked, terms_with
-from hagglegym.envs.trading.pieces import COST, NOTHING, RESOURCES
-from hagglegym.envs.trading.state import Answer, public_points, seat_at
-from hagglegym.envs.trading.terms import GET_COUNT, GIVE_COUNT, MIRROR, can_give
+from hagglegym.envs.games.trading.actions import Move, Refusal, action_for
+from hagglegym.envs.games.trading.bargaining import can_close, terms_asked, terms_with
+from hagglegym.envs.games.trading.pieces import COST, NOTHING, RESOURCES
+from hagglegym.envs.games.trading.state import Answer, public_points, seat_at
+from hagglegym.envs.games.trading.terms import GET_COUNT, GIVE_COUNT, MIRROR, can_give
+from hagglegym.envs.kit import Record, count_bits, rule
 
 # The chance that a counter is taken, if the proposer seems to hold the cards.
 COUNTER_CHANCE, CHANCE_PER_SIGN = 0.35, 0.2

@@ -4,9 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from hagglegym.envs.records import Array
-from hagglegym.envs.trading.pieces import NOTHING, RESOURCES
-from hagglegym.envs.trading.terms import GET, GIVE, TERMS
+from hagglegym.envs.games.trading.pieces import NOTHING, RESOURCES
+from hagglegym.envs.games.trading.terms import GET, GIVE, TERMS
+from hagglegym.envs.kit import Array
 
 
 class Counter(IntEnum):

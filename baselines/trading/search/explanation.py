@@ -10,12 +10,11 @@ import numpy as np
 from hagglegym.baselines.trading.search.counters import Counter
 from hagglegym.baselines.trading.search.needs import Eagerness
 from hagglegym.baselines.trading.search.threat import THREAT
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.records import Record, layout
-from hagglegym.envs.trading.actions import ACTIONS, Reason, Refusal
-from hagglegym.envs.trading.geometry import has
-from hagglegym.envs.trading.pieces import MAX_PLAYERS, NOBODY, NOTHING
-from hagglegym.envs.trading.terms import TERM_NAMES
+from hagglegym.envs.games.trading.actions import ACTIONS, Reason, Refusal
+from hagglegym.envs.games.trading.geometry import has
+from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, NOBODY, NOTHING
+from hagglegym.envs.games.trading.terms import TERM_NAMES
+from hagglegym.envs.kit import Record, layout, rule
 
 
 class Decision(IntEnum):

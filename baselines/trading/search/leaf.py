@@ -7,10 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from hagglegym.baselines.trading.search.reach import rival_road_ends, sites_within
-from hagglegym.envs.compiled import count_bits, rule
-from hagglegym.envs.records import Record
-from hagglegym.envs.trading.geometry import HEX_CORNERS, VERTEX_HEXES, has, overlap, take_lowest
-from hagglegym.envs.trading.pieces import (
+from hagglegym.envs.games.trading.geometry import HEX_CORNERS, VERTEX_HEXES, has, overlap, take_lowest
+from hagglegym.envs.games.trading.pieces import (
     BANK_RATE,
     CARD,
     CITY,
@@ -31,8 +29,9 @@ from hagglegym.envs.trading.pieces import (
     SMALLEST_LARGEST_ARMY,
     YEAR_OF_PLENTY,
 )
-from hagglegym.envs.trading.state import building_weight, points, public_points
-from hagglegym.envs.trading.towns import city_sites
+from hagglegym.envs.games.trading.state import building_weight, points, public_points
+from hagglegym.envs.games.trading.towns import city_sites
+from hagglegym.envs.kit import Record, count_bits, rule
 
 POINT = 20.0  # a victory point: this sets the scale
 WIN = 2000.0

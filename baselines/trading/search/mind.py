@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from hagglegym.baselines.trading.search.moves import MOST_MOVES, MOVE_LIST
-from hagglegym.envs.records import Record, layout
-from hagglegym.envs.trading.pieces import MAX_PLAYERS
-from hagglegym.envs.trading.state import STATE
+from hagglegym.envs.games.trading.pieces import MAX_PLAYERS
+from hagglegym.envs.games.trading.state import STATE
+from hagglegym.envs.kit import Record, layout
 
 Leaf: TypeAlias = Callable[[Record, Record, int, Record], float]
 """A `@rule` of `(state, config, seat, options)`: that seat's standing in leaf points, and `WIN` once it has won."""

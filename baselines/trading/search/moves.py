@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.records import Array, Record, layout
-from hagglegym.envs.trading.actions import FIRST_ACTION, Move, action_for, bank_action
-from hagglegym.envs.trading.cards import can_play
-from hagglegym.envs.trading.dice import victims
-from hagglegym.envs.trading.geometry import (
+from hagglegym.envs.games.trading.actions import FIRST_ACTION, Move, action_for, bank_action
+from hagglegym.envs.games.trading.cards import can_play
+from hagglegym.envs.games.trading.dice import victims
+from hagglegym.envs.games.trading.geometry import (
     ALL_HEXES,
     ALL_VERTICES,
     DEGREE,
@@ -18,9 +16,9 @@ from hagglegym.envs.trading.geometry import (
     only,
     take_lowest,
 )
-from hagglegym.envs.trading.hands import can_afford
-from hagglegym.envs.trading.masks import free_road_starts
-from hagglegym.envs.trading.pieces import (
+from hagglegym.envs.games.trading.hands import can_afford
+from hagglegym.envs.games.trading.masks import free_road_starts
+from hagglegym.envs.games.trading.pieces import (
     CARD,
     CITY,
     KNIGHT,
@@ -32,9 +30,10 @@ from hagglegym.envs.trading.pieces import (
     SETTLEMENT,
     YEAR_OF_PLENTY,
 )
-from hagglegym.envs.trading.roads import road_starts
-from hagglegym.envs.trading.state import Phase, buildings, seat_at
-from hagglegym.envs.trading.towns import city_sites, settlement_sites
+from hagglegym.envs.games.trading.roads import road_starts
+from hagglegym.envs.games.trading.state import Phase, buildings, seat_at
+from hagglegym.envs.games.trading.towns import city_sites, settlement_sites
+from hagglegym.envs.kit import Array, Record, layout, rule
 
 MOST_MOVES = int(FIRST_ACTION[Move.REQUEST])  # all later actions are talk
 MOVE_LIST = layout(count=np.int64, actions=(np.int64, MOST_MOVES))

@@ -4,10 +4,8 @@ from enum import IntFlag
 
 import numpy as np
 
-from hagglegym.envs.compiled import count_bits, rule
-from hagglegym.envs.records import Array, Record
-from hagglegym.envs.trading.hands import can_afford, shortfall
-from hagglegym.envs.trading.pieces import (
+from hagglegym.envs.games.trading.hands import can_afford, shortfall
+from hagglegym.envs.games.trading.pieces import (
     BUILDS,
     CARD,
     CITY,
@@ -19,9 +17,10 @@ from hagglegym.envs.trading.pieces import (
     SAFE_HAND,
     SETTLEMENT,
 )
-from hagglegym.envs.trading.roads import road_starts
-from hagglegym.envs.trading.terms import GET, GIVE
-from hagglegym.envs.trading.towns import city_sites, settlement_sites
+from hagglegym.envs.games.trading.roads import road_starts
+from hagglegym.envs.games.trading.terms import GET, GIVE
+from hagglegym.envs.games.trading.towns import city_sites, settlement_sites
+from hagglegym.envs.kit import Array, Record, count_bits, rule
 
 BY_PREFERENCE = np.array([CITY, SETTLEMENT, ROAD, CARD])
 CARD_HANDICAP = 1  # a development card is the next build only if it is clearly nearer

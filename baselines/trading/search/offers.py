@@ -9,13 +9,12 @@ from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.needs import eagerness, pays_with_needed_cards, shortfall_after
 from hagglegym.baselines.trading.search.pricing import gain_from, line_after, margin_for, surplus_of, value_of_waiting
 from hagglegym.baselines.trading.search.reach import next_site
-from hagglegym.envs.compiled import count_bits, rule
-from hagglegym.envs.records import Array, Record
-from hagglegym.envs.trading.actions import Move, Reason, action_for
-from hagglegym.envs.trading.geometry import has, only, take_lowest
-from hagglegym.envs.trading.hands import shortfall
-from hagglegym.envs.trading.pieces import NOBODY, NOTHING, RESOURCES
-from hagglegym.envs.trading.terms import GET_COUNT, GIVE, GIVE_COUNT, GIVE_TALLY, MIRROR, can_give, tally
+from hagglegym.envs.games.trading.actions import Move, Reason, action_for
+from hagglegym.envs.games.trading.geometry import has, only, take_lowest
+from hagglegym.envs.games.trading.hands import shortfall
+from hagglegym.envs.games.trading.pieces import NOBODY, NOTHING, RESOURCES
+from hagglegym.envs.games.trading.terms import GET_COUNT, GIVE, GIVE_COUNT, GIVE_TALLY, MIRROR, can_give, tally
+from hagglegym.envs.kit import Array, Record, count_bits, rule
 
 OFFERED_TERMS = np.flatnonzero(GIVE_COUNT + GET_COUNT <= 3)  # one card for one, two for one, and one for two
 MAX_SHORTFALL = 2  # a build that lacks more is not worth an offer yet

@@ -5,11 +5,11 @@ import math
 from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.needs import next_build, shortfall_after
 from hagglegym.baselines.trading.search.tree import ROOT, best_line
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.trading.hands import shortfall
-from hagglegym.envs.trading.pieces import NOTHING, RESOURCES
-from hagglegym.envs.trading.state import Phase
-from hagglegym.envs.trading.terms import GET, GIVE, MIRROR
+from hagglegym.envs.games.trading.hands import shortfall
+from hagglegym.envs.games.trading.pieces import NOTHING, RESOURCES
+from hagglegym.envs.games.trading.state import Phase
+from hagglegym.envs.games.trading.terms import GET, GIVE, MIRROR
+from hagglegym.envs.kit import rule
 
 PARTNER_SHARE = 0.5  # of the partner's gain, that counts against a swap at a threat of 1
 SWAP_BUDGET_SHARE = 0.2  # of the node budget, for each line that prices a swap

@@ -1,10 +1,9 @@
 """Which open sites a seat could get to, and with how many roads."""
 
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.records import Record
-from hagglegym.envs.trading.geometry import DEGREE, NEIGHBOURS, WAY_EDGE, WAY_TO, take_lowest
-from hagglegym.envs.trading.pieces import MAX_PLAYERS, MAX_ROADS, NOBODY, NOTHING
-from hagglegym.envs.trading.state import buildings
+from hagglegym.envs.games.trading.geometry import DEGREE, NEIGHBOURS, WAY_EDGE, WAY_TO, take_lowest
+from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, MAX_ROADS, NOBODY, NOTHING
+from hagglegym.envs.games.trading.state import buildings
+from hagglegym.envs.kit import Record, rule
 
 
 @rule

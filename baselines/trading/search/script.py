@@ -10,16 +10,14 @@ from hagglegym.baselines.trading.search.needs import next_build
 from hagglegym.baselines.trading.search.offers import OFFERED_TERMS, plan_offer
 from hagglegym.baselines.trading.search.threat import THREAT, rate_rivals
 from hagglegym.baselines.trading.search.tree import ROOT, best_line
-from hagglegym.envs.chance import derive, uniform
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.records import Array, Record, layout
-from hagglegym.envs.trading.actions import MOVE_OF, Move, Reason, action_for
-from hagglegym.envs.trading.geometry import has, only
-from hagglegym.envs.trading.hands import shortfall
-from hagglegym.envs.trading.hidden import resample
-from hagglegym.envs.trading.masks import everyone
-from hagglegym.envs.trading.pieces import COST, MAX_PLAYERS, NOBODY, NOTHING, RESOURCES
-from hagglegym.envs.trading.state import Phase, seat_at
+from hagglegym.envs.games.trading.actions import MOVE_OF, Move, Reason, action_for
+from hagglegym.envs.games.trading.geometry import has, only
+from hagglegym.envs.games.trading.hands import shortfall
+from hagglegym.envs.games.trading.hidden import resample
+from hagglegym.envs.games.trading.masks import everyone
+from hagglegym.envs.games.trading.pieces import COST, MAX_PLAYERS, NOBODY, NOTHING, RESOURCES
+from hagglegym.envs.games.trading.state import Phase, seat_at
+from hagglegym.envs.kit import Array, Record, derive, layout, rule, uniform
 
 MEMORY = layout(
     explanation=EXPLANATION,
@@ -34,7 +32,9 @@ MEMORY = layout(
 def decide(state: Record, config: Record, seat: Record, options: Record, memory: Record, leaf: Leaf) -> int:
     """A script's `act`, given the `leaf` score to search with."""
     notes = memory["explanation"]
-    planned = notes["decision"] == Decision.OFFER and notes["terms"] == state["offer"]["terms"]  # a coach's may not be
+    planned = (
+        notes["decision"] == Decision.OFFER and notes["terms"] == state["offer"]["terms"]
+    )  # a teacher's may not be
     if state["phase"] == Phase.RECIPIENTS:
         places = _places_of(config, state["turn"], notes["recipients"]) if planned else everyone(config)
         return action_for(Move.ASK, places)

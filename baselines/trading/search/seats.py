@@ -6,15 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from hagglegym.baselines.roster import Baseline
+from hagglegym.baselines.kit import Baseline, Script
 from hagglegym.baselines.trading.search.leaf import WEIGHTS, leaf_score
 from hagglegym.baselines.trading.search.mind import MAX_NODES
 from hagglegym.baselines.trading.search.script import MEMORY, decide
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.game import Game
-from hagglegym.envs.policy import Policy, Script
-from hagglegym.envs.records import Record
-from hagglegym.envs.settings import Settings, setting
+from hagglegym.envs.kit import Game, Record, Settings, rule, setting
 
 
 class Search(Settings):
@@ -52,7 +48,7 @@ class SearchSeat(Baseline):
     deals: bool = True
     stubborn: bool = False
 
-    def policy(self, game: Game[Any], label: str, changes: Mapping[str, Any]) -> Policy:
+    def policy(self, game: Game[Any], label: str, changes: Mapping[str, Any]) -> Script:
         # All seats get every option, so that their records are of one type.
         chosen = Bargaining(**{**_PLAIN, **dict(self.options.updated(changes, self.name))})
         return Script(label, self.act, chosen.record(deals=self.deals, stubborn=self.stubborn, **self.weights), MEMORY)

@@ -3,11 +3,10 @@
 import numpy as np
 
 from hagglegym.baselines.trading.search.reach import richest, sites_within
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.records import Array, Record, layout
-from hagglegym.envs.trading.geometry import has, only, overlap
-from hagglegym.envs.trading.pieces import MAX_PLAYERS, NOTHING, SHORTEST_LONGEST_ROAD, SMALLEST_LARGEST_ARMY
-from hagglegym.envs.trading.state import public_points
+from hagglegym.envs.games.trading.geometry import has, only, overlap
+from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, NOTHING, SHORTEST_LONGEST_ROAD, SMALLEST_LARGEST_ARMY
+from hagglegym.envs.games.trading.state import public_points
+from hagglegym.envs.kit import Array, Record, layout, rule
 
 THREAT = layout(total=np.float64, race=np.float64, space=np.float64, awards=np.float64)
 

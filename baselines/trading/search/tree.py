@@ -9,13 +9,11 @@ import numpy as np
 from hagglegym.baselines.trading.search.leaf import WIN
 from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.moves import list_moves
-from hagglegym.envs.chance import derive
-from hagglegym.envs.compiled import rule
-from hagglegym.envs.records import Record
-from hagglegym.envs.trading.actions import DETAIL_OF, MOVE_OF, Move
-from hagglegym.envs.trading.pieces import CARDS, MAX_PLAYERS, NOTHING, RESOURCES
-from hagglegym.envs.trading.rules import apply_move
-from hagglegym.envs.trading.state import Phase, public_points, seat_at
+from hagglegym.envs.games.trading.actions import DETAIL_OF, MOVE_OF, Move
+from hagglegym.envs.games.trading.pieces import CARDS, MAX_PLAYERS, NOTHING, RESOURCES
+from hagglegym.envs.games.trading.rules import apply_move
+from hagglegym.envs.games.trading.state import Phase, public_points, seat_at
+from hagglegym.envs.kit import Record, derive, rule
 
 ROOT = 0
 CLOSED = -np.inf

@@ -53,10 +53,10 @@ def step(state, config, actions, rewards):
     return Status.FINISHED
 
 
-def observe(state, config, seat, view):
-    view["card"][state["cards"][seat]] = 1
-    view["first"] = seat == 0
-    view["facing_bet"] = state["bets"][1 - seat]
+def observe(state, config, seat, observation):
+    observation["card"][state["cards"][seat]] = 1
+    observation["first"] = seat == 0
+    observation["facing_bet"] = state["bets"][1 - seat]
 
 
 def resample(state, config, seat, key):

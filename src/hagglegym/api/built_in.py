@@ -18,7 +18,7 @@ def register_built_in_games() -> None:
     for name, summary in SUMMARIES.items():
         register_game(
             name,
-            f"hagglegym.envs.{name}.game:{name.title()}",
+            f"hagglegym.envs.games.{name}.game:{name.title()}",
             summary=summary,
             roster=f"hagglegym.baselines.{name}:ROSTER",
             recipe=str(files("hagglegym.train") / "recipes" / f"{name}.toml"),

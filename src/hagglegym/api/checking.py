@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
-from hagglegym.envs import registry
-from hagglegym.envs.errors import by_name
+from hagglegym.envs.core import registry
+from hagglegym.envs.core.errors import by_name
 
 if TYPE_CHECKING:
-    from hagglegym.envs.game import Game
+    from hagglegym.envs.core.game import Game
     from hagglegym.evaluate.checking.report import Checkup
     from hagglegym.evaluate.checking.trial import Seated
 
@@ -39,5 +39,5 @@ def _seatings(game: str, settings: Mapping[str, Any]) -> Iterator["Seated"]:
     roster = catalogue.roster(game)
     pairs = [(scenario.name, scenario.yardstick or "random") for scenario in roster.scenarios.values()]
     for scenario, name in dict.fromkeys([*pairs, *((roster.default_scenario.name, name) for name in roster.field)]):
-        matchup, seating = catalogue.make_matchup(game, None, scenario, settings)
-        yield scenario, matchup, seating.policy(name)
+        matchup, resolver = catalogue.make_matchup(game, None, scenario, settings)
+        yield scenario, matchup, resolver.policy(name)

@@ -5,23 +5,23 @@ from typing import TYPE_CHECKING, Any
 from hagglegym import catalogue
 
 if TYPE_CHECKING:
-    from hagglegym.envs.adapters.aec import TurnGame
+    from hagglegym.envs.adapters.aec import AECGame
     from hagglegym.envs.adapters.arrays import Batch
+    from hagglegym.envs.adapters.gym import GymEnv
+    from hagglegym.envs.adapters.gym_vector import GymVectorEnv
     from hagglegym.envs.adapters.parallel import ParallelGame
-    from hagglegym.envs.adapters.sb3 import SeatVecEnv
-    from hagglegym.envs.adapters.single import SeatEnv
-    from hagglegym.envs.adapters.vector import SeatVectorEnv
+    from hagglegym.envs.adapters.sb3 import SB3VecEnv
 
 _EVERYWHERE = ("max_cycles", "illegal")
 _ONE_SEAT = (*_EVERYWHERE, "render_mode", "seat", "skip_forced")
 
 
-def env(game: str, **keywords: Any) -> "TurnGame":
+def env(game: str, **keywords: Any) -> "AECGame":
     """A PettingZoo AEC environment. Takes `max_cycles`, `illegal`, `render_mode` and game settings."""
-    from hagglegym.envs.adapters.aec import TurnGame
+    from hagglegym.envs.adapters.aec import AECGame
 
     options = _take(keywords, *_EVERYWHERE, "render_mode")
-    return TurnGame(catalogue.make_game(game, keywords), **options)
+    return AECGame(catalogue.make_game(game, keywords), **options)
 
 
 def parallel_env(game: str, **keywords: Any) -> "ParallelGame":
@@ -40,28 +40,28 @@ def batch(game: str, num_envs: int = 1, **keywords: Any) -> "Batch":
     return Batch(catalogue.make_game(game, keywords), num_envs=num_envs, **options)
 
 
-def vec_env(game: str, num_envs: int = 1, **keywords: Any) -> "SeatVecEnv":
+def vec_env(game: str, num_envs: int = 1, **keywords: Any) -> "SB3VecEnv":
     """One seat of many games, as a Stable-Baselines3 `VecEnv`.
 
     Takes `against` or `scenario`, `seat`, `skip_forced`, `max_cycles`, `illegal`, `render_mode` and game settings.
     """
-    from hagglegym.envs.adapters.sb3 import SeatVecEnv
+    from hagglegym.envs.adapters.sb3 import SB3VecEnv
 
-    return _one_seat(SeatVecEnv, game, keywords, num_envs=num_envs)
+    return _one_seat(SB3VecEnv, game, keywords, num_envs=num_envs)
 
 
-def seat_env(game: str, **keywords: Any) -> "SeatEnv":
+def seat_env(game: str, **keywords: Any) -> "GymEnv":
     """What `gymnasium.make` calls."""
-    from hagglegym.envs.adapters.single import SeatEnv
+    from hagglegym.envs.adapters.gym import GymEnv
 
-    return _one_seat(SeatEnv, game, keywords)
+    return _one_seat(GymEnv, game, keywords)
 
 
-def seat_vector_env(game: str, num_envs: int = 1, **keywords: Any) -> "SeatVectorEnv":
+def seat_vector_env(game: str, num_envs: int = 1, **keywords: Any) -> "GymVectorEnv":
     """What `gymnasium.make_vec` calls."""
-    from hagglegym.envs.adapters.vector import SeatVectorEnv
+    from hagglegym.envs.adapters.gym_vector import GymVectorEnv
 
-    return _one_seat(SeatVectorEnv, game, keywords, num_envs=num_envs)
+    return _one_seat(GymVectorEnv, game, keywords, num_envs=num_envs)
 
 
 def _one_seat(adapter: Any, game: str, keywords: dict[str, Any], **options: Any) -> Any:

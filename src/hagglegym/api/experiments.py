@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
-from hagglegym.envs.errors import UsageError, by_name, true_or_false, whole_number
+from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.evaluate.evaluation import Evaluation
     from hagglegym.evaluate.exploitation import Exploit
-    from hagglegym.evaluate.results import Evaluation
 
 
 def evaluate_policies(
@@ -36,9 +36,8 @@ def evaluate_policies(
     With `team`, each policy takes all the seats at once, and a scenario gives only its settings.
     `report` is an HTML file. `replays` is a new folder, for the games of the first `replay_deals` deals.
     """
-    from hagglegym.envs.files import require_new_file, require_unused, write_file
-    from hagglegym.evaluate.compare import compare
-    from hagglegym.evaluate.replays import MAX_REPLAY_DEALS, save_replays
+    from hagglegym.envs.core.files import require_new_file, require_unused, write_file
+    from hagglegym.evaluate.compare import MAX_REPLAY_DEALS, compare, save_replays
     from hagglegym.evaluate.report import as_html
     from hagglegym.evaluate.workers import choose_workers
 
@@ -49,12 +48,12 @@ def evaluate_policies(
         whole_number("replay_deals", replay_deals, 1, MAX_REPLAY_DEALS)
     elif replay_deals != 1:
         raise UsageError("replay_deals needs a folder to save them in: give replays too.")
-    matchup, seating = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))
+    matchup, resolver = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))
     if true_or_false("team", team):
         if against is not None:
             raise UsageError("A team takes every seat, so it has no opponents.")
         matchup = type(matchup)(matchup.game, against=())
-    named = seating.policies(policies)
+    named = resolver.policies(policies)
     evaluation = compare(matchup, named, deals=deals, seed=seed, workers=choose_workers(workers, ray))
     if report is not None:
         write_file(Path(report), as_html(evaluation).encode())
@@ -94,8 +93,8 @@ def exploit(
     recipe = recipe_for(game, {"final_deals": deals, **({} if steps is None else {"steps": steps})})
     from hagglegym.train.run import Plan, train
 
-    practice, seating = catalogue.make_matchup(game, [policy], None, {**(settings or {}), **recipe.game_settings})
-    teacher = seating.policy(recipe.imitate) if recipe.imitate else None
+    practice, resolver = catalogue.make_matchup(game, [policy], None, {**(settings or {}), **recipe.game_settings})
+    teacher = resolver.policy(recipe.imitate) if recipe.imitate else None
     plan = Plan(matchup, practice, recipe, matchup.against, teacher, seed)
     with tempfile.TemporaryDirectory() as scratch:
         evaluation = train(plan, Path(scratch), workers=where)

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
-from hagglegym.envs import registry
-from hagglegym.envs.errors import by_name
+from hagglegym.envs.core import registry
+from hagglegym.envs.core.errors import by_name
 
 if TYPE_CHECKING:
-    from hagglegym.envs.features import Feature
-    from hagglegym.envs.settings import Settings
+    from hagglegym.envs.core.features import Feature
+    from hagglegym.envs.core.settings import Settings
 
 
 def list_games() -> list[dict[str, str]]:
@@ -36,7 +36,7 @@ def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[
         ]
         + [{"name": name, "summary": "another shipped learned policy", "options": []} for name in roster.named_runs]
         + [{"name": name, "summary": guest.summary, "options": []} for name, guest in roster.guests.items()]
-        + [{"name": "trained", "summary": "the shipped learned policy", "options": []}] * bool(roster.shipped),
+        + ([{"name": "trained", "summary": "the shipped learned policy", "options": []}] if roster.shipped else []),
         "scenarios": [asdict(scenario) for scenario in roster.scenarios.values()],
         "observation": list(_fields(chosen.features.fields, "")),
         "observation_names": list(chosen.features.names),

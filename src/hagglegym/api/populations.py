@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
-from hagglegym.envs.errors import by_name
+from hagglegym.envs.core.errors import by_name
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import PolicyLike
-    from hagglegym.envs.game import Game
-    from hagglegym.envs.policy import Policy
+    from hagglegym.envs.core.game import Game
+    from hagglegym.envs.core.policy import Policy
     from hagglegym.evaluate.evolution import Evolution
     from hagglegym.evaluate.tournament import Tournament
 
@@ -30,8 +30,8 @@ def tournament(
     from hagglegym.evaluate.tournament import play_tournament
     from hagglegym.evaluate.workers import choose_workers
 
-    chosen, entrants = _prepare(game, policies, settings, out)
-    result = play_tournament(chosen, entrants, repetitions=repetitions, seed=seed, workers=choose_workers(workers, ray))
+    chosen, field = _prepare(game, policies, settings, out)
+    result = play_tournament(chosen, field, repetitions=repetitions, seed=seed, workers=choose_workers(workers, ray))
     return result if out is None else result.save(out)
 
 
@@ -52,10 +52,10 @@ def evolve(
     from hagglegym.evaluate import evolution
     from hagglegym.evaluate.workers import choose_workers
 
-    chosen, entrants = _prepare(game, policies, settings, out)
+    chosen, field = _prepare(game, policies, settings, out)
     result = evolution.evolve(
         chosen,
-        entrants,
+        field,
         shares,
         generations=generations,
         repetitions=repetitions,
@@ -68,9 +68,9 @@ def evolve(
 def _prepare(
     game: str, policies: "Sequence[PolicyLike] | None", settings: Mapping[str, Any] | None, out: str | Path | None
 ) -> tuple["Game[Any]", Sequence["Policy"]]:
-    from hagglegym.envs.files import require_unused
+    from hagglegym.envs.core.files import require_unused
 
     if out is not None:
         require_unused(Path(out))
     chosen = catalogue.make_game(game, by_name("settings", settings))
-    return chosen, catalogue.Seating(chosen).policies(policies or catalogue.roster(game).field)
+    return chosen, catalogue.Resolver(chosen).policies(policies or catalogue.roster(game).field)

@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import pettingzoo
 
-from hagglegym import catalogue
-from hagglegym.envs import registry
-from hagglegym.envs.errors import UsageError, by_name, true_or_false, whole_number
+from hagglegym.envs.core import registry
+from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import PolicyLike
     from hagglegym.baselines.roster import Roster
-    from hagglegym.envs.game import Game
+    from hagglegym.envs.core.game import Game
 
 PLUGIN_GROUP = "hagglegym.plugins"
 RESERVED_POLICIES = ("random", "trained")
@@ -61,7 +60,7 @@ def register_game(
 def register_policy(game: str, name: str, policy: "PolicyLike", *, summary: str = "") -> None:
     """Name a policy of any game: a function of a `View`, a `Baseline`, a run folder, or `"module:attribute"`."""
     entry = registry.find(game)
-    own = catalogue.own_roster(game).names if _may_open_roster(entry) else ()
+    own = _own_names(entry, "names")
     _require_free(game, "policy", name, [*RESERVED_POLICIES, *entry.guests, *own])
     if not (isinstance(policy, str | Path) or callable(policy) or hasattr(policy, "name")):
         raise UsageError(f"Can't register {game} policy {name!r}: {policy!r} is not a policy.")
@@ -81,7 +80,7 @@ def register_scenario(
 ) -> None:
     """Name a frozen table of any game. `yardstick` is the policy whose normalised score is 1 there."""
     entry = registry.find(game)
-    own = catalogue.own_roster(game).scenarios if _may_open_roster(entry) else ()
+    own = _own_names(entry, "scenarios")
     _require_free(game, "scenario", name, [*entry.scenarios, *own])
     opponents = tuple(against) if isinstance(against, list | tuple) else (against,)
     if not opponents or not all(isinstance(opponent, str) for opponent in opponents):
@@ -110,9 +109,13 @@ def load_plugins() -> None:
     _loading_plugins.reset(token)
 
 
-def _may_open_roster(entry: registry.Entry) -> bool:
-    """A plugin that did would load numba in every `import hagglegym`. Its clashes come out when the game is used."""
-    return entry.roster is not None and not _loading_plugins.get()
+def _own_names(entry: registry.Entry, part: str) -> Collection[str]:
+    """Not for a plugin, which would load numba in every `import hagglegym`. Its clashes come out when it is used."""
+    if entry.roster is None or _loading_plugins.get():
+        return ()
+    from hagglegym.baselines.roster import own_roster
+
+    return getattr(own_roster(entry.name), part)
 
 
 def _checked_name(kind: str, name: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
-from hagglegym.envs.errors import UsageError, by_name, true_or_false
+from hagglegym.envs.core.errors import UsageError, by_name, true_or_false
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import PolicyLike
@@ -59,14 +59,14 @@ def train_policy(
     chosen = recipe_for(game, changes)
     if against is None and scenario is None:
         against = chosen.against or None
-    matchup, seating = catalogue.make_matchup(game, against, scenario, settings)
-    identities = [seating.identity(opponent) for opponent in matchup.against]
+    matchup, resolver = catalogue.make_matchup(game, against, scenario, settings)
+    identities = [resolver.identity(opponent) for opponent in matchup.against]
     if runs:
         resuming.require_unchanged(runs, out, matchup, identities, chosen, seed)
-    rivals = seating.policies(chosen.compare_with or catalogue.roster(game).field)
-    practice, seating = catalogue.make_matchup(game, against, scenario, {**settings, **chosen.game_settings})
+    rivals = resolver.policies(chosen.compare_with or catalogue.roster(game).field)
+    practice, resolver = catalogue.make_matchup(game, against, scenario, {**settings, **chosen.game_settings})
     taught = seeds is None and runs and runs[0].curve  # then the teacher need not exist any more
-    teacher = seating.policy(chosen.imitate) if chosen.imitate and not taught else None
+    teacher = resolver.policy(chosen.imitate) if chosen.imitate and not taught else None
 
     from hagglegym.train.run import Plan, train  # last, so that mistakes above need not wait for torch
     from hagglegym.train.seeds import train_seeds

@@ -1,7 +1,6 @@
 """Watching, playing and recording games."""
 
 import contextlib
-import random
 import secrets
 import sys
 import webbrowser
@@ -11,18 +10,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hagglegym import catalogue
-from hagglegym.envs.errors import UsageError, by_name, true_or_false, whole_number
+from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.matchup import Matchup
     from hagglegym.baselines.resolve import PolicyLike
-    from hagglegym.envs.game import Game
-    from hagglegym.envs.policy import Policy
-    from hagglegym.envs.viewing.match import Match
-    from hagglegym.envs.viewing.replay import Replay
-    from hagglegym.envs.viewing.server import PlayServer
-    from hagglegym.envs.viewing.showing import Showing
-    from hagglegym.envs.viewing.story import Explainer
+    from hagglegym.baselines.roster import Matchup
+    from hagglegym.envs.core.game import Game
+    from hagglegym.envs.core.policy import Policy
+    from hagglegym.envs.viewing.draw.story import Explainer
+    from hagglegym.envs.viewing.replay.file import Replay
+    from hagglegym.envs.viewing.replay.match import Match
+    from hagglegym.envs.viewing.watched_game import WatchedGame
+    from hagglegym.envs.viewing.web.server import PlayServer
 
 E = TypeVar("E")
 
@@ -35,34 +34,34 @@ def watch(
     scenario: str | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
-) -> "Showing":
+) -> "WatchedGame":
     """Play one game to look at. `policies` take the first seats, and the opponents fill the rest."""
-    from hagglegym.envs.viewing.match import Match
-    from hagglegym.envs.viewing.showing import Showing
+    from hagglegym.envs.viewing.replay.match import Match
+    from hagglegym.envs.viewing.watched_game import WatchedGame
 
-    matchup, seating = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))
-    chosen, named = matchup.game, seating.policies(policies)
+    matchup, resolver = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))
+    chosen, named = matchup.game, resolver.policies(policies)
     if len(named) > chosen.players:
         raise UsageError(f"{len(named)} policies are too many for {chosen.players} seats.")
     seated = _fill_table(matchup, dict(enumerate(named)), seed)
     match = Match(chosen, seated, seed, explain=_mind_reader(chosen))
-    return Showing(chosen, match.replay, match.steps)
+    return WatchedGame(chosen, match.replay, match.steps)
 
 
-def load_replay(path: str | Path) -> "Showing":
+def load_replay(path: str | Path) -> "WatchedGame":
     """Play a replay file back. Its baselines and run folders sit down again, to give their reasons."""
-    from hagglegym.envs.viewing.match import restage
-    from hagglegym.envs.viewing.showing import Showing
+    from hagglegym.envs.viewing.replay.match import restage
+    from hagglegym.envs.viewing.watched_game import WatchedGame
 
     replay, game = _read(Path(path))
     steps = restage(game, replay, _reseat(game, replay, {}), _mind_reader(game))
-    return Showing(game, replay, steps)
+    return WatchedGame(game, replay, steps)
 
 
 def record(env: E, folder: str | Path) -> E:
     """Make one of our environments, wrapped or not, save a replay of each game from its next reset on."""
-    from hagglegym.envs.tables import Tables
-    from hagglegym.envs.viewing.recorder import Recorder
+    from hagglegym.envs.engine.tables import Tables
+    from hagglegym.envs.viewing.replay.recorder import Recorder
 
     tables = getattr(getattr(env, "unwrapped", env), "tables", None)
     if not isinstance(tables, Tables):
@@ -87,7 +86,7 @@ def play(
     """Take a seat on a local page, until interrupted. The game is kept in `out`, from which `resume` goes on."""
     resume, browser = true_or_false("resume", resume), true_or_false("browser", browser)
     with open_table(game, against, scenario, by_name("settings", settings), seat, seed, out, resume, port) as server:
-        print(f"Play at {server.url} and stop with Ctrl-C. The game is kept in {server.sitting.path}.", file=sys.stderr)
+        print(f"Play at {server.url} and stop with Ctrl-C. The game is kept in {server.session.path}.", file=sys.stderr)
         if browser:
             webbrowser.open(server.url)
         with contextlib.suppress(KeyboardInterrupt):
@@ -106,9 +105,9 @@ def open_table(
     port: int,
 ) -> "PlayServer":
     """The server behind `play`, listening but not yet answering."""
-    from hagglegym.envs.files import claim_numbered
-    from hagglegym.envs.viewing.server import PlayServer
-    from hagglegym.envs.viewing.sitting import Sitting
+    from hagglegym.envs.core.files import claim_numbered
+    from hagglegym.envs.viewing.web.server import PlayServer
+    from hagglegym.envs.viewing.web.session import PlaySession
 
     if resume and (out is None or settings or (scenario, seat, seed) != (None, None, None)):
         raise UsageError("To resume, name the game's file with `out`. The file gives the seat, seed and settings.")
@@ -121,7 +120,9 @@ def open_table(
             if resume and out
             else _dealt(game, against, scenario, settings, seat, seed)
         )
-        server.sitting = Sitting(match, claim_numbered(Path("replays"), game, ".json")[0] if out is None else Path(out))
+        server.session = PlaySession(
+            match, claim_numbered(Path("replays"), game, ".json")[0] if out is None else Path(out)
+        )
         undo.pop_all()
     return server
 
@@ -129,7 +130,7 @@ def open_table(
 def _dealt(
     game: str, against: Any, scenario: str | None, settings: Mapping[str, Any], seat: int | None, seed: int | None
 ) -> "Match":
-    from hagglegym.envs.viewing.match import Match
+    from hagglegym.envs.viewing.replay.match import Match
 
     matchup, _ = catalogue.make_matchup(game, against, scenario, settings)
     seed = secrets.randbits(48) if seed is None else seed
@@ -138,14 +139,14 @@ def _dealt(
 
 
 def _resumed(name: str, path: Path, against: Any) -> "Match":
-    from hagglegym.envs.viewing.match import resume
-    from hagglegym.envs.viewing.playback import play_back
+    from hagglegym.envs.viewing.replay.match import resume
+    from hagglegym.envs.viewing.replay.playback import play_back
 
     replay, game = _read(path)
     if replay.person is None or replay.game != name:
         raise UsageError(f"{path} is not a game of {name} in which a person has a seat.")
     list(play_back(game, replay))
-    given = catalogue.Seating(game).policies(() if against is None else against)
+    given = catalogue.Resolver(game).policies(() if against is None else against)
     seated = _reseat(game, replay, {policy.name: policy for policy in given})
     for seat, policy in enumerate(seated):
         if policy is None and seat != replay.person:
@@ -154,20 +155,17 @@ def _resumed(name: str, path: Path, against: Any) -> "Match":
 
 
 def _fill_table(matchup: "Matchup", taken: Mapping[int, "Policy | None"], seed: int) -> list["Policy | None"]:
-    """Opponents sit in the order given, repeated as needed. Of more than the table has seats, the seed draws."""
-    from hagglegym.envs.tables import MAX_SEED
+    from hagglegym.envs.engine.seating import seat_in_order
+    from hagglegym.envs.engine.tables import MAX_SEED
 
-    players, pool = matchup.game.players, list(matchup.against)
-    luck = random.Random(whole_number("seed", seed, 0, MAX_SEED))
-    if matchup.scenario and len(pool) == players:  # a whole table, in which each has its own seat
-        return [taken.get(seat, pool[seat]) for seat in range(players)]
-    free = [seat for seat in range(players) if seat not in taken]
-    order = [pool[place] for place in sorted(luck.sample(range(len(pool)), min(len(pool), len(free))))]
-    return [taken[seat] if seat in taken else order[free.index(seat) % len(order)] for seat in range(players)]
+    players, opponents = matchup.game.players, matchup.against
+    if matchup.scenario and len(opponents) == players:  # a whole table, in which each has its own seat
+        taken = {**dict(enumerate(opponents)), **taken}
+    return seat_in_order(players, taken, opponents, whole_number("seed", seed, 0, MAX_SEED))
 
 
 def _read(path: Path) -> tuple["Replay", "Game[Any]"]:
-    from hagglegym.envs.viewing.replay import Replay
+    from hagglegym.envs.viewing.replay.file import Replay
 
     replay = Replay.read(path)
     try:
@@ -180,12 +178,12 @@ def _reseat(game: "Game[Any]", replay: "Replay", given: Mapping[str, "Policy"]) 
     """Those of a replay's policies that can be had without running code that the file names."""
     from hagglegym.baselines.resolve import may_run_code
 
-    seating, known = catalogue.Seating(game), dict(given)
+    resolver, known = catalogue.Resolver(game), dict(given)
     guests = catalogue.roster(game.name).guests  # a registered bot may be slow, or call a paid model
     for name in set(replay.policies) - set(given):
         with contextlib.suppress(OSError, ValueError):
             if not may_run_code(name) and name.strip().partition(":")[0] not in guests:
-                known[name] = seating.policy(name)
+                known[name] = resolver.policy(name)
     return [None if seat == replay.person else known.get(name) for seat, name in enumerate(replay.policies)]
 
 

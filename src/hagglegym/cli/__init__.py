@@ -8,7 +8,7 @@ import typer
 
 from hagglegym.cli import checking, experiments, listing, populations, training, viewing
 from hagglegym.cli.options import EachOptionOnce
-from hagglegym.envs.errors import UsageError
+from hagglegym.envs.core.errors import UsageError
 
 app = typer.Typer(
     help="Multi-agent environments in which agents bid, bargain and cooperate.",

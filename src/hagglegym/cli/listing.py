@@ -17,7 +17,7 @@ def list_command(
     as_json: Json = False,
 ) -> None:
     """List the games, or one game's scenarios, baselines, settings, observation and actions."""
-    from hagglegym.evaluate.display import table
+    from hagglegym.evaluate.output.text import table
 
     if game is None:
         games = hagglegym.list_games()

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from hagglegym.envs.errors import UsageError
+from hagglegym.envs.core.errors import UsageError
 
 Game = Annotated[str, Argument(help="A game from `hagglegym list`.", show_default=False)]
 Against = Annotated[str | None, Option(metavar="A,B", help="Opponents, repeated to fill the table.")]
@@ -35,7 +35,7 @@ class EachOptionOnce(TyperCommand):
 
 
 def game_settings(config: Path | None, assignments: list[str] | None) -> dict[str, Any]:
-    from hagglegym.envs.settings import parse_assignments, read_toml
+    from hagglegym.envs.core.settings import parse_assignments, read_toml
 
     return {**(read_toml(config) if config else {}), **parse_assignments(assignments or [])}
 

@@ -7,10 +7,10 @@ from typer import Argument, Option
 
 import hagglegym
 from hagglegym.cli.options import Against, Config, Game, Json, Scenario, Set, game_settings, show
-from hagglegym.envs.errors import UsageError
+from hagglegym.envs.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from hagglegym.envs.viewing.showing import Showing
+    from hagglegym.envs.viewing.watched_game import WatchedGame
 
 
 def watch(
@@ -30,23 +30,23 @@ def watch(
 ) -> None:
     """Play one game, or play a replay back, and save it as a page, a picture or a replay."""
 
-    def saved() -> "Showing":
-        from hagglegym.envs.viewing.showing import checked_suffix
+    def saved() -> "WatchedGame":
+        from hagglegym.envs.viewing.watched_game import checked_suffix
 
         for path in out:
             checked_suffix(path, overwrite)
         settings = game_settings(config, assignments)
         if not Path(game).suffix:
-            showing = hagglegym.watch(
+            watched = hagglegym.watch(
                 game, policies or (), against=against, scenario=scenario, settings=settings, seed=seed or 0
             )
         elif policies or against or scenario or settings or seed is not None:
             raise UsageError("A replay already has its policies, settings and seed.")
         else:
-            showing = hagglegym.load_replay(game)
+            watched = hagglegym.load_replay(game)
         for path in dict.fromkeys(out):
-            showing.save(path, step=step, overwrite=overwrite)
-        return showing
+            watched.save(path, step=step, overwrite=overwrite)
+        return watched
 
     show(saved, as_json)
 

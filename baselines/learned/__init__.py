@@ -1,0 +1,1 @@
+"""Learned policies: networks, run folders and other people's models. Only some of these load torch."""

@@ -1,0 +1,97 @@
+"""The run folder: JSON and plain tensors, so that opening a stranger's run executes nothing."""
+
+import json
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pydantic
+import safetensors.numpy
+
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.files import write_atomically
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.records import Array
+
+RUN_FORMAT = 1
+MANIFEST = "run.json"
+WEIGHTS = "policy.safetensors"
+
+
+class Run(pydantic.BaseModel):
+    """The contents of `run.json`."""
+
+    format: int = RUN_FORMAT
+    game: str
+    game_version: int
+    settings: dict[str, Any]
+    against: list[str]
+    identities: list[str] = []  # of those opponents, since a name may come to mean another
+    scenario: str | None = None
+    seed: int
+    command: str | None = None  # if it came from the command line
+    recipe: dict[str, Any]
+    network: dict[str, Any]
+    observation: list[str]
+    actions: list[str]
+    versions: dict[str, str]
+    steps: int = 0  # trained so far
+    chosen_step: int = 0  # when the stored weights were taken
+    seconds: float = 0.0
+    curve: list[tuple[int, float]] = []  # steps, and the metric on the selection deals
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / MANIFEST
+        try:
+            content = json.loads(path.read_bytes())
+            if content["format"] > RUN_FORMAT:
+                raise UsageError(f"{path} has format {content['format']}, from a newer hagglegym. Upgrade to open it.")
+            return cls.model_validate(content)
+        except UsageError:
+            raise
+        except OSError as error:
+            raise UsageError(f"{folder} is not a run folder: can't read {MANIFEST} ({error.strerror}).") from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise UsageError(f"{path} is damaged: {' '.join(str(error).split())[:200]}") from None
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / MANIFEST, self.model_dump_json(indent=1).encode())
+
+    @property
+    def reward_scale(self) -> float:
+        scale = self.recipe.get("reward_scale")
+        return scale if isinstance(scale, int | float) and scale > 0 else 1.0
+
+    def has_spaces_of(self, game: Game[Any]) -> bool:
+        return (tuple(self.observation), tuple(self.actions)) == (game.features.names, game.actions)
+
+    def require_fit(self, game: Game[Any], label: str) -> None:
+        """Refuse a game whose observations or actions mean something else to this policy."""
+        made_for, asked = f"{self.game}-v{self.game_version}", f"{game.name}-v{game.version}"
+        if made_for != asked:
+            raise UsageError(f"Policy {label!r} was trained on {made_for}, not {asked}.")
+        if self.network.get("seats", 1) not in (1, game.players):
+            raise UsageError(
+                f"Policy {label!r} has a network for each of {self.network['seats']} seats, not {game.players}."
+            )
+        if not self.has_spaces_of(game):
+            now = game.settings.model_dump()
+            changed = ", ".join(f"{key}={value}" for key, value in self.settings.items() if now.get(key) != value)
+            raise UsageError(
+                f"Policy {label!r} was made for other spaces: {len(self.observation)} inputs and "
+                f"{len(self.actions)} actions, where this game has {game.features.size} and {len(game.actions)}."
+                + (f" It was trained with {changed}." if changed else "")
+            )
+
+
+def read_arrays(folder: Path) -> dict[str, Array]:
+    """The stored weights, for a policy that plays without torch."""
+    path = folder / WEIGHTS
+    try:
+        arrays = safetensors.numpy.load(path.read_bytes())
+    except (OSError, KeyError, TypeError, safetensors.SafetensorError) as error:
+        raise UsageError(f"{path} is missing or damaged: {' '.join(str(error).split())[:200]}") from None
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise UsageError(f"{path} holds weights that are not finite.")
+    return arrays

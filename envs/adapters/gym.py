@@ -1,0 +1,61 @@
+"""One seat as a Gymnasium environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+
+from hagglegym.envs.adapters import common
+from hagglegym.envs.adapters.infos import SeatInfos
+from hagglegym.envs.adapters.one_seat import OneSeat
+from hagglegym.envs.core.errors import whole_number
+from hagglegym.envs.core.game import Game, Status
+from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.tables import MAX_SEED, as_actions
+
+
+class GymEnv(OneSeat, gymnasium.Env):
+    metadata = {"render_modes": common.RENDER_MODES, "render_fps": common.RENDER_FPS}  # noqa: RUF012
+
+    def __init__(self, game: Game[Any], against: Sequence[Policy], **options: Any) -> None:
+        OneSeat.__init__(self, game, against, 1, **options)
+        self._seat_infos = SeatInfos(self.tables)
+        self.observation_space = common.observation_box(game)
+        self.action_space = common.action_space(game)
+        self._over = False
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
+        seed = None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+        self.tables.reset(seed, self._fixed_seat)
+        super().reset(seed=seed)
+        self._over = False
+        return self._observe(illegal=False, elapsed=0)
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        if self._over:
+            raise common.episode_over()
+        reward, illegal, status, elapsed = (part.item() for part in self.tables.step(as_actions(action, ())))
+        self._over = status != Status.PLAYING
+        observation, info = self._observe(illegal, elapsed)
+        return observation, reward, status == Status.FINISHED, status == Status.CUT_OFF, info
+
+    def action_masks(self) -> Array:
+        return self.tables.observe()[1][0]
+
+    def render(self) -> Any:
+        return self._render(0, self.render_mode)
+
+    def _observe(self, illegal: bool, elapsed: int) -> tuple[Array, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        observations, masks = self.tables.observe()
+        seat = self.seats().item()
+        info = self._seat_infos([illegal] * self.game.players)[f"player_{seat}"]
+        # Gymnasium's `Discrete.sample(mask)` insists on int8.
+        return observations[0], {
+            **info,
+            "action_mask": masks[0].view("int8"),
+            "elapsed": elapsed,
+            "seat": seat,
+        }

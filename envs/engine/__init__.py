@@ -1,0 +1,1 @@
+"""Batches of games, and the kernels that play them."""

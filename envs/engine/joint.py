@@ -1,0 +1,104 @@
+"""Tables at which the caller plays every step of every seat, so that a step can be one compiled pass."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hagglegym.envs.core.game import Game, Status
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.observers import Observer
+from hagglegym.envs.engine.tables import Tables
+
+
+class Outputs(NamedTuple):
+    """Room for what a step gives, as `[table, seat, ...]`."""
+
+    observations: Array
+    masks: Array
+    rewards: Array
+    illegal: Array
+    finished: Array  # [table]
+    cut_off: Array  # [table]
+
+
+class JointTables(Tables):
+    """Stepped by `step_jointly` alone. The seats' records keep no totals."""
+
+    def __init__(self, game: Game[Any], count: int, *, max_cycles: int | None = None, illegal: str = "replace") -> None:
+        super().__init__(game, count, max_cycles=max_cycles, illegal=illegal)
+        self.shape = self.count, game.players
+        self._mask_shape = *self.shape, len(game.actions)
+        self._final_observations = np.empty(self.shape, game.features.dtype)
+        self._no_room = self._final_observations[:0].copy()
+        self._logged: bytearray | None = None
+
+    def add_observer(self, observer: Observer) -> None:
+        if self.started:
+            self.restate()  # the single pass does not note who is waiting
+        super().add_observer(observer)
+
+    def keep_log(self) -> None:
+        """Only for tables that are all dealt together."""
+        self._logged = bytearray()
+
+    def logged(self, row: int) -> Array:
+        return np.frombuffer(bytes(self._logged or b""), np.int64).reshape(-1, *self.shape)[:, row]
+
+    def deal(self, rows: Array) -> None:
+        if self._logged:
+            self._logged.clear()
+        super().deal(rows)
+
+    def new_outputs(self) -> Outputs:
+        shape, count, empty = self.shape, self.count, np.empty
+        observations, masks = empty(shape, self.game.features.dtype), empty(self._mask_shape, bool)
+        return Outputs(observations, masks, empty(shape), empty(shape, bool), empty(count, bool), empty(count, bool))
+
+    def step_jointly(self, actions: Array, outputs: Outputs, final_observations: Array | None = None) -> int:
+        """`actions` come from `as_actions`. Finished tables restart only if there is room for `final_observations`."""
+        room = self._no_room if final_observations is None else final_observations
+        if self._observers:
+            restarted = self._step_observed(actions, outputs, room)
+        else:
+            config, batch = self.game.config, self._batch_settings
+            restarted = self._engine.step_jointly(self.records, config, batch, actions, *outputs, room)
+        if restarted < 0:
+            row, number = divmod(-1 - restarted, self.game.players)
+            raise self._refusal(actions[row, number], row, number)
+        if self._logged is not None:
+            self._logged += actions.tobytes()
+        return restarted
+
+    def _step_observed(self, actions: Array, outputs: Outputs, final_observations: Array) -> int:
+        """The same step the ordinary way, which reports it."""
+        reward, illegal, status, _ = self.step(actions.ravel())
+        outputs.rewards[:], outputs.illegal[:] = reward.reshape(self.shape), illegal.reshape(self.shape)
+        outputs.finished[:], outputs.cut_off[:] = status == Status.FINISHED.value, status == Status.CUT_OFF.value
+        ended = np.flatnonzero(status)[: len(final_observations)]
+        if len(ended):
+            self.game.features.flat(final_observations)[: len(ended)] = self.observe(ended)[0].reshape(
+                len(ended), self.game.players, -1
+            )
+            self.deal(ended)
+        self.observe_into(outputs.observations.ravel(), outputs.masks.reshape(len(self._rows), -1))
+        return len(ended)
+
+    def step_and_restart(self, actions: Array, outputs: Outputs) -> Array:
+        """Returns the last observations of the tables that finished, as vectors."""
+        final_observations, flat = self._final_observations, self.game.features.flat
+        restarted = self.step_jointly(actions, outputs, final_observations)
+        if restarted < self.count:
+            return flat(final_observations)[:restarted].copy()
+        self._final_observations = np.empty_like(
+            final_observations
+        )  # games of a fixed length end together: spare the copy
+        return flat(final_observations)
+
+    def observe_into(self, observations: Array, masks: Array) -> None:
+        self._engine.observe(self.records, self.game.config, self._rows, self._numbers, observations, masks)
+
+    def _advance(self, rows: Array) -> None:
+        if self._observers:
+            super()._advance(rows)
+        else:
+            self._engine.request_moves(self.records, self.game.config, self._batch_settings, rows)

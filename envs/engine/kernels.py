@@ -1,0 +1,339 @@
+"""The loops that run any game over a batch of tables. `Tables` loads one copy of this module a game."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from hagglegym.envs.compiled import WINDOW, borrow, call_script, clear, count_bits, flags_as_bits, inlined_rule, rule
+from hagglegym.envs.core.chance import derive, open_stream, uniform
+from hagglegym.envs.core.game import Rules, Status
+from hagglegym.envs.core.records import Array, Record
+from hagglegym.envs.engine.layouts import ALL_FINE, GIVEN, Luck, Role
+from hagglegym.envs.engine.seating import draw_seating
+
+# Bound in each copy.
+rules = cast(Rules, None)
+EVERY_SEAT_TAKEN = False
+
+
+@inlined_rule
+def _players(table: Record, batch: Record) -> int:
+    """A constant where it can be, so that loops over the seats unroll."""
+    return len(table["seats"]) if EVERY_SEAT_TAKEN else batch["players"]
+
+
+def deal(tables: Array, memory: Array, config: Array, batch: Array, lineup: Array, pool: Array, rows: Array) -> None:
+    """Start each of these tables on its next deal."""
+    tables, memory, config, batch = borrow(tables), borrow(memory), borrow(config), borrow(batch)
+    pool = borrow(pool)
+    order = np.empty_like(pool)
+    for row in rows:
+        table = tables[row]
+        key = _new_game(table, config[0])
+        if table["focal_seat_wanted"] != GIVEN:
+            draw_seating(table, batch[0], key, pool, borrow(order))
+        for number in range(batch[0]["players"]):
+            seat = table["seats"][number]
+            _sit_down(seat, number, lineup[seat["entry"]]["role"], key)
+            for word in range(memory.shape[2]):
+                memory[row, number, word] = 0
+
+
+@inlined_rule
+def _new_game(table: Record, config: Record) -> np.uint64:
+    """Returns the deal's key."""
+    key = derive(derive(table["seed"], 0), table["next_deal"])
+    table["next_deal"] += np.uint64(1)
+    table["games_dealt"] += 1
+    table["status"] = Status.PLAYING
+    table["steps"] = table["steps_collected"] = table["waiting"] = 0
+    table["moves_requested"] = False
+    rules.reset(table["state"], config, derive(key, Luck.GAME.value))
+    return key
+
+
+@rule
+def _sit_down(seat: Record, number: int, role: int, key: np.uint64) -> None:
+    seat["number"] = number
+    seat["role"] = role
+    seat["reward"] = seat["total"] = 0.0
+    seat["illegal_moves"] = 0
+    seat["waiting"] = seat["illegal"] = False
+    open_stream(seat["luck"], key, Luck.POLICIES.value + number)
+
+
+def advance(tables: Array, memory: Array, config: Array, batch: Array, lineup: Any, log: Array, rows: Array) -> bool:
+    """Play each of these tables until it is over, or needs an answer from Python.
+
+    A table also pauses after a step that is observed, or that fills the log. Returns whether any did.
+    """
+    tables, memory, config, batch = borrow(tables), borrow(memory), borrow(config), borrow(batch)
+    lineup, log, log_length, paused = borrow(lineup), borrow(log), log.shape[1], False
+    for row in rows:
+        table = tables[row]
+        while True:
+            if not table["moves_requested"]:
+                _request_moves(table, config[0], batch[0])
+            if table["waiting"] > 0 or table["status"] != Status.PLAYING:
+                break
+            _ask_scripts(table, memory[row], config[0], batch[0], lineup)
+            if table["steps"] < log_length:
+                for number in range(log.shape[2]):
+                    log[row, table["steps"], number] = table["actions"][number]
+            _play_step(table, config[0], batch[0])
+            if batch[0]["observed"] or table["steps"] == log_length:
+                paused = True
+                break
+    return paused
+
+
+@inlined_rule
+def _request_moves(table: Record, config: Record, batch: Record) -> None:
+    """Work out who must act, what they may do, and whose answer has to come from Python."""
+    table["moves_requested"] = True
+    for number in range(_players(table, batch)):
+        seat = table["seats"][number]
+        _request_move(table, config, number, seat["role"] == Role.CALLER)
+        if table["status"] == Status.PLAYING and seat["role"] != Role.SCRIPT:
+            asked_always = seat["role"] == Role.CALLER and not batch["skip_forced"]
+            if seat["choices"] > 1 or asked_always:
+                seat["waiting"] = True
+                table["waiting"] += 1
+
+
+@inlined_rule
+def _request_move(table: Record, config: Record, number: int, has_caller: bool) -> None:
+    """A seat without a choice gets its one move filled in, if it acts or if the caller plays it."""
+    state, seat = table["state"], table["seats"][number]
+    choices = 0
+    if table["status"] == Status.PLAYING and rules.must_act(state, config, number):
+        choices = _fill_mask(state, config, number, seat["mask"])
+    seat["choices"] = choices
+    if choices == 1 or (choices == 0 and has_caller):
+        table["actions"][number] = rules.default_action(state, config, number)
+
+
+def request_moves(tables: Array, config: Array, batch: Array, rows: Array) -> None:
+    """All that `advance` would do where the caller plays every step of every seat, but quicker to compile."""
+    tables, config, batch = borrow(tables), borrow(config), borrow(batch)
+    for row in rows:
+        _request_moves(tables[row], config[0], batch[0])
+
+
+@inlined_rule
+def _fill_mask(state: Record, config: Record, number: int, mask: Array) -> int:
+    for action in range(len(mask)):
+        mask[action] = False
+    rules.legal(state, config, number, mask)
+    choices, in_windows = 0, len(mask) // WINDOW * WINDOW
+    for first in range(0, in_windows, WINDOW):
+        choices += count_bits(flags_as_bits(mask, first))
+    for action in range(in_windows, len(mask)):
+        choices += int(mask[action])
+    if choices == 0:
+        raise RuntimeError("The rules gave an acting seat no legal action.")
+    return choices
+
+
+@inlined_rule
+def _ask_scripts(table: Record, memory: Array, config: Record, batch: Record, lineup: Any) -> None:
+    for number in range(_players(table, batch)):
+        seat = table["seats"][number]
+        if seat["role"] == Role.SCRIPT and seat["choices"] > 1:
+            batch["last_asked"] = seat["entry"]
+            action = call_script(lineup[seat["entry"]], table["state"], config, seat, memory[number])
+            if not 0 <= action < len(seat["mask"]):
+                raise ValueError("it chose an action outside the space")
+            batch["last_asked"] = ALL_FINE
+            _accept(table, config, number, action)
+
+
+@inlined_rule
+def _is_legal(table: Record, number: int, action: int) -> bool:
+    seat = table["seats"][number]
+    return seat["mask"][np.uint64(action)] != 0 if seat["choices"] > 0 else action == table["actions"][number]
+
+
+@inlined_rule
+def _take(table: Record, config: Record, number: int, action: int) -> bool:
+    """Note the action, or the default move in its place. Returns whether it was legal."""
+    legal = _is_legal(table, number, action)
+    table["actions"][number] = action if legal else rules.default_action(table["state"], config, number)
+    return legal
+
+
+@inlined_rule
+def _accept(table: Record, config: Record, number: int, action: int) -> None:
+    if not _take(table, config, number, action):
+        table["seats"][number]["illegal"] = True
+        table["seats"][number]["illegal_moves"] += 1
+
+
+@inlined_rule
+def _play_step(table: Record, config: Record, batch: Record) -> None:
+    rewards = table["rewards"]
+    for number in range(len(rewards)):
+        rewards[number] = 0.0
+    _step_rules(table, config, batch, rewards)
+    table["moves_requested"] = False
+    for number in range(_players(table, batch)):
+        table["seats"][number]["reward"] += rewards[number]
+        table["seats"][number]["total"] += rewards[number]
+
+
+@inlined_rule
+def _step_rules(table: Record, config: Record, batch: Record, rewards: Array) -> None:
+    table["status"] = rules.step(table["state"], config, table["actions"], rewards)
+    table["steps"] += 1
+    if table["status"] == Status.PLAYING and table["steps"] >= batch["max_steps"]:
+        table["status"] = Status.CUT_OFF
+
+
+def answer(tables: Array, config: Array, rows: Array, numbers: Array, actions: Array, strict: bool) -> int:
+    """Hand in these seats' actions: all of them, or none, with the index of the first that is refused."""
+    tables, config = borrow(tables), borrow(config)
+    for index in range(len(rows)):
+        table = tables[rows[index]]
+        seat = table["seats"][numbers[index]]
+        if not 0 <= actions[index] < len(seat["mask"]):
+            return index
+        if strict and seat["waiting"] and not _is_legal(table, numbers[index], actions[index]):
+            return index
+    for index in range(len(rows)):
+        table = tables[rows[index]]
+        seat = table["seats"][numbers[index]]
+        if seat["waiting"]:
+            seat["waiting"] = False
+            table["waiting"] -= 1
+            _accept(table, config[0], numbers[index], actions[index])
+    return ALL_FINE
+
+
+def observe(tables: Array, config: Array, rows: Array, numbers: Array, observations: Array, masks: Array) -> None:
+    """Write these seats' observations and masks."""
+    tables, config, observations, masks = borrow(tables), borrow(config), borrow(observations), borrow(masks)
+    for index in range(len(rows)):
+        table, number = tables[rows[index]], numbers[index]
+        _write_observation(table, config[0], number, observations[index])
+        _write_mask(table, number, masks[index])
+
+
+@inlined_rule
+def _write_observation(table: Record, config: Record, number: int, observation: Record) -> None:
+    clear(observation)
+    rules.observe(table["state"], config, number, observation)
+
+
+@inlined_rule
+def _write_mask(table: Record, number: int, mask: Array) -> None:
+    seat = table["seats"][number]
+    acts = seat["choices"] > 0
+    for action in range(len(seat["mask"])):
+        mask[action] = (seat["mask"][action] != 0) & acts
+    if not acts:
+        mask[table["actions"][number]] = True
+
+
+def collect(
+    tables: Array, rows: Array, numbers: Array, rewards: Array, illegal: Array, status: Array, elapsed: Array
+) -> None:
+    """Hand over what these seats earned since they last collected, and how each table stands."""
+    tables = borrow(tables)
+    for index in range(len(rows)):
+        seat = tables[rows[index]]["seats"][numbers[index]]
+        rewards[index], illegal[index] = seat["reward"], seat["illegal"]
+        seat["reward"], seat["illegal"] = 0.0, False
+    for row in range(len(tables)):
+        table = tables[row]
+        status[row] = table["status"]
+        elapsed[row] = table["steps"] - table["steps_collected"]
+        table["steps_collected"] = table["steps"]
+
+
+def resample(tables: Array, config: Array, number: int, seed: np.uint64) -> None:
+    tables, config = borrow(tables), borrow(config)
+    for row in range(len(tables)):
+        rules.resample(tables[row]["state"], config[0], number, derive(derive(seed, 0), row))
+
+
+def advise(
+    tables: Array, memory: Array, config: Array, lineup: Any, rows: Array, numbers: Array, actions: Array
+) -> None:
+    """What the last script of the lineup would do in these seats, with their memory as its own."""
+    tables, memory, config, lineup = borrow(tables), borrow(memory), borrow(config), borrow(lineup)
+    for index in range(len(rows)):
+        table, number = tables[rows[index]], numbers[index]
+        actions[index] = table["actions"][number]
+        if table["seats"][number]["choices"] > 1:
+            seat, notes = table["seats"][number], memory[rows[index], number]
+            actions[index] = call_script(lineup[len(lineup) - 1], table["state"], config[0], seat, notes)
+
+
+def draw_luck(tables: Array, rows: Array, numbers: Array, luck: Array) -> None:
+    tables = borrow(tables)
+    for index in range(len(rows)):
+        luck[index] = uniform(tables[rows[index]]["seats"][numbers[index]]["luck"])
+
+
+def step_jointly(
+    tables: Array,
+    config: Array,
+    batch: Array,
+    actions: Array,
+    observations: Array,
+    masks: Array,
+    rewards: Array,
+    illegal: Array,
+    finished: Array,
+    cut_off: Array,
+    final_observations: Array,
+) -> int:
+    """A whole step in one pass, for tables at which the caller plays every seat. Arrays are `[table, seat]`.
+
+    With room in `final_observations`, a finished table leaves its observations there and moves on to its next deal.
+    Returns how many did, or else -1 less the flat index of a refused action, with nothing changed.
+    """
+    tables, config, batch, actions = borrow(tables), borrow(config), borrow(batch), borrow(actions)
+    observations, masks, rewards, final_observations = (
+        borrow(observations),
+        borrow(masks),
+        borrow(rewards),
+        borrow(final_observations),
+    )
+    illegal, finished, cut_off = borrow(illegal), borrow(finished), borrow(cut_off)
+    refused = _first_refused(tables, batch[0], actions)
+    if refused != ALL_FINE:
+        return -1 - refused
+    players, restarted = _players(tables[0], batch[0]), 0
+    for row in range(len(tables)):
+        table = tables[row]
+        for number in range(players):
+            illegal[row, number] = not _take(table, config[0], number, actions[row, number])
+            rewards[row, number] = 0.0
+        _step_rules(table, config[0], batch[0], rewards[row])
+        finished[row], cut_off[row] = table["status"] == Status.FINISHED, table["status"] == Status.CUT_OFF
+        if table["status"] != Status.PLAYING and len(final_observations) > 0:
+            for number in range(players):
+                _write_observation(table, config[0], number, final_observations[restarted, number])
+            restarted += 1
+            _new_game(table, config[0])
+        for number in range(players):
+            _request_move(table, config[0], number, True)
+            _write_mask(table, number, masks[row, number])
+        for number in range(players):
+            _write_observation(table, config[0], number, observations[row, number])
+    return restarted
+
+
+@rule
+def _first_refused(tables: Array, batch: Record, actions: Array) -> int:
+    flat, space = actions.ravel(), len(tables[0]["seats"][0]["mask"])
+    all_in_space = True
+    for index in range(len(flat)):  # with no early exit, so that it is vectorised
+        all_in_space &= 0 <= flat[index] < space
+    if batch["strict"] or not all_in_space:
+        for index in range(len(flat)):
+            row, number = divmod(index, actions.shape[1])
+            if not 0 <= flat[index] < space or (batch["strict"] and not _is_legal(tables[row], number, flat[index])):
+                return index
+    return ALL_FINE

@@ -1,0 +1,73 @@
+"""The records that `Tables` and its kernels share: a table, its seats, the lineup and the batch's settings."""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from hagglegym.envs.core.chance import STREAM
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.records import layout
+
+DRAWN = -1  # in place of the focal seat: let the deal choose it
+GIVEN = -2  # in place of the focal seat: all seats are filled already
+ALL_FINE = -1
+
+
+class Role(IntEnum):
+    CALLER = 0  # whoever steps the environment
+    SCRIPT = 1
+    BATCH = 2
+
+
+class Luck(IntEnum):
+    """The first streams under a deal's key. Each seat's policy has one of those that follow."""
+
+    GAME = 0
+    SEAT = 1
+    ORDER = 2
+    POLICIES = 3
+
+
+ENTRY = layout(role=np.int64, code=np.uintp, options=np.uintp)
+BATCH_SETTINGS = layout(
+    players=np.int64,
+    max_steps=np.int64,
+    skip_forced=np.bool_,
+    strict=np.bool_,  # refuse masked actions
+    observed=np.bool_,  # return to Python after every step
+    last_asked=np.int64,  # which entry of the lineup is to blame if a script fails
+    dealer=STREAM,
+)
+
+
+def table_layout(game: Game[Any]) -> np.dtype:
+    seat = layout(
+        luck=STREAM,
+        reward=np.float64,  # earned and not yet collected
+        total=np.float64,
+        number=np.int32,
+        entry=np.int32,  # who sits here, as an index into the lineup
+        choices=np.int32,  # how many actions are legal; 0 when the seat need not act
+        illegal_moves=np.int32,
+        role=np.int8,
+        waiting=np.bool_,  # for an answer from Python
+        illegal=np.bool_,  # its last answer was replaced
+        mask=(np.uint8, len(game.actions)),  # numba has no arrays of bool inside records
+    )
+    return layout(
+        seed=np.uint64,
+        next_deal=np.uint64,
+        games_dealt=np.int64,  # tells a game from an earlier one of the same deal
+        steps=np.int64,
+        steps_collected=np.int64,
+        focal_seat_wanted=np.int32,
+        focal_seat=np.int32,
+        waiting=np.int32,
+        status=np.int8,
+        posed=np.bool_,  # the masks belong to the present state
+        actions=(np.int64, game.capacity),
+        rewards=(np.float64, game.capacity),
+        seats=(seat, game.capacity),
+        state=game.state,
+    )

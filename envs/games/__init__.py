@@ -1,0 +1,1 @@
+"""The built-in games. They use the same kits as a plugin."""

@@ -1,0 +1,87 @@
+"""The dilemma's settings, and the game as the generic code knows it."""
+
+import warnings
+from typing import Any
+
+from hagglegym.envs.games.dilemma import rules
+from hagglegym.envs.games.dilemma.picture import DilemmaPicture
+from hagglegym.envs.games.dilemma.rules import ACTIONS, MAX_HISTORY, STATE, past_move
+from hagglegym.envs.kit import Array, Feature, Features, Game, Record, Rules, Settings, fixed, setting
+
+SHOWN_ROUNDS = 30
+
+
+class DilemmaSettings(Settings):
+    rounds: int = fixed(10, "length of a match, unless `end_chance` ends it sooner", 1, 100_000)
+    both_share: float = fixed(3.0, "payoff to each", -1e6, 1e6)
+    both_snatch: float = fixed(1.0, "payoff to each", -1e6, 1e6)
+    snatcher: float = fixed(5.0, "payoff for snatching from a sharer", -1e6, 1e6)
+    sharer: float = fixed(0.0, "payoff for sharing with a snatcher", -1e6, 1e6)
+    noise: float = setting(0.0, "chance that a move is flipped by accident", 0, 1)
+    end_chance: float = setting(0.0, "chance that the match ends after each round", 0, 1)
+    history: int = setting(9, "past rounds in the observation", 1, MAX_HISTORY)
+    show_round: bool = setting(True, "whether the observation tells the time left")
+
+
+class Dilemma(Game[DilemmaSettings]):
+    name = "dilemma"
+    metric = "payoff"
+    symmetric = True
+    picture = DilemmaPicture
+    defaults = DilemmaSettings()
+    rules = Rules.of(rules)
+    players = 2
+    state = STATE
+    actions = ACTIONS
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        s = self.settings
+        if not (s.snatcher > s.both_share > s.both_snatch > s.sharer and 2 * s.both_share > s.snatcher + s.sharer):
+            warnings.warn(
+                "These payoffs are no dilemma, which needs snatcher > both_share > both_snatch > sharer, "
+                "and 2 x both_share > snatcher + sharer.",
+                stacklevel=2,
+            )
+        self.config = s.record(
+            payoffs=[[s.both_share, s.sharer], [s.snatcher, s.both_snatch]],
+            time_a_round=s.show_round / s.rounds,
+            round_flagged=s.rounds - 1 if s.show_round else -1,
+        )
+        self.features = Features(
+            Feature("time_left", "share of `rounds`; 0 without `show_round`"),
+            Feature("last_round", "1 in the last of `rounds`; 0 without `show_round`"),
+            Feature(
+                "mine", "own moves as they came out, latest first: 1 share, -1 snatch, 0 none", -1, 1, (s.history,)
+            ),
+            Feature("theirs", "the other's moves, likewise", -1, 1, (s.history,)),
+        )
+
+    def text(self, state: Record) -> str:
+        lines = [f"round {state['round']}/{self.settings.rounds}   C share   D snatch"]
+        for seat, agent in enumerate(self.agents):
+            shown = reversed(range(min(state["round"], SHOWN_ROUNDS)))
+            moves = " ".join("CD"[past_move(state, seat, rounds_ago)] for rounds_ago in shown)
+            lines.append(f"{agent}  {moves}{'  (a slip)' if state['slipped'][seat] else ''}")
+        return "\n".join(lines)
+
+    def describe(self, state: Record, seat: int) -> str:
+        s, shown = self.settings, range(min(state["round"], self.settings.history))[::-1]
+        mine, theirs = (
+            ", ".join(ACTIONS[past_move(state, who, rounds_ago)] for rounds_ago in shown) or "none"
+            for who in (seat, 1 - seat)
+        )
+        lines = [
+            "You and another trader each share or snatch, round after round. "
+            f"If both share, each gets {s.both_share:g}. If both snatch, each gets {s.both_snatch:g}. "
+            f"Otherwise the snatcher gets {s.snatcher:g}, and the sharer {s.sharer:g}.",
+            f"A move is flipped by accident with chance {s.noise:g}." if s.noise else "",
+            f"After each round the match ends with chance {s.end_chance:g}." if s.end_chance else "",
+            f"{state['round']} of {s.rounds} rounds are played." if s.show_round else "",
+            f"Your latest moves, oldest first: {mine}.",
+            f"Their latest moves, oldest first: {theirs}.",
+        ]
+        return "\n".join(filter(None, lines))
+
+    def statistics(self, states: Array) -> dict[str, Array]:
+        return {"cooperation": 1 - states["snatches"] / states["round"][:, None]}

@@ -1,0 +1,148 @@
+"""The dilemma as a picture."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from hagglegym.envs.drawing import (
+    BAD,
+    GOLD,
+    GOOD,
+    INK,
+    MARGIN,
+    MUTED,
+    SIDE,
+    STAGE,
+    WASH,
+    WHITE,
+    Group,
+    Menu,
+    Panel,
+    Picture,
+    Remark,
+    Scene,
+    Series,
+    Shape,
+    Step,
+    bolt,
+    box,
+    chart,
+    clipped,
+    disc,
+    growing_span,
+    line,
+    placed,
+    text,
+    titled,
+)
+from hagglegym.envs.games.dilemma.rules import ACTIONS, SHARE, SNATCH, past_move
+
+SHOWN_ROUNDS = 10
+COLUMN = (STAGE - 2 * MARGIN) / SHOWN_ROUNDS
+ROWS = (84, 196)  # the middle of each seat's moves
+
+
+class Outcome(NamedTuple):
+    move: int  # as it came out
+    slipped: bool
+    payoff: float
+
+
+class DilemmaPicture(Picture):
+    """A trader is not shown which of the other's moves were slips."""
+
+    pace = 1.5
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._rounds: deque[list[Outcome]] = deque(maxlen=SHOWN_ROUNDS)
+        self._shared = [0 for _ in self.seats]
+        self._shared_percent = [[math.nan] for _ in self.seats]  # [seat][round]
+
+    def see(self, step: Step) -> None:
+        super().see(step)
+        slipped, payoffs = step.after["slipped"].tolist(), step.rewards.tolist()
+        self._rounds.append(
+            [Outcome(past_move(step.after, seat, 0), slipped[seat], payoffs[seat]) for seat in self.seats]
+        )
+        for seat, outcome in enumerate(self._rounds[-1]):
+            self._shared[seat] += outcome.move == SHARE
+            self._shared_percent[seat].append(100 * self._shared[seat] / int(step.after["round"]))
+
+    def scene(self, viewer: int | None) -> Scene:
+        played, rounds = int(self.state["round"]), int(self.config["rounds"])
+        span = growing_span(played, rounds)
+        panels = (
+            self._moves(viewer),
+            chart("Running score", STAGE, 300, span, self.running_totals()),
+            self.standings("Score"),
+            self._payoffs(),
+            chart("Rounds shared so far, %", SIDE, 264, span, [Series(self._shared_percent[s], s) for s in self.seats]),
+        )
+        length = "" if self.config["end_chance"] else f" of {rounds}"
+        return Scene(f"Rounds played: {played}{length}", panels)
+
+    def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
+        remarks = []
+        for seat, (move, slipped, payoff) in enumerate(self._rounds[-1]):
+            slip = f"means to {ACTIONS[1 - move]}, but slips: it " if slipped and viewer in (None, seat) else ""
+            remarks.append(Remark(seat, f"{slip}{'shares' if move == SHARE else 'snatches'}, and gets {payoff:g}."))
+        return remarks
+
+    def menu(self, seat: int, legal: Sequence[int]) -> Menu:
+        return super().menu(seat, legal)._replace(prompt=f"Round {self.state['round'] + 1}: share or snatch?")
+
+    def _moves(self, viewer: int | None) -> Panel:
+        first, shapes = self.state["round"] - len(self._rounds) + 1, []
+        for column in range(min(SHOWN_ROUNDS, self.config["rounds"])):
+            x = MARGIN + COLUMN * (column + 0.5)
+            shapes += [
+                box(x - COLUMN / 2 + 2, 54, COLUMN - 4, 172, WASH, 10),
+                text(x, 140, first + column, 11, MUTED, "middle"),
+            ]
+            for seat, outcome in enumerate(self._rounds[column] if column < len(self._rounds) else ()):
+                shapes += _move(outcome.move, x, ROWS[seat], 21)
+                shapes.append(text(x, (119, 161)[seat], f"{outcome.payoff:+g}", 13, INK, "middle", bold=True))
+                shapes += _slip(x + 17, ROWS[seat] - 17) if outcome.slipped and viewer in (None, seat) else []
+        key = [*_move(SHARE, 336, 276, 8), *_move(SNATCH, 418, 276, 8), *_slip(508, 276)]
+        key += [text(x, 276, word, 11, MUTED) for x, word in ((349, "share"), (431, "snatch"), (522, "slip by noise"))]
+        labels = [
+            self.seat_group(
+                "trader",
+                seat,
+                [*self.badge(seat, 12, 0, 10), text(30, 0, clipped(self.names[seat], 32), 14, bold=True)],
+                MARGIN,
+                y,
+            )
+            for seat, y in enumerate((32, 248))
+        ]
+        return Panel("Moves", STAGE, 298, (Group("moves", (*shapes, *key)), *labels))
+
+    def _payoffs(self) -> Panel:
+        latest, shapes = [outcome.move for outcome in self._rounds[-1]] if self._rounds else None, []
+        for first in SHARE, SNATCH:
+            shapes += [*self.badge(1, 132 + 120 * first, 46, 8), text(146 + 120 * first, 46, ACTIONS[first], 12)]
+            shapes += [*self.badge(0, 26, 92 + 62 * first, 8), text(40, 92 + 62 * first, ACTIONS[first], 12)]
+            for second in SHARE, SNATCH:
+                x, y, payoffs = 100 + 120 * second, 64 + 62 * first, self.config["payoffs"]
+                shapes.append(box(x, y, 114, 56, WASH, 8, GOLD if latest == [first, second] else "", 2.5))
+                shapes.append(
+                    text(x + 57, y + 28, f"{payoffs[first, second]:g} : {payoffs[second, first]:g}", 17, INK, "middle")
+                )
+        return titled("Payoffs", SIDE, 200, shapes)
+
+
+def _move(move: int, x: float, y: float, size: float) -> list[Shape]:
+    """A ticked disc, or a crossed square."""
+    if move == SHARE:
+        return [
+            disc(x, y, size, GOOD),
+            line(placed([(-0.42, 0), (-0.1, 0.32), (0.42, -0.3)], x, y, size), WHITE, size / 6),
+        ]
+    cross = [line(placed([(-0.34, -slope), (0.34, slope)], x, y, size), WHITE, size / 6) for slope in (0.34, -0.34)]
+    return [box(x - 0.92 * size, y - 0.92 * size, 1.84 * size, 1.84 * size, BAD, size / 4), *cross]
+
+
+def _slip(x: float, y: float) -> list[Shape]:
+    return [disc(x, y, 9.5, GOLD, WHITE, 1.5), bolt(x, y, 7, INK)]

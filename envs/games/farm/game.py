@@ -1,0 +1,65 @@
+"""The farm, as the generic code knows it."""
+
+from typing import Any
+
+import numpy as np
+
+from hagglegym.envs.games.farm import land, rules, text
+from hagglegym.envs.games.farm.observation import FEATURES, observe
+from hagglegym.envs.games.farm.picture import FarmPicture
+from hagglegym.envs.games.farm.settings import FarmSettings
+from hagglegym.envs.games.farm.state import ACTIONS, BOTS_PER_PLOT, MOST_UPGRADES, PLOT_TIERS, TENTHS, state_layout
+from hagglegym.envs.kit import Array, Game, Record, Rules
+
+
+class Farm(Game[FarmSettings]):
+    name = "farm"
+    metric = "income"
+    picture = FarmPicture
+    defaults = FarmSettings()
+    rules = Rules.of(rules, observe=observe)
+    features = FEATURES
+    actions = ACTIONS
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        chosen = self.settings
+        self._room = next(tier for tier in PLOT_TIERS if tier >= chosen.size)
+        self.players = len(chosen.crew) * chosen.size
+        self.state = state_layout(self._room)
+        self.config = chosen.record(
+            players=self.players,
+            per_plot=1 / chosen.size,
+            farm_reserve=chosen.reserve * chosen.size,
+            farm_tank=chosen.tank * chosen.size,
+            tier_factors=chosen.tier_factor ** np.arange(MOST_UPGRADES + 1),
+            **_in_tenths(chosen),
+            **land.plan(chosen.layout, chosen.size, chosen.crew, chosen.range, self._room),
+        )
+
+    @property
+    def capacity(self) -> int:
+        return self._room * BOTS_PER_PLOT
+
+    def text(self, state: Record) -> str:
+        return text.text(state, self.config[0])
+
+    def describe(self, state: Record, seat: int) -> str:
+        return text.describe(state, self.config[0], seat)
+
+    def statistics(self, states: Array) -> dict[str, Array]:
+        books, bots = states["books"][:, None], states["bots"][:, : self.players]
+        with np.errstate(invalid="ignore"):
+            figures = {
+                **{name: books[name] for name in ("crop_sales", "berry_sales", "upgrade_bill", "fuel_bill")},
+                "jobs_in_vain": books["jobs_in_vain"] / books["jobs"],
+                "upgrades": bots["upgrades"].sum(axis=-1),
+                "waiting": np.minimum(1, bots["diary"]["waiting"] / states["now"][:, None]),
+            }
+        return {name: np.broadcast_to(figure, bots.shape) for name, figure in figures.items()}
+
+
+def _in_tenths(settings: FarmSettings) -> dict[str, int]:
+    """Each `NAME_seconds` as `NAME_tenths`, which the clock counts."""
+    seconds = {name.removesuffix("_seconds"): value for name, value in settings if name.endswith("_seconds")}
+    return {f"{name}_tenths": round(value * TENTHS) for name, value in {**seconds, "season": settings.seconds}.items()}

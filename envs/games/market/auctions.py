@@ -1,0 +1,111 @@
+"""Bidding and closing."""
+
+import numpy as np
+
+from hagglegym.envs.games.market.floor import distance, place
+from hagglegym.envs.games.market.jobs import open_auction, remove_job
+from hagglegym.envs.games.market.pricing import cost, record_bid
+from hagglegym.envs.games.market.state import FLEET_TIERS, NOBODY, WORD_BITS, Activity, read_bid
+from hagglegym.envs.kit import Record, rule, uniform_for
+
+LARGEST_FLEET = FLEET_TIERS[-1]
+
+
+@rule
+def place_bid(state: Record, config: Record, seat: int, action: int) -> None:
+    """The lowest bid of a tick becomes the job's challenge."""
+    robot = state["robots"][seat]
+    rank, step = read_bid(action)
+    listing = robot["listings"][rank]
+    job = state["jobs"][listing["slot"]]
+    price = job["price"] - step
+    record_bid(robot["last_bid"], state, config, robot, listing, config["margin"])
+    robot["last_bid"]["price"] = price
+    if not has_bid(job, seat):
+        job["bidders"][seat // WORD_BITS] |= _bit(seat)
+        job["bidder_count"] += 1
+    rival = job["challenger"]
+    if (
+        rival == NOBODY
+        or price < job["challenge"]
+        or (price == job["challenge"] and _lot(state, seat) < _lot(state, rival))
+    ):
+        job["challenger"], job["challenge"] = seat, price
+
+
+@rule
+def _bit(seat: int) -> np.uint64:
+    return np.uint64(1) << np.uint64(seat % WORD_BITS)
+
+
+@rule
+def has_bid(job: Record, seat: int) -> bool:
+    return job["bidders"][seat // WORD_BITS] & _bit(seat) != 0
+
+
+@rule
+def _lot(state: Record, seat: int) -> float:
+    return uniform_for(state["lots"], state["tick"] * LARGEST_FLEET + int(seat))
+
+
+@rule
+def run_auctions(state: Record, config: Record) -> None:
+    """Unseal the last tick's bids, and close the auctions whose time is up."""
+    for slot in range(state["open_jobs"] - 1, -1, -1):  # backwards, since closing moves the last job
+        job = state["jobs"][slot]
+        if job["challenger"] != NOBODY:
+            _take_lead(state, config, job)
+        if state["tick"] < job["closes"]:
+            continue
+        if job["leader"] != NOBODY:
+            _award(state, config, job)
+            remove_job(state, slot)
+        elif job["window"] < config["windows"]:
+            open_auction(state, config, job)
+        else:
+            state["totals"]["lapsed"] += 1
+            remove_job(state, slot)
+
+
+@rule
+def _take_lead(state: Record, config: Record, job: Record) -> None:
+    if job["leader"] != NOBODY:
+        state["robots"][job["leader"]]["activity"] = Activity.FREE
+    state["robots"][job["challenger"]]["activity"] = Activity.LEADING
+    job["leader"], job["price"] = job["challenger"], job["challenge"]
+    job["challenger"] = NOBODY
+    job["closes"] = max(job["closes"], state["tick"] + config["extension"])
+
+
+@rule
+def _award(state: Record, config: Record, job: Record) -> None:
+    winner = state["robots"][job["leader"]]
+    _keep_score(state, config, job, winner)
+    for seat in range(config["players"]):
+        if has_bid(job, seat):
+            robot = state["robots"][seat]
+            robot["auctions"] += 1
+            robot["results"] = robot["results"] << np.uint64(1) | np.uint64(seat == job["leader"])
+    winner["activity"] = Activity.FETCHING
+    place(winner["goal"], job["pickup"])
+    place(winner["dropoff"], job["dropoff"])
+    winner["price"] = job["price"]
+    winner["trip"] = distance(winner["at"], job["pickup"]) + job["haul"]
+    winner["trip_done"] = 0
+
+
+@rule
+def _keep_score(state: Record, config: Record, job: Record, winner: Record) -> None:
+    books, totals = winner["books"], state["totals"]
+    books["jobs_won"] += 1
+    books["prices"] += job["price"]
+    books["rewards"] += job["reward"]
+    totals["awarded"] += 1
+    totals["last_price"] = job["price"]
+    winning_cost = cost(state, config, winner, distance(winner["at"], job["pickup"]))
+    for seat in range(config["players"]):
+        robot = state["robots"][seat]
+        free = robot["activity"] == Activity.FREE
+        if free and cost(state, config, robot, distance(robot["at"], job["pickup"])) < winning_cost:
+            return
+    totals["to_cheapest"] += 1

@@ -1,0 +1,58 @@
+"""The market, as the generic code knows it."""
+
+from typing import Any
+
+import numpy as np
+
+from hagglegym.envs.games.market import floor, rules, text
+from hagglegym.envs.games.market.observation import FEATURES, observe
+from hagglegym.envs.games.market.picture import MarketPicture
+from hagglegym.envs.games.market.settings import STANDARD_FLEET, MarketSettings
+from hagglegym.envs.games.market.state import ACTIONS, FLEET_TIERS, JOBS_PER_ROBOT, state_layout
+from hagglegym.envs.kit import Array, Game, Record, Rules
+
+
+class Market(Game[MarketSettings]):
+    name = "market"
+    metric = "profit"
+    picture = MarketPicture
+    defaults = MarketSettings()
+    rules = Rules.of(rules, observe=observe)
+    features = FEATURES
+    actions = ACTIONS
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.players = self.settings.players
+        self.state = state_layout(self.capacity)
+        self.config = self.settings.record(
+            arrival_rate=self.settings.job_rate * self.players / STANDARD_FLEET,
+            board_size=self.players * JOBS_PER_ROBOT - 1,
+            **floor.plan(self.players, room_for=self.capacity),
+        )
+
+    @property
+    def capacity(self) -> int:
+        return next(tier for tier in FLEET_TIERS if tier >= self.players)
+
+    def text(self, state: Record) -> str:
+        return text.text(state, self.config[0])
+
+    def describe(self, state: Record, seat: int) -> str:
+        return text.describe(state, self.config[0], seat)
+
+    def seat_info(self, state: Record) -> dict[str, Array]:
+        return {"last_bid": state["robots"]["last_bid"]}
+
+    def statistics(self, states: Array) -> dict[str, Array]:
+        books, totals = states["robots"]["books"][:, : self.players], states["totals"][:, None]
+        with np.errstate(invalid="ignore"):
+            figures = {
+                "jobs_won": books["jobs_won"],
+                "price": books["prices"] / books["jobs_won"],
+                "price_to_reward": books["prices"] / books["rewards"],
+                "market_price_to_reward": (books["prices"].sum(1) / books["rewards"].sum(1))[:, None],
+                "jobs_served": totals["awarded"] / (totals["awarded"] + totals["lapsed"]),
+                "cheapest_robot_wins": totals["to_cheapest"] / totals["awarded"],
+            }
+        return {name: np.broadcast_to(figure, books.shape) for name, figure in figures.items()}

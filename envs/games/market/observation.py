@@ -1,0 +1,111 @@
+"""What a robot sees. Its size does not depend on the fleet."""
+
+from hagglegym.envs.games.market.auctions import has_bid
+from hagglegym.envs.games.market.floor import distance, nearest_charger, straight_distance
+from hagglegym.envs.games.market.jobs import nearest_jobs, slot_and_trip
+from hagglegym.envs.games.market.pricing import cost_terms
+from hagglegym.envs.games.market.settings import STANDARD_FLEET
+from hagglegym.envs.games.market.state import LISTED, NOBODY, Activity
+from hagglegym.envs.kit import Feature, Features, Record, rule
+
+UNIT = 20.0  # credits and cells are shown in twenties
+COUNT_UNIT = 4.0
+LIMIT = 10.0  # scaled values stop here, which only extreme settings reach
+NEARBY_CELLS = 10
+
+FEATURES = Features(
+    Feature("time_left", "share of the shift"),
+    Feature("battery", "share of full"),
+    Feature("spot_price", "as a multiple of `power_price`, less 1", -1, LIMIT),
+    Feature("activity", "one of: free, leading, fetching, hauling, returning, charging", shape=(len(Activity),)),
+    Feature("x", "share of the floor's width"),
+    Feature("y", "share of the floor's height"),
+    Feature("charger", "cells to the nearest charger / 20", high=LIMIT),
+    Feature("crowding", "around this robot"),
+    Feature("open_jobs", "for every eight robots / 4", high=LIMIT),
+    Feature("free_rivals", "share of the other robots that are free"),
+    Feature("free_nearby", f"free robots within {NEARBY_CELLS} cells / 4", high=LIMIT),
+    Feature(
+        "jobs",
+        "the nearest open jobs, nearest first",
+        shape=(LISTED,),
+        parts=(
+            Feature("listed", "1 where there is a job"),
+            Feature("reward", "credits / 20", high=LIMIT),
+            Feature("price", "the standing bid, or else the reward / 20", high=LIMIT),
+            Feature("gain", "the price less wear and energy at `power_price` / 20", -LIMIT, LIMIT),
+            Feature("has_leader", "1 once somebody has bid"),
+            Feature("leading", "1 if this robot has the standing bid"),
+            Feature("ticks_left", "share of an auction's length", high=LIMIT),
+            Feature("closing", "1 in the last tick that takes bids"),
+            Feature("rival_bidders", "other robots that have bid / 4", high=LIMIT),
+            Feature("rivals_closer", "free robots nearer to the pickup, as the crow flies / 4", high=LIMIT),
+            Feature("haul", "cells / 20", high=LIMIT),
+            Feature("distance", "this robot's distance term / 20", high=LIMIT),
+            Feature("energy", "its energy term / 20", high=LIMIT),
+            Feature("congestion", "its congestion term / 20", high=LIMIT),
+            Feature("opportunity", "its opportunity term / 20", high=LIMIT),
+            Feature("margin", "its margin term / 20", high=LIMIT),
+        ),
+    ),
+)
+
+
+@rule
+def _scaled(value: float, unit: float) -> float:
+    return max(-LIMIT, min(LIMIT, value * (1.0 / unit)))
+
+
+@rule
+def observe(state: Record, config: Record, seat: int, observation: Record) -> None:
+    robot = state["robots"][seat]
+    observation["time_left"] = 1.0 - state["tick"] / config["ticks"]
+    observation["battery"] = robot["battery"] / config["battery"]
+    observation["spot_price"] = _scaled(state["spot_price"] - config["power_price"], config["power_price"])
+    observation["activity"][robot["activity"]] = 1.0
+    observation["x"] = robot["at"]["x"] / config["width"]
+    observation["y"] = robot["at"]["y"] / config["height"]
+    observation["charger"] = _scaled(distance(robot["at"], nearest_charger(config, robot["at"])), UNIT)
+    observation["crowding"] = robot["crowding"]
+    observation["open_jobs"] = _scaled(state["open_jobs"] * STANDARD_FLEET / config["players"], COUNT_UNIT)
+    anywhere = config["width"] + config["height"]
+    observation["free_rivals"] = _free_within(state, seat, robot["at"], anywhere) / (config["players"] - 1)
+    observation["free_nearby"] = _scaled(_free_within(state, seat, robot["at"], NEARBY_CELLS), COUNT_UNIT)
+    nearest = nearest_jobs(state, robot)
+    for rank in range(min(LISTED, state["open_jobs"])):
+        slot, cells = slot_and_trip(state, nearest[rank])
+        _observe_job(state, config, seat, state["jobs"][slot], cells, observation["jobs"][rank])
+
+
+@rule
+def _observe_job(state: Record, config: Record, seat: int, job: Record, cells: int, observation: Record) -> None:
+    robot = state["robots"][seat]
+    outlay = cells * (config["wear"] + config["drain"] * config["power_price"])
+    ticks_left = job["closes"] - state["tick"]
+    closer = _free_within(state, seat, job["pickup"], straight_distance(robot["at"], job["pickup"]) - 1)
+    distance_term, energy, congestion, opportunity = cost_terms(state, config, robot, cells)
+    observation["listed"] = 1.0
+    observation["reward"] = _scaled(job["reward"], UNIT)
+    observation["price"] = _scaled(job["price"], UNIT)
+    observation["gain"] = _scaled(job["price"] - outlay, UNIT)
+    observation["has_leader"] = job["leader"] != NOBODY
+    observation["leading"] = job["leader"] == seat
+    observation["ticks_left"] = _scaled(ticks_left, config["auction_ticks"])
+    observation["closing"] = ticks_left == 1
+    observation["rival_bidders"] = _scaled(job["bidder_count"] - int(has_bid(job, seat)), COUNT_UNIT)
+    observation["rivals_closer"] = _scaled(closer, COUNT_UNIT)
+    observation["haul"] = _scaled(job["haul"], UNIT)
+    observation["distance"] = _scaled(distance_term, UNIT)
+    observation["energy"] = _scaled(energy, UNIT)
+    observation["congestion"] = _scaled(congestion, UNIT)
+    observation["opportunity"] = _scaled(opportunity, UNIT)
+    observation["margin"] = _scaled(config["margin"], UNIT)
+
+
+@rule
+def _free_within(state: Record, seat: int, cell: Record, cells: int) -> int:
+    count = 0
+    for index in range(state["free_count"]):
+        other = state["free"][index]
+        count += (other != seat) & (straight_distance(state["robots"][other]["at"], cell) <= cells)
+    return count

@@ -1,0 +1,303 @@
+"""The market as a picture."""
+
+import functools
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from hagglegym.envs.drawing import (
+    BAD,
+    GOLD,
+    GOOD,
+    INK,
+    MARGIN,
+    MUTED,
+    SIDE,
+    STAGE,
+    WASH,
+    WHITE,
+    Button,
+    Group,
+    Line,
+    Menu,
+    Panel,
+    Picture,
+    Point,
+    Remark,
+    Scene,
+    Section,
+    Series,
+    Shape,
+    Step,
+    bolt,
+    box,
+    chart,
+    clipped,
+    disc,
+    line,
+    meter,
+    seat_colour,
+    text,
+    titled,
+    token,
+)
+from hagglegym.envs.games.market.floor import BLOCK_HEIGHT, BLOCK_WIDTH, drive_towards
+from hagglegym.envs.games.market.pricing import cost
+from hagglegym.envs.games.market.state import CHARGE, FIRST_BID, NOBODY, OPEN, Activity, read_bid
+from hagglegym.envs.kit import Record
+
+TERMS = ("distance", "energy", "congestion", "opportunity", "margin")
+FLOOR_HEIGHT, LEGEND_HEIGHT = 450, 30
+SHELF, CRATE, PARCEL = "#dcd5c6", "#cbc1ab", "#f6cf6e"
+LOW_BATTERY = 0.3
+AUCTION_COLUMNS, AUCTION_ROWS, AUCTION_HEIGHT = 4, 2, 62
+CARRYING = (Activity.FETCHING, Activity.HAULING)
+
+
+def bid_section(bid: Any, note: str) -> Section:
+    """From a `BID` record, or the same as a dict."""
+    if not bid["price"]:
+        return Section("Last bid", (), "It has not bid yet.")
+    terms = [Line(term, f"{bid[term]:.2f}", float(bid[term])) for term in TERMS]
+    total = Line("sum", f"{sum(bid[term] for term in TERMS):.2f}")
+    ending = Line("floor", str(bid["floor"])), Line(f"bid for job {bid['job']}", str(bid["price"]))
+    return Section("Last bid", (*terms, total, *ending), note)
+
+
+class MarketPicture(Picture):
+    """A robot is not shown the others' batteries and books."""
+
+    pace = 6.0
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._spot_prices = [float(self.state["spot_price"])]
+        self._clearing_prices = [math.nan]
+        self._margins: dict[int, list[float]] = {}  # of the seats that tell theirs
+        width, height = self.config["width"], self.config["height"]
+        self._cell = float(min((STAGE - 40) / width, (FLOOR_HEIGHT - LEGEND_HEIGHT - 36) / height))
+        self._origin = (
+            (STAGE - self._cell * (width - 1)) / 2,
+            (FLOOR_HEIGHT - LEGEND_HEIGHT + 6 - self._cell * (height - 1)) / 2,
+        )
+
+    def tag(self, seat: int) -> str:
+        return str(seat + 1)
+
+    def see(self, step: Step) -> None:
+        super().see(step)
+        self._spot_prices.append(float(step.after["spot_price"]))
+        prices = [step.after["robots"][seat]["price"] for seat in self._winners(step)]
+        self._clearing_prices.append(float(np.mean(prices)) if prices else math.nan)
+        for margins in self._margins.values():
+            margins.append(margins[-1])
+        for seat, thought in step.thoughts.items():
+            if (margin := thought.figures.get("margin")) is not None:
+                self._margins.setdefault(seat, [margin] * len(self._spot_prices))[-1] = margin
+
+    def scene(self, viewer: int | None) -> Scene:
+        state, ticks = self.state, int(self.config["ticks"])
+        profits = self.running_totals() if viewer is None else [Series(self.totals[viewer], viewer)]
+        margins = [Series(self._margins[seat], seat) for seat in sorted(self._margins) if viewer is None]
+        margins[:1] = [first._replace(name=f"learner's margin {first.values[-1]:.1f}") for first in margins[:1]]
+        prices = [Series(self._clearing_prices, colour=MUTED, dots=True), *margins]
+        spot_prices = Series(self._spot_prices, colour=GOLD)
+        panels = (
+            self._floor(viewer),
+            self._auctions(),
+            self._fleet(viewer),
+            chart("Profit", SIDE, 150, ticks, profits),
+            chart("Clearing price", SIDE, 124, ticks, prices),
+            chart(f"Spot price: {state['spot_price']:.2f} a kWh", SIDE, 104, ticks, [spot_prices]),
+        )
+        return Scene(f"Tick {state['tick']} of {ticks}  ·  jobs awarded: {state['totals']['awarded']}", panels)
+
+    def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
+        before, after = step.before["robots"], step.after["robots"]
+        remarks = [Remark(seat, "goes to charge.") for seat in step.choosers if step.moves[seat] == CHARGE]
+        for seat in self._winners(step):
+            reward = after[seat]["books"]["rewards"] - before[seat]["books"]["rewards"]
+            job, price = after[seat]["last_bid"]["job"], after[seat]["price"]
+            remarks.append(Remark(seat, f"wins job {job} at {price}; its reward was {reward}."))
+        return remarks
+
+    def sections(self, seat: int) -> tuple[Section, ...]:
+        robot = self.state["robots"][seat]
+        doing = f"{_activity(robot)}, battery {robot['battery'] / self.config['battery']:.0%}"
+        now = Section("Now", (Line(doing, f"profit {self.totals[seat][-1]:.1f}"),))
+        return now, bid_section(
+            robot["last_bid"], "With the game's standard margin, which need not be this robot's own."
+        )
+
+    def menu(self, seat: int, legal: Sequence[int]) -> Menu:
+        robot, buttons = self.state["robots"][seat], []
+        for action in legal:
+            heading, label = "", self.game.actions[action].capitalize()
+            if action >= FIRST_BID:
+                rank, step = read_bid(action)
+                listing = robot["listings"][rank]
+                job, costs = self.state["jobs"][listing["slot"]], cost(self.state, self.config, robot, listing["trip"])
+                heading = f"Job {job['number']} · {listing['trip']} cells · costs you {costs:.1f}"
+                label = f"{'Open at' if step == OPEN else 'Bid'} {job['price'] - step}"
+            buttons.append(Button(heading, label, action))
+        return Menu("Your robot is free.", buttons)
+
+    def action_label(self, state: Record, seat: int, action: int) -> str:
+        if action < FIRST_BID:
+            return self.game.actions[action]
+        rank, step = read_bid(action)
+        job = state["jobs"][state["robots"][seat]["listings"][rank]["slot"]]
+        return f"bid {job['price'] - step} for job {job['number']}"
+
+    def _winners(self, step: Step) -> list[int]:
+        won_before, won_after = (state["robots"]["books"]["jobs_won"] for state in (step.before, step.after))
+        return np.flatnonzero(won_after > won_before).tolist()
+
+    @property
+    def _jobs(self) -> list[Record]:
+        """Those that close soonest come first."""
+        return sorted(self.state["jobs"][: self.state["open_jobs"]], key=lambda job: (job["closes"], job["number"]))
+
+    def _point(self, x: float, y: float) -> Point:
+        return self._origin[0] + x * self._cell, self._origin[1] + y * self._cell
+
+    def _floor(self, viewer: int | None) -> Panel:
+        parcels = [
+            shape
+            for job in self._jobs
+            for shape in _parcel(*self._point(*job["pickup"].item()), self._size, job["number"])
+        ]
+        groups = (
+            self._warehouse,
+            Group("goals", tuple(self._goals())),
+            Group("jobs", tuple(parcels)),
+            *self._robots(viewer),
+        )
+        return Panel("The floor", STAGE, FLOOR_HEIGHT, groups)
+
+    @property
+    def _size(self) -> float:
+        """A robot's radius."""
+        return max(0.48 * self._cell, 4.5)
+
+    @functools.cached_property
+    def _warehouse(self) -> Group:
+        cell, width, height = self._cell, self.config["width"], self.config["height"]
+        shapes = [box(*self._point(-0.6, -0.6), (width + 0.2) * cell, (height + 0.2) * cell, WASH, 8)]
+        for x in range(0, width - 1, BLOCK_WIDTH):
+            for y in range(0, height - 1, BLOCK_HEIGHT):
+                corner = self._point(x + 0.7, y + 0.7)
+                shapes.append(box(*corner, (BLOCK_WIDTH - 1.4) * cell, (BLOCK_HEIGHT - 1.4) * cell, SHELF, cell / 6))
+                for bay in range(BLOCK_WIDTH - 1 if cell > 12 else 0):
+                    corner = self._point(x + 0.9 + 0.87 * bay, y + 0.9)
+                    shapes.append(box(*corner, 0.72 * cell, 1.2 * cell, CRATE, cell / 12))
+        for charger in self.config["chargers"][: self.config["charger_count"]]:
+            shapes += _charger(*self._point(*charger.item()), 1.3 * self._size)
+        y = FLOOR_HEIGHT - 19
+        key = [
+            *_charger(30, y, 8),
+            *_parcel(130, y, 8, ""),
+            disc(284, y, 6, "", MUTED, 2),
+            *meter(428, y - 2, 20, 4, 0.7, GOOD),
+        ]
+        words = (44, "charger"), (144, "job on auction"), (297, "destination"), (456, "battery")
+        return Group("warehouse", (*shapes, *key, *(text(x, y, word, 11, MUTED) for x, word in words)))
+
+    def _goals(self) -> Iterator[Shape]:
+        for seat in self.seats:
+            robot = self.state["robots"][seat]
+            if robot["activity"] in CARRYING:
+                route = self._route(robot)
+                yield line(route, seat_colour(seat) + "55", 0.3 * self._size)
+                yield token(seat, *route[-1], 0.6 * self._size, WHITE, seat_colour(seat))._replace(width=2)
+
+    def _route(self, robot: Record) -> list[Point]:
+        """The turns on its way to its goal."""
+        cell, longest = np.array([robot["at"]])[0], int(self.config["width"] + self.config["height"])
+        route = [self._point(*cell.item())]
+        while drive_towards(cell, robot["goal"], longest):
+            route.append(self._point(*cell.item()))
+        return route
+
+    def _robots(self, viewer: int | None) -> Iterator[Group]:
+        size, crowd = self._size, Counter[tuple[int, int]]()
+        for seat in self.seats:
+            robot = self.state["robots"][seat]
+            shapes = [*self.badge(seat, 0, 0, size)]
+            if robot["activity"] == Activity.HAULING:
+                shapes += _parcel(0.95 * size, -0.85 * size, 0.5 * size, "")
+            if robot["activity"] == Activity.CHARGING:
+                shapes += _charger(0.95 * size, -0.85 * size, 0.55 * size)
+            if viewer in (None, seat):
+                shapes += self._battery(robot, -size, 1.25 * size, 2 * size, size / 3)
+            x, y = self._point(*robot["at"].item())
+            yield self.seat_group("robot", seat, shapes, x + 1.3 * size * crowd[robot["at"].item()], y)
+            crowd[robot["at"].item()] += 1  # robots that share a cell stand side by side
+
+    def _battery(self, robot: Record, x: float, y: float, width: float, height: float) -> list[Shape]:
+        share = round(robot["battery"] / self.config["battery"], 2)
+        return meter(x, y, width, height, share, BAD if share < LOW_BATTERY else GOOD)
+
+    def _auctions(self) -> Panel:
+        jobs, room = self._jobs, AUCTION_COLUMNS * AUCTION_ROWS
+        width = (STAGE - 2 * MARGIN + 8) // AUCTION_COLUMNS
+        cards = [
+            Group(
+                f"auction{place}",
+                self._auction(job, width - 8),
+                (MARGIN + width * (place % AUCTION_COLUMNS), 34 + AUCTION_HEIGHT * (place // AUCTION_COLUMNS)),
+            )
+            for place, job in enumerate(jobs[:room])
+        ]
+        count = f"{len(jobs)} open" + (f", of which these {room} close first" if len(jobs) > room else "")
+        note = text(STAGE - MARGIN, 18, count, 11, MUTED, "end")
+        return titled("Live auctions", STAGE, 42 + AUCTION_ROWS * AUCTION_HEIGHT, [note], *cards)
+
+    def _auction(self, job: Record, width: int) -> tuple[Shape, ...]:
+        time_left = (job["closes"] - self.state["tick"]) / self.config["auction_ticks"]
+        standing = [text(width - 9, 18, "no bid", 11, MUTED, "end")]
+        if (leader := int(job["leader"])) != NOBODY:
+            standing = [
+                *self.badge(leader, width - 19, 18, 9),
+                text(width - 35, 18, job["price"], 16, INK, "end", bold=True),
+            ]
+        return (
+            box(0, 0, width, AUCTION_HEIGHT - 6, WASH, 7),
+            *_parcel(20, 18, 11, job["number"]),
+            *standing,
+            text(9, 37, f"reward {job['reward']}, haul {job['haul']}", 10.5, MUTED),
+            *meter(9, 47, width - 18, 3, time_left, GOLD),
+        )
+
+    def _fleet(self, viewer: int | None) -> Panel:
+        rows = []
+        for row, seat in enumerate(self.leaders(viewer)):
+            robot = self.state["robots"][seat]
+            shapes = [
+                box(8, -11, SIDE - 16, 22, WHITE if row % 2 else WASH, 5),
+                *self.badge(seat, 25, 0, 8),
+                text(43, 0, clipped(self.names[seat], 15), 12),
+                text(166, 0, _activity(robot), 11, MUTED),
+            ]
+            if viewer in (None, seat):
+                shapes += self._battery(robot, 236, -3, 52, 6)
+                shapes.append(text(SIDE - MARGIN, 0, round(self.totals[seat][-1]), 12, INK, "end", bold=True))
+            rows.append(self.seat_group("fleet", seat, shapes, 0, 44 + 22 * row))
+        headings = text(236, 18, "battery", 10.5, MUTED), text(SIDE - MARGIN, 18, "profit", 10.5, MUTED, "end")
+        return titled("Fleet", SIDE, 42 + 22 * len(rows), headings, *rows)
+
+
+def _activity(robot: Record) -> str:
+    return "to charger" if robot["activity"] == Activity.RETURNING else Activity(robot["activity"]).name.lower()
+
+
+def _charger(x: float, y: float, size: float) -> list[Shape]:
+    return [box(x - size, y - size, 2 * size, 2 * size, "#d5efdf", size / 3, GOOD), bolt(x, y, 0.75 * size, GOOD)]
+
+
+def _parcel(x: float, y: float, size: float, number: object) -> list[Shape]:
+    crate = box(x - size, y - 0.8 * size, 2 * size, 1.6 * size, PARCEL, size / 5, "#b98a1e")
+    return [crate, text(x, y, number, 0.88 * size, INK, "middle", bold=True)]

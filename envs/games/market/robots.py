@@ -1,0 +1,92 @@
+"""Driving, charging, crowding, and each robot's accounts."""
+
+from hagglegym.envs.games.market.floor import drive_towards, nearest_charger, place, straight_distance
+from hagglegym.envs.games.market.state import Activity
+from hagglegym.envs.kit import Record, rule
+
+
+@rule
+def head_for_charger(config: Record, robot: Record) -> None:
+    robot["activity"] = Activity.RETURNING
+    place(robot["goal"], nearest_charger(config, robot["at"]))
+
+
+@rule
+def work(state: Record, config: Record, robot: Record) -> None:
+    """One tick of whatever the robot is committed to."""
+    if robot["activity"] == Activity.CHARGING:
+        _charge(state, config, robot)
+    elif robot["activity"] > Activity.LEADING:
+        _drive(config, robot)
+
+
+@rule
+def _drive(config: Record, robot: Record) -> None:
+    robot["stride"] += config["speed"] * (1.0 - config["slowdown"] * robot["crowding"])
+    while True:
+        if straight_distance(robot["at"], robot["goal"]) == 0:
+            if robot["activity"] != Activity.FETCHING:
+                _arrive(robot)
+                return
+            robot["activity"] = Activity.HAULING
+            place(robot["goal"], robot["dropoff"])
+        if robot["stride"] < 1.0:
+            return
+        cells = drive_towards(robot["at"], robot["goal"], int(robot["stride"]))
+        robot["stride"] -= cells
+        robot["battery"] = max(0.0, robot["battery"] - cells * config["drain"])  # only rounding reaches below 0
+        robot["trip_done"] += cells
+        robot["books"]["driven"] += cells
+        robot["books"]["wear"] += cells * config["wear"]
+
+
+@rule
+def _arrive(robot: Record) -> None:
+    robot["stride"] = 0.0
+    robot["trip_done"] = 0
+    if robot["activity"] == Activity.HAULING:
+        robot["books"]["paid"] += robot["price"]
+        robot["activity"] = Activity.FREE
+    else:
+        robot["activity"] = Activity.CHARGING
+
+
+@rule
+def _charge(state: Record, config: Record, robot: Record) -> None:
+    level = min(config["battery"], robot["battery"] + config["charge_rate"])
+    robot["books"]["bought"] += level - robot["battery"]
+    robot["books"]["power_bill"] += (level - robot["battery"]) * state["spot_price"]
+    robot["battery"] = level
+    if level == config["battery"]:
+        robot["activity"] = Activity.FREE
+
+
+@rule
+def measure_crowding(state: Record, config: Record) -> None:
+    robots = state["robots"]
+    for seat in range(config["players"]):
+        neighbours = -1  # it will count itself
+        for other in range(config["players"]):
+            neighbours += straight_distance(robots[seat]["at"], robots[other]["at"]) <= config["crowd_radius"]
+        robots[seat]["crowding"] = min(1.0, neighbours * config["crowd_weight"])
+
+
+@rule
+def unsettled(config: Record, robot: Record) -> float:
+    """What the end of the shift would settle: the battery at the mean price, and the driven share of a job."""
+    credits = (robot["battery"] - robot["books"]["first_charge"]) * config["power_price"]
+    if robot["activity"] == Activity.FETCHING or robot["activity"] == Activity.HAULING:
+        credits += robot["price"] * (robot["trip_done"] / robot["trip"])
+    return credits
+
+
+@rule
+def pay_out(config: Record, robot: Record, shift_over: bool) -> float:
+    """The reward: profit that has not been handed out yet."""
+    books = robot["books"]
+    if shift_over or config["accrual"]:
+        books["settlement"] = unsettled(config, robot)
+    profit = books["paid"] - books["wear"] - books["power_bill"] + books["settlement"]
+    reward = profit - books["credited"]
+    books["credited"] = profit
+    return reward

@@ -1,0 +1,127 @@
+"""The market's side of the game contract."""
+
+import numpy as np
+
+from hagglegym.envs.games.market.auctions import place_bid, run_auctions
+from hagglegym.envs.games.market.floor import distance, draw_cell, nearest_charger
+from hagglegym.envs.games.market.jobs import admit_arrivals, list_jobs
+from hagglegym.envs.games.market.robots import head_for_charger, measure_crowding, pay_out, work
+from hagglegym.envs.games.market.state import CHARGE, MAX_UNDERCUT, NOBODY, OPEN, WAIT, Activity, bid_action
+from hagglegym.envs.kit import Array, Record, Status, clear, open_stream, rule, uniform
+
+ARRIVALS, POWER, LOTS, FLEET = range(4)
+LOWEST_BID = 1
+LOWEST_SPOT_SHARE = 0.1
+
+
+@rule
+def reset(state: Record, config: Record, key: np.uint64) -> None:
+    clear(state)
+    state["edition"] = 1
+    state["spot_price"] = config["power_price"]
+    fleet_luck = state["lots"]  # borrowed until the fleet is placed
+    open_stream(fleet_luck, key, FLEET)
+    for seat in range(config["players"]):
+        robot = state["robots"][seat]
+        draw_cell(fleet_luck, robot["at"], 0, 0, config["width"], config["height"])
+        share = config["lowest_start"] + uniform(fleet_luck) * (1.0 - config["lowest_start"])
+        robot["battery"] = min(config["battery"], max(share * config["battery"], _way_to_charger(config, robot)))
+        robot["books"]["first_charge"] = robot["battery"]
+        robot["last_bid"]["job"] = NOBODY
+    _open_streams(state, key)
+    _begin_tick(state, config)
+
+
+@rule
+def _open_streams(state: Record, key: np.uint64) -> None:
+    open_stream(state["arrivals"], key, ARRIVALS)
+    open_stream(state["power"], key, POWER)
+    open_stream(state["lots"], key, LOTS)
+
+
+@rule
+def _way_to_charger(config: Record, robot: Record) -> float:
+    """In kWh."""
+    return distance(robot["at"], nearest_charger(config, robot["at"])) * config["drain"]
+
+
+@rule
+def must_act(state: Record, config: Record, seat: int) -> bool:
+    return True
+
+
+@rule
+def legal(state: Record, config: Record, seat: int, mask: Array) -> None:
+    robot = state["robots"][seat]
+    mask[WAIT] = True
+    if robot["activity"] != Activity.FREE:
+        return
+    mask[CHARGE] = robot["battery"] < config["battery"]
+    for rank in range(robot["listed"]):
+        listing = robot["listings"][rank]
+        job = state["jobs"][listing["slot"]]
+        can_undercut = listing["in_range"] & (job["leader"] != NOBODY)
+        mask[bid_action(rank, OPEN)] = listing["in_range"] & (job["leader"] == NOBODY)
+        for step in range(1, MAX_UNDERCUT + 1):
+            mask[bid_action(rank, step)] = can_undercut & (job["price"] - step >= LOWEST_BID)
+
+
+@rule
+def default_action(state: Record, config: Record, seat: int) -> int:
+    return WAIT
+
+
+@rule
+def step(state: Record, config: Record, actions: Array, rewards: Array) -> Status:
+    robots = state["robots"]
+    for seat in range(config["players"]):
+        if actions[seat] == CHARGE:
+            head_for_charger(config, robots[seat])
+        elif actions[seat] != WAIT:
+            place_bid(state, config, seat, actions[seat])
+        work(state, config, robots[seat])
+    state["tick"] += 1
+    run_auctions(state, config)
+    _move_spot_price(state, config)
+    _begin_tick(state, config)
+    shift_over = state["tick"] == config["ticks"]
+    for seat in range(config["players"]):
+        rewards[seat] = pay_out(config, robots[seat], shift_over)
+    return Status.FINISHED if shift_over else Status.PLAYING
+
+
+@rule
+def _move_spot_price(state: Record, config: Record) -> None:
+    chance_of_change = 1.0 / config["scarce_ticks"] if state["scarce"] else config["scarce_chance"]
+    if uniform(state["power"]) < chance_of_change:
+        state["scarce"] = not state["scarce"]
+    usual = config["power_price"]
+    target = usual * config["scarce_factor"] if state["scarce"] else usual
+    pull = config["reversion"] * (target - state["spot_price"])
+    noise = config["price_noise"] * usual * (2.0 * uniform(state["power"]) - 1.0)
+    state["spot_price"] = max(LOWEST_SPOT_SHARE * usual, state["spot_price"] + pull + noise)
+
+
+@rule
+def _begin_tick(state: Record, config: Record) -> None:
+    admit_arrivals(state, config)
+    measure_crowding(state, config)
+    list_jobs(state, config)
+
+
+@rule
+def resample(state: Record, config: Record, seat: int, key: np.uint64) -> None:
+    """Hidden from a robot: the future, whether a scarce spell is on, and the others' batteries and bids' terms."""
+    luck = state["lots"]
+    open_stream(luck, key, FLEET)
+    spell_odds = config["scarce_chance"] * config["scarce_ticks"]
+    state["scarce"] = uniform(luck) < spell_odds / (1.0 + spell_odds)
+    for other in range(config["players"]):
+        robot = state["robots"][other]
+        if other != seat:
+            least = _way_to_charger(config, robot) if robot["activity"] == Activity.FREE else robot["battery"]
+            robot["battery"] = min(config["battery"], least + uniform(luck) * (config["battery"] - least))
+            robot["listed_for"] = 0
+            clear(robot["last_bid"])
+    list_jobs(state, config)
+    _open_streams(state, key)

@@ -1,0 +1,100 @@
+"""Development cards. All of these act for the seat on turn."""
+
+from hagglegym.envs.games.trading.hands import gain, lose, pay, take_from_bank
+from hagglegym.envs.games.trading.pieces import (
+    CARD,
+    KNIGHT,
+    MAX_PLAYERS,
+    MONOPOLY,
+    NOBODY,
+    RESOURCES,
+    ROAD_BUILDING,
+    SMALLEST_LARGEST_ARMY,
+    YEAR_OF_PLENTY,
+)
+from hagglegym.envs.games.trading.roads import road_starts
+from hagglegym.envs.games.trading.state import Phase, resume_turn
+from hagglegym.envs.kit import Record, rule
+
+FREE_ROADS = FREE_CARDS = 2
+
+
+@rule
+def buy_card(state: Record, card: int) -> None:
+    player = state["seats"][state["turn"]]
+    pay(state, state["turn"], CARD)
+    state["deck"][card] -= 1
+    state["deck_size"] -= 1
+    state["fresh"][card] += 1
+    player["cards"][card] += 1
+    player["card_count"] += 1
+
+
+@rule
+def can_play(state: Record, card: int) -> bool:
+    return not state["card_played"] and state["seats"][state["turn"]]["cards"][card] > state["fresh"][card]
+
+
+@rule
+def _show_card(state: Record, card: int) -> None:
+    player = state["seats"][state["turn"]]
+    player["cards"][card] -= 1
+    player["card_count"] -= 1
+    state["played"][card] += 1
+    state["card_played"] = True
+
+
+@rule
+def play_knight(state: Record) -> None:
+    _show_card(state, KNIGHT)
+    player, holder = state["seats"][state["turn"]], state["army_holder"]
+    player["knights"] += 1
+    to_beat = SMALLEST_LARGEST_ARMY - 1 if holder == NOBODY else state["seats"][holder]["knights"]
+    if player["knights"] > to_beat:
+        state["army_holder"] = state["turn"]
+    state["phase"] = Phase.ROBBER
+
+
+@rule
+def play_monopoly(state: Record, resource: int) -> None:
+    _show_card(state, MONOPOLY)
+    # The seat's own cards pass through the sum too: with the bank's pile in view, the table can now count them.
+    haul = 0
+    for seat in range(MAX_PLAYERS):
+        held = int(state["seats"][seat]["hand"][resource])
+        lose(state["seats"][seat], resource, held)
+        haul += held
+    gain(state["seats"][state["turn"]], resource, haul)
+
+
+@rule
+def play_road_building(state: Record) -> None:
+    _show_card(state, ROAD_BUILDING)
+    allow_free_roads(state, FREE_ROADS)
+
+
+@rule
+def allow_free_roads(state: Record, count: int) -> None:
+    _go_on_while(state, Phase.FREE_ROAD, count if road_starts(state, state["turn"]) else 0)
+
+
+@rule
+def play_year_of_plenty(state: Record) -> None:
+    _show_card(state, YEAR_OF_PLENTY)
+    in_bank = 0
+    for resource in range(RESOURCES):
+        in_bank += state["bank"][resource]
+    _go_on_while(state, Phase.PLENTY, min(FREE_CARDS, in_bank))
+
+
+@rule
+def take_free_card(state: Record, resource: int) -> None:
+    take_from_bank(state, state["turn"], resource, 1)
+    _go_on_while(state, Phase.PLENTY, state["pending"] - 1)
+
+
+@rule
+def _go_on_while(state: Record, phase: Phase, pending: int) -> None:
+    state["pending"], state["phase"] = pending, phase
+    if not pending:
+        resume_turn(state)

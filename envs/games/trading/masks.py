@@ -1,0 +1,200 @@
+"""Who must move, what they may do, and what they do by default."""
+
+from hagglegym.envs.games.trading.actions import Move, Reason, Refusal, action_for, bank_action
+from hagglegym.envs.games.trading.bargaining import can_close, terms_asked
+from hagglegym.envs.games.trading.cards import can_play
+from hagglegym.envs.games.trading.dice import victims
+from hagglegym.envs.games.trading.geometry import ALL_HEXES, DEGREE, WAY_EDGE, has, only, take_lowest
+from hagglegym.envs.games.trading.hands import can_afford
+from hagglegym.envs.games.trading.pieces import (
+    CARD,
+    CITY,
+    KNIGHT,
+    MONOPOLY,
+    NOBODY,
+    NOTHING,
+    RESOURCES,
+    ROAD,
+    ROAD_BUILDING,
+    SETTLEMENT,
+    YEAR_OF_PLENTY,
+)
+from hagglegym.envs.games.trading.roads import free_edge_at, road_starts
+from hagglegym.envs.games.trading.state import Phase, place_of, seat_at
+from hagglegym.envs.games.trading.terms import GIVE_TALLY, TERMS, can_give, tally
+from hagglegym.envs.games.trading.towns import city_sites, settlement_sites
+from hagglegym.envs.kit import Array, Record, inlined_rule, lowest_bit, rule
+
+ALL_RESOURCES, ALL_REASONS, ALL_REFUSALS = ((1 << count) - 1 for count in (RESOURCES, len(Reason), len(Refusal)))
+
+
+@rule
+def must_act(state: Record, config: Record, seat: int) -> bool:
+    phase = state["phase"]
+    if phase == Phase.ANSWER:
+        return has(state["offer"]["recipients"], seat)
+    return seat == (state["discarder"] if phase == Phase.DISCARD else state["turn"]) and phase != Phase.OVER
+
+
+@rule
+def everyone(config: Record) -> int:
+    """The detail of `Move.ASK` that names all rivals."""
+    return only(config["players"] - 1) - 1
+
+
+@inlined_rule
+def legal(state: Record, config: Record, seat: int, mask: Array) -> None:
+    phase, hand = state["phase"], state["seats"][seat]["hand"]
+    if phase == Phase.MAIN:
+        mask[action_for(Move.END_TURN, 0)] = True
+        _allow_cards(state, mask)
+        _allow_builds(state, seat, mask)
+        _allow_bank_trades(state, seat, mask)
+        if config["offers"] and state["seats"][seat]["request"] == NOTHING:
+            _allow(mask, Move.REQUEST, ALL_RESOURCES)
+        if state["offers_made"] < config["offers"]:
+            _allow_terms(hand, mask)
+    elif phase == Phase.ROLL:
+        mask[action_for(Move.ROLL, 0)] = True
+        _allow_cards(state, mask)
+    elif phase == Phase.ROBBER:
+        _allow(mask, Move.ROBBER, ALL_HEXES & ~only(state["robber"]))
+    elif phase == Phase.STEAL:
+        _allow(mask, Move.STEAL, _victim_places(state, config))
+    elif phase == Phase.DISCARD:
+        _allow(mask, Move.DISCARD, _kinds_in(hand))
+    elif phase == Phase.PLENTY:
+        _allow(mask, Move.TAKE, _kinds_in(state["bank"]))
+    elif phase == Phase.SETUP_SETTLEMENT:
+        _allow(mask, Move.SETTLEMENT, state["open_sites"])
+    elif phase in (Phase.SETUP_ROAD, Phase.FREE_ROAD):
+        _allow_roads(state, free_road_starts(state), mask)
+    else:
+        _allow_talk(state, config, seat, mask)
+
+
+@rule
+def _allow_talk(state: Record, config: Record, seat: int, mask: Array) -> None:
+    phase, hand = state["phase"], state["seats"][seat]["hand"]
+    if phase == Phase.RECIPIENTS:
+        for places in range(1, everyone(config) + 1):
+            mask[action_for(Move.ASK, places)] = True
+    elif phase == Phase.REASON:
+        _allow(mask, Move.REASON, ALL_REASONS)
+    elif phase == Phase.ANSWER:
+        _allow(mask, Move.DECLINE, ALL_REFUSALS)
+        _allow_terms(hand, mask)
+        mask[action_for(Move.TERMS, terms_asked(state))] = False  # that would be no counter
+        mask[action_for(Move.ACCEPT, 0)] = can_give(hand, terms_asked(state))
+    else:
+        mask[action_for(Move.WITHDRAW, 0)] = True
+        for place in range(1, config["players"]):
+            mask[action_for(Move.CLOSE, place)] = can_close(state, seat_at(config, seat, place))
+
+
+@rule
+def default_action(state: Record, config: Record, seat: int) -> int:
+    """Roll, end the turn, decline or withdraw. Where there is no such way out, some legal action."""
+    phase = state["phase"]
+    if not must_act(state, config, seat):
+        return action_for(Move.WAIT, 0)
+    if phase == Phase.ROLL:
+        return action_for(Move.ROLL, 0)
+    if phase == Phase.MAIN:
+        return action_for(Move.END_TURN, 0)
+    if phase == Phase.STEAL:
+        return action_for(Move.STEAL, lowest_bit(_victim_places(state, config)))
+    if phase == Phase.ROBBER:
+        return action_for(Move.ROBBER, lowest_bit(~only(state["robber"])))
+    if phase == Phase.DISCARD:
+        return action_for(Move.DISCARD, lowest_bit(_kinds_in(state["seats"][seat]["hand"])))
+    if phase == Phase.PLENTY:
+        return action_for(Move.TAKE, lowest_bit(_kinds_in(state["bank"])))
+    if phase == Phase.SETUP_SETTLEMENT:
+        return action_for(Move.SETTLEMENT, lowest_bit(state["open_sites"]))
+    if phase in (Phase.SETUP_ROAD, Phase.FREE_ROAD):
+        return action_for(Move.ROAD, free_edge_at(state, lowest_bit(free_road_starts(state))))
+    if phase == Phase.RECIPIENTS:
+        return action_for(Move.ASK, 1)
+    if phase == Phase.REASON:
+        return action_for(Move.REASON, Reason.NONE.value)
+    return action_for(Move.DECLINE, Refusal.NONE.value) if phase == Phase.ANSWER else action_for(Move.WITHDRAW, 0)
+
+
+@rule
+def free_road_starts(state: Record) -> int:
+    """Where the road that is due may begin, in setup or after road building."""
+    return only(state["last_site"]) if state["phase"] == Phase.SETUP_ROAD else road_starts(state, state["turn"])
+
+
+@rule
+def _kinds_in(cards: Array) -> int:
+    kinds = 0
+    for resource in range(RESOURCES):
+        kinds |= int(cards[resource] > 0) << resource
+    return kinds
+
+
+@rule
+def _victim_places(state: Record, config: Record) -> int:
+    seats, places = victims(state, state["turn"], state["robber"]), 0
+    while seats:
+        seat, seats = take_lowest(seats)
+        places |= only(place_of(config, state["turn"], seat))
+    return places
+
+
+@inlined_rule
+def _allow(mask: Array, move: Move, details: int) -> None:
+    while details:
+        detail, details = take_lowest(details)
+        mask[action_for(move, detail)] = True
+
+
+@inlined_rule
+def _allow_cards(state: Record, mask: Array) -> None:
+    mask[action_for(Move.KNIGHT, 0)] = can_play(state, KNIGHT)
+    mask[action_for(Move.ROAD_BUILDING, 0)] = can_play(state, ROAD_BUILDING)
+    mask[action_for(Move.YEAR_OF_PLENTY, 0)] = can_play(state, YEAR_OF_PLENTY)
+    if can_play(state, MONOPOLY):
+        _allow(mask, Move.MONOPOLY, ALL_RESOURCES)
+
+
+@inlined_rule
+def _allow_builds(state: Record, seat: int, mask: Array) -> None:
+    hand = state["seats"][seat]["hand"]
+    mask[action_for(Move.BUY_CARD, 0)] = can_afford(hand, CARD) & (state["deck_size"] > 0)
+    if can_afford(hand, ROAD):
+        _allow_roads(state, road_starts(state, seat), mask)
+    if can_afford(hand, SETTLEMENT):
+        _allow(mask, Move.SETTLEMENT, settlement_sites(state, seat))
+    if can_afford(hand, CITY):
+        _allow(mask, Move.CITY, city_sites(state, seat))
+
+
+@inlined_rule
+def _allow_roads(state: Record, starts: int, mask: Array) -> None:
+    while starts:
+        vertex, starts = take_lowest(starts)
+        for way in range(DEGREE[vertex]):
+            edge = WAY_EDGE[vertex, way]
+            mask[action_for(Move.ROAD, edge)] = state["road_owner"][edge] == NOBODY
+
+
+@inlined_rule
+def _allow_bank_trades(state: Record, seat: int, mask: Array) -> None:
+    player, plentiful = state["seats"][seat], 0
+    for resource in range(RESOURCES):
+        plentiful |= int(player["hand"][resource] >= player["rates"][resource]) << resource
+    while plentiful:
+        give, plentiful = take_lowest(plentiful)
+        for get in range(RESOURCES):
+            if get != give:
+                mask[bank_action(give, get)] = state["bank"][get] > 0
+
+
+@inlined_rule
+def _allow_terms(hand: Array, mask: Array) -> None:
+    lacking, first = ~tally(hand), action_for(Move.TERMS, 0)
+    for terms in range(TERMS):
+        mask[first + terms] = GIVE_TALLY[terms] & lacking == 0

@@ -1,0 +1,204 @@
+"""What a seat sees. Wherever seats are listed, the observer comes first and the others follow in order of play."""
+
+from hagglegym.envs.games.trading.actions import Reason, Refusal
+from hagglegym.envs.games.trading.bargaining import terms_with
+from hagglegym.envs.games.trading.geometry import EDGES, HEXES, PORTS, VERTICES, has, take_lowest
+from hagglegym.envs.games.trading.pieces import (
+    BANK_RATE,
+    CARDS,
+    DECK,
+    DESERT,
+    MAX_CITIES,
+    MAX_PLAYERS,
+    MAX_ROADS,
+    MAX_SETTLEMENTS,
+    NOBODY,
+    NOTHING,
+    PILE,
+    PIPS,
+    RESOURCES,
+)
+from hagglegym.envs.games.trading.state import Answer, Phase, place_of, points, public_points, seat_at
+from hagglegym.envs.games.trading.terms import GET, GIVE, MOST_CARDS
+from hagglegym.envs.kit import Feature, Features, Record, count_bits, rule
+
+CARD_UNIT, COUNT_UNIT = 4, 10
+HEX_PIPS, VERTEX_PIPS = 5, 15
+DECK_SIZE = int(DECK.sum())
+SETTLED, CITY_BUILT = 0.5, 1.0
+MOST_HELD, HIGH = PILE / CARD_UNIT, 20.0
+
+
+def _one_of(kinds: type[Phase | Reason | Refusal | Answer], first: int = 0) -> str:
+    return "one of: " + ", ".join(kind.name.lower() for kind in kinds if kind >= first)
+
+
+_EACH_RESOURCE, _EACH_CARD, _EACH_SEAT = (RESOURCES,), (CARDS,), (MAX_PLAYERS,)
+
+FEATURES = Features(
+    Feature("phase", _one_of(Phase), shape=(len(Phase),)),
+    Feature("turns", "share of the turn limit that has passed"),
+    Feature("rolled", "1 once this turn's dice are thrown"),
+    Feature("card_played", "1 once this turn's development card is played"),
+    Feature("pending", "free roads or cards still to take / 2"),
+    Feature("offers_left", "share of this turn's offers"),
+    Feature("points", "the observer's, hidden ones included, as a share of those that win", high=HIGH),
+    Feature("hand", "the observer's wood, brick, sheep, wheat and ore / 4", high=MOST_HELD, shape=_EACH_RESOURCE),
+    Feature(
+        "cards",
+        "its knights, victory points, road building, years of plenty and monopolies / 4",
+        high=MOST_HELD,
+        shape=_EACH_CARD,
+    ),
+    Feature("fresh", "those of them bought this turn / 4", high=MOST_HELD, shape=_EACH_CARD),
+    Feature("bank", "share of each pile", shape=_EACH_RESOURCE),
+    Feature("deck", "share of the development cards that is unsold"),
+    Feature("played", "share of each kind that has been played", shape=_EACH_CARD),
+    Feature("offer_gives", "this turn's latest offer: the proposer's cards / 3", shape=_EACH_RESOURCE),
+    Feature("offer_gets", "the cards that it wants / 3", shape=_EACH_RESOURCE),
+    Feature("reason", f"if it gave one, {_one_of(Reason, 1)}", shape=(len(Reason) - 1,)),
+    Feature(
+        "seats",
+        "the observer, then its rivals in order of play; zeros for an empty chair",
+        shape=_EACH_SEAT,
+        parts=(
+            Feature("present", "1 where somebody sits"),
+            Feature("on_turn", "1 if the turn is this seat's"),
+            Feature("points", "public ones, as a share of those that win", high=HIGH),
+            Feature("hand_size", "cards / 10", high=HIGH),
+            Feature("known", "its minimum known hand / 4", high=MOST_HELD, shape=_EACH_RESOURCE),
+            Feature("owes", "cards still to discard / 10", high=HIGH),
+            Feature("cards", "development cards in hand / 4", high=HIGH),
+            Feature("knights", "played / 4", high=MOST_HELD),
+            Feature("road_length", "/ 15"),
+            Feature("longest_road", "1 if it holds the award"),
+            Feature("largest_army", "1 if it holds the award"),
+            Feature("roads", "share of its pieces on the board"),
+            Feature("settlements", "the same"),
+            Feature("cities", "the same"),
+            Feature("production", "cards in 36 rolls, robber aside / 10", high=HIGH, shape=_EACH_RESOURCE),
+            Feature("discount", "at the bank: 0.5 for 3 to 1, and 1 for 2 to 1", shape=_EACH_RESOURCE),
+            Feature("request", "1 for the resource that it requests", shape=_EACH_RESOURCE),
+            Feature("asked", "1 if the offer was put to it"),
+            Feature("answer", f"if it gave one, {_one_of(Answer, 1)}", shape=(len(Answer) - 1,)),
+            Feature("refusal", f"if it gave one, {_one_of(Refusal, 1)}", shape=(len(Refusal) - 1,)),
+            Feature("deal", "cards that it would gain by its answer / 3", low=-1, shape=_EACH_RESOURCE),
+            Feature("partner", "1 if the offer was closed with it"),
+        ),
+    ),
+    Feature(
+        "hexes",
+        "the land",
+        shape=(HEXES,),
+        parts=(
+            Feature("pips", "throws in 36 that yield each resource / 5", shape=_EACH_RESOURCE),
+            Feature("robber", "1 where it stands"),
+        ),
+    ),
+    Feature(
+        "vertices",
+        "the corners",
+        shape=(VERTICES,),
+        parts=(
+            Feature("building", "of each seat: 0.5 for a settlement, and 1 for a city", shape=_EACH_SEAT),
+            Feature("open", "its hexes' pips / 15, while the distance rule allows a settlement"),
+        ),
+    ),
+    Feature("roads", "1 for the seat with a road on each edge", shape=(EDGES, MAX_PLAYERS)),
+    Feature("ports", "1 for each port's kind: a resource, or any", shape=(PORTS, RESOURCES + 1)),
+)
+
+
+@rule
+def observe(state: Record, config: Record, seat: int, observation: Record) -> None:
+    player, offer = state["seats"][seat], state["offer"]
+    observation["phase"][state["phase"]] = 1.0
+    observation["turns"] = state["turns"] / config["turns"]
+    observation["rolled"] = state["roll"] > 0
+    observation["card_played"] = state["card_played"]
+    observation["pending"] = state["pending"] / 2
+    observation["offers_left"] = (config["offers"] - state["offers_made"]) / max(config["offers"], 1)
+    observation["points"] = points(state, seat) / config["points"]
+    observation["deck"] = state["deck_size"] / DECK_SIZE
+    for card in range(CARDS):
+        observation["cards"][card] = player["cards"][card] / CARD_UNIT
+        observation["fresh"][card] = state["fresh"][card] / CARD_UNIT if state["turn"] == seat else 0.0
+        observation["played"][card] = state["played"][card] / DECK[card]
+    for resource in range(RESOURCES):
+        observation["hand"][resource] = player["hand"][resource] / CARD_UNIT
+        observation["bank"][resource] = state["bank"][resource] / PILE
+        if offer["terms"] != NOTHING:
+            observation["offer_gives"][resource] = GIVE[offer["terms"], resource] / MOST_CARDS
+            observation["offer_gets"][resource] = GET[offer["terms"], resource] / MOST_CARDS
+    if offer["reason"] != Reason.NONE:
+        observation["reason"][offer["reason"] - 1] = 1.0
+    for place in range(config["players"]):
+        other = seat_at(config, seat, place)
+        _observe_seat(state, config, other, observation["seats"][place])
+        _observe_talk(state, other, observation["seats"][place])
+        _observe_buildings(state["seats"][other], place, observation)
+    _observe_board(state, config, seat, observation)
+
+
+@rule
+def _observe_seat(state: Record, config: Record, seat: int, observation: Record) -> None:
+    player = state["seats"][seat]
+    observation["present"] = 1.0
+    observation["on_turn"] = state["turn"] == seat
+    observation["points"] = public_points(state, seat) / config["points"]
+    observation["hand_size"] = player["hand_size"] / COUNT_UNIT
+    observation["owes"] = player["owes"] / COUNT_UNIT
+    observation["cards"] = player["card_count"] / CARD_UNIT
+    observation["knights"] = player["knights"] / CARD_UNIT
+    observation["road_length"] = player["road_length"] / MAX_ROADS
+    observation["longest_road"] = state["road_holder"] == seat
+    observation["largest_army"] = state["army_holder"] == seat
+    observation["roads"] = player["roads"] / MAX_ROADS
+    observation["settlements"] = count_bits(player["settlements"]) / MAX_SETTLEMENTS
+    observation["cities"] = count_bits(player["cities"]) / MAX_CITIES
+    for resource in range(RESOURCES):
+        observation["known"][resource] = player["known"][resource] / CARD_UNIT
+        observation["production"][resource] = player["pips"][resource] / COUNT_UNIT
+        observation["discount"][resource] = (BANK_RATE - player["rates"][resource]) / 2
+
+
+@rule
+def _observe_talk(state: Record, seat: int, observation: Record) -> None:
+    player, terms = state["seats"][seat], terms_with(state, seat)
+    observation["asked"] = has(state["offer"]["recipients"], seat)
+    observation["partner"] = state["offer"]["partner"] == seat
+    if player["request"] != NOTHING:
+        observation["request"][player["request"]] = 1.0
+    if player["answer"] != Answer.NONE:
+        observation["answer"][player["answer"] - 1] = 1.0
+    if player["refusal"] != Refusal.NONE:
+        observation["refusal"][player["refusal"] - 1] = 1.0
+    if terms != NOTHING:
+        for resource in range(RESOURCES):
+            observation["deal"][resource] = (GIVE[terms, resource] - GET[terms, resource]) / MOST_CARDS
+
+
+@rule
+def _observe_buildings(player: Record, place: int, observation: Record) -> None:
+    built = player["settlements"] | player["cities"]
+    while built:
+        vertex, built = take_lowest(built)
+        observation["vertices"][vertex]["building"][place] = CITY_BUILT if has(player["cities"], vertex) else SETTLED
+
+
+@rule
+def _observe_board(state: Record, config: Record, seat: int, observation: Record) -> None:
+    board, sites = state["board"], state["open_sites"]
+    for place in range(HEXES):
+        if board["terrain"][place] != DESERT:
+            observation["hexes"][place]["pips"][board["terrain"][place]] = PIPS[board["number"][place]] / HEX_PIPS
+    observation["hexes"][state["robber"]]["robber"] = 1.0
+    while sites:
+        vertex, sites = take_lowest(sites)
+        observation["vertices"][vertex]["open"] = board["pips"][vertex] / VERTEX_PIPS
+    for edge in range(EDGES):
+        owner = int(state["road_owner"][edge])
+        if owner != NOBODY:
+            observation["roads"][edge, place_of(config, seat, owner)] = 1.0
+    for port in range(PORTS):
+        observation["ports"][port, board["ports"][port]] = 1.0

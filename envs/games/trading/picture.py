@@ -1,0 +1,232 @@
+"""The trading game as a picture."""
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from hagglegym.envs.drawing import (
+    GAP,
+    GOLD,
+    INK,
+    MARGIN,
+    MUTED,
+    SIDE,
+    STAGE,
+    WASH,
+    WHITE,
+    Group,
+    Menu,
+    Panel,
+    Picture,
+    Remark,
+    Scene,
+    Shape,
+    Step,
+    badge,
+    box,
+    clipped,
+    seat_colour,
+    text,
+    titled,
+    wrapped,
+)
+from hagglegym.envs.games.trading import art, words
+from hagglegym.envs.games.trading.actions import DETAIL_OF, MOVE_OF, Move
+from hagglegym.envs.games.trading.geometry import VERTICES, has
+from hagglegym.envs.games.trading.menu import menu
+from hagglegym.envs.games.trading.pieces import NOBODY, RESOURCES
+from hagglegym.envs.games.trading.state import Phase, points, public_points
+from hagglegym.envs.kit import Record
+
+SEAT_HEIGHT, BANK_HEIGHT = 92, 44
+CARD_WIDTH = 52
+TALK_LETTERS, TALK_LINE, TALK_GAP, TALK_TOP = 50, 13, 4, 41
+CARD_WORDS = ("knight", "victory", "roads", "plenty", "monopoly")
+UNSPOKEN = (Move.ASK, Move.END_TURN, Move.WAIT)
+DOING = {
+    Phase.SETUP_SETTLEMENT: "places a settlement",
+    Phase.SETUP_ROAD: "places a road",
+    Phase.ROLL: "is to roll",
+    Phase.DISCARD: "waits for discards",
+    Phase.ROBBER: "moves the robber",
+    Phase.STEAL: "picks a victim",
+    Phase.MAIN: "builds and trades",
+    Phase.FREE_ROAD: "places a free road",
+    Phase.PLENTY: "takes from the bank",
+    Phase.RECIPIENTS: "makes an offer",
+    Phase.REASON: "makes an offer",
+    Phase.ANSWER: "waits for answers",
+    Phase.CLOSE: "weighs the answers",
+}
+
+
+class TradingPicture(Picture):
+    """A seat sees its own cards. Of the others' it sees the count, and what anyone could have counted."""
+
+    pace = 3.0
+    has_views = True
+    _shared: tuple[Panel, Panel, Panel] | None = None  # what all views of this step have in common
+    _halo: tuple[Group, ...] = ()
+
+    def scene(self, viewer: int | None) -> Scene:
+        if self._shared is None:
+            self._shared = self._board(), self._bank(), self._talk()
+        board, bank, talk = self._shared
+        hands = (self._hand(seat, viewer in (None, seat)) for seat in self.seats)
+        return Scene(self._headline(), (board, *hands, bank, talk))
+
+    def see(self, step: Step) -> None:
+        super().see(step)
+        self._shared = None
+        for action in step.moves.values():
+            move, place = MOVE_OF[action], DETAIL_OF[action]
+            if move in (Move.SETTLEMENT, Move.CITY, Move.ROAD):
+                at = art.between(*art.EDGES[place]) if move == Move.ROAD else art.CORNERS[place]
+                self._halo = (art.halo(f"halo{action}", at),)
+            elif move == Move.ROLL:
+                self._halo = ()
+
+    def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
+        remarks = []
+        for seat, action in step.moves.items():
+            move = MOVE_OF[action]
+            if move == Move.ROLL:
+                remarks += _harvest(step, self.seats)
+            elif move == Move.REASON:  # the three steps of an offer make one sentence
+                remarks.append(self._remark(words.table_talk(step.after)[-1]))
+            elif move not in UNSPOKEN and (move != Move.TERMS or step.before["phase"] == Phase.ANSWER):
+                remarks.append(self._remark(words.sentence(step.before, self.config, seat, action)))
+        return remarks
+
+    def menu(self, seat: int, legal: Sequence[int]) -> Menu:
+        return menu(self.state, self.config, self.names, seat, legal)
+
+    def action_label(self, state: Record, seat: int, action: int) -> str:
+        _, deed, quote = self._remark(words.sentence(state, self.config, seat, action))
+        return f"{deed} {quote}".rstrip(". ")
+
+    def _remark(self, sentence: str) -> Remark:
+        speaker, said = sentence.split(" ", 1)
+        deed, _, quote = said.partition(' "')
+        deed = re.sub(r"(player_\d) and (?=player_\d and)", r"\1, ", deed)
+        deed = re.sub(r"player_(\d)", lambda agent: self.names[int(agent[1])], deed)
+        deed = re.sub(
+            r"(?:on|to) (vertex|edge|hex) (\d+)", lambda at: words.landmarks(self.state, at[1], int(at[2])), deed
+        )
+        return Remark(self.game.agents.index(speaker), deed, quote.rstrip('"'))
+
+    def _headline(self) -> str:
+        state = self.state
+        if state["winner"] != NOBODY:
+            return f"{self.names[state['winner']]} wins with {points(state, state['winner'])} points"
+        if state["phase"] == Phase.OVER:
+            return f"No winner after {state['turns']} turns"
+        when = "Setup" if state["phase"] <= Phase.SETUP_ROAD else f"Turn {state['turns'] + 1}"
+        return f"{when}  ·  {self.names[state['turn']]} {DOING[state['phase']]}"
+
+    def _board(self) -> Panel:
+        state, board = self.state, self.state["board"]
+        island = art.island(*(tuple(board[part].tolist()) for part in ("terrain", "number", "ports")))
+        places = np.flatnonzero(board["number"] == state["roll"]).tolist()
+        roads = [art.road(owner, edge) for edge, owner in enumerate(state["road_owner"].tolist()) if owner != NOBODY]
+        pieces = *self._halo, *roads, *self._buildings(), art.robber(state["robber"])
+        groups = island, art.rolled(places, int(state["roll"])), *pieces
+        return Panel("The island", STAGE, art.HEIGHT, groups)
+
+    def _buildings(self) -> Iterator[Group]:
+        for seat in self.seats:
+            settlements, cities = (int(self.state["seats"][seat][kind]) for kind in ("settlements", "cities"))
+            built = (vertex for vertex in range(VERTICES) if (settlements | cities) >> vertex & 1)
+            yield from (art.building(seat, vertex, has(cities, vertex)) for vertex in built)
+
+    def _hand(self, seat: int, shown: bool) -> Panel:
+        state, player = self.state, self.state["seats"][seat]
+        score = points(state, seat) if shown or state["winner"] == seat else public_points(state, seat)
+        held = words.cards_in_words(player["cards"], CARD_WORDS, ", ") if shown else f"{player['card_count']} unseen"
+        awards = state["road_holder"] == seat, state["army_holder"] == seat
+        title = _title(seat, self.names[seat], int(score), bool(state["turn"] == seat))
+        cards = _cards(tuple(player["hand" if shown else "known"].tolist()), int(player["hand_size"]))
+        record = _record(
+            int(player["road_length"]), int(player["knights"]), *awards, f"holds {held}" if player["card_count"] else ""
+        )
+        groups = self.seat_group("seat", seat, title, 0, 0), Group("cards", cards, (MARGIN, 36)), record
+        return Panel(f"Seat {seat}", SIDE, SEAT_HEIGHT, groups)
+
+    def _bank(self) -> Panel:
+        shapes = [text(MARGIN, BANK_HEIGHT / 2, "Bank", 12.5, bold=True)]
+        for resource, count in enumerate(self.state["bank"].tolist()):
+            x = 74 + 45 * resource
+            shapes += [
+                box(x - 10, 12, 20, 20, art.LAND[resource], 5),
+                *art.emblem(resource, x, 22, 7),
+                text(x + 13, 22, count, 11),
+            ]
+        shapes.append(text(SIDE - MARGIN, 22, f"deck {self.state['deck_size']}", 11, MUTED, "end"))
+        return Panel("Bank", SIDE, BANK_HEIGHT, (Group("bank", tuple(shapes)),))
+
+    def _talk(self) -> Panel:
+        height = art.HEIGHT - len(self.seats) * (SEAT_HEIGHT + GAP) - BANK_HEIGHT - GAP
+        speeches = []
+        for seat, deed, quote in map(self._remark, words.table_talk(self.state)):
+            speeches.append((seat, wrapped(f"{deed} “{quote}”" if quote else deed, TALK_LETTERS, 3)))
+        while sum(TALK_LINE * len(lines) + TALK_GAP for _, lines in speeches) > height - TALK_TOP:
+            speeches.pop(0)
+        shapes, y = [], TALK_TOP
+        for seat, lines in speeches:
+            shapes += [*self.badge(seat, MARGIN + 7, y, 6.5)]
+            shapes += [text(MARGIN + 21, y + TALK_LINE * row, line, 11) for row, line in enumerate(lines)]
+            y += TALK_LINE * len(lines) + TALK_GAP
+        return titled("Table talk", SIDE, height, shapes or [text(MARGIN, y, "Nothing is on offer.", 11, MUTED)])
+
+
+def _harvest(step: Step, players: range) -> list[Remark]:
+    gains = step.after["seats"]["hand"] - step.before["seats"]["hand"]
+    roll = Remark(int(step.before["turn"]), f"rolls {step.after['roll']}.")
+    return [
+        roll,
+        *(Remark(seat, f"collects {words.cards_in_words(gains[seat])}.") for seat in players if gains[seat].any()),
+    ]
+
+
+@functools.lru_cache(256)
+def _title(seat: int, name: str, score: int, on_turn: bool) -> tuple[Shape, ...]:
+    return (
+        box(1, 1, SIDE - 2, SEAT_HEIGHT - 2, WHITE, 9, seat_colour(seat) if on_turn else "", 2),
+        *badge(seat, str(seat), MARGIN + 10, 19, 9),
+        text(MARGIN + 28, 19, clipped(name, 26), 13, bold=True),
+        text(SIDE - MARGIN - 40, 19, score, 18, INK, "end", bold=True),
+        text(SIDE - MARGIN, 21, "points", 11, MUTED, "end"),
+    )
+
+
+@functools.lru_cache(4096)
+def _cards(counts: tuple[int, ...], hand_size: int) -> tuple[Shape, ...]:
+    shapes = []
+    for resource, count in enumerate(counts):
+        x = resource * (CARD_WIDTH + 3)
+        shapes += [box(x, 0, CARD_WIDTH, 28, art.LAND[resource], 6), *art.emblem(resource, x + 15, 14, 9)]
+        shapes.append(
+            text(x + 38, 14, count, 14, INK, "middle", bold=True)
+            if count
+            else box(x, 0, CARD_WIDTH, 28, WHITE + "c8", 6)
+        )
+    if unseen := hand_size - sum(counts):
+        x = RESOURCES * (CARD_WIDTH + 3)
+        shapes += [
+            box(x, 0, CARD_WIDTH, 28, MUTED, 6),
+            text(x + CARD_WIDTH / 2, 14, f"? {unseen}", 14, WHITE, "middle", bold=True),
+        ]
+    return tuple(shapes)
+
+
+@functools.lru_cache(4096)
+def _record(road: int, knights: int, longest: bool, largest: bool, held: str) -> Group:
+    shapes = []
+    for x, label, awarded in (0, f"road {road}", longest), (58, f"army {knights}", largest):
+        shapes += [
+            box(x, -8, 55, 16, GOLD if awarded else WASH, 8),
+            text(x + 27.5, 0, label, 10, INK, "middle", bold=bool(awarded)),
+        ]
+    return Group("record", (*shapes, text(120, 0, clipped(held, 38), 10.5, MUTED)), (MARGIN, 78))

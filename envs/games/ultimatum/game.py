@@ -1,0 +1,61 @@
+"""The ultimatum game's settings, and the game as the generic code knows it."""
+
+from typing import Any
+
+import numpy as np
+
+from hagglegym.envs.games.ultimatum import rules
+from hagglegym.envs.games.ultimatum.picture import UltimatumPicture
+from hagglegym.envs.games.ultimatum.rules import STATE, proposer
+from hagglegym.envs.kit import Array, Feature, Features, Game, Record, Rules, Settings, fixed, setting
+
+
+class UltimatumSettings(Settings):
+    coins: int = fixed(100, "to split in each round", 1, 1000)
+    rounds: int = setting(1, "with the roles alternating", 1, 10_000)
+
+
+class Ultimatum(Game[UltimatumSettings]):
+    name = "ultimatum"
+    metric = "coins"
+    picture = UltimatumPicture
+    defaults = UltimatumSettings()
+    rules = Rules.of(rules)
+    players = 2
+    state = STATE
+    features = Features(
+        Feature("proposer", "1 if this seat proposes in this round"),
+        Feature("answering", "1 once the offer is made"),
+        Feature("offer", "the responder's share of the coins"),
+        Feature("time_left", "share of `rounds`"),
+        Feature("last_offer", "the last round's offer"),
+        Feature("last_answer", "to it: 1 accepted, -1 rejected, 0 in the first round", low=-1),
+    )
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.config = self.settings.record()
+        self.actions = ("reject", "accept", *(f"offer{coins}" for coins in range(self.settings.coins + 1)))
+
+    def text(self, state: Record) -> str:
+        lines = [f"round {state['round']}/{self.settings.rounds}"]
+        if state["round"]:
+            lines.append(
+                f"an offer of {state['last_offer']} was {'accepted' if state['last_accepted'] else 'rejected'}"
+            )
+        if state["round"] < self.settings.rounds:
+            doing = f"offers {state['offer']} of" if state["answering"] else "is to split"
+            lines.append(f"player_{proposer(state)} {doing} {self.settings.coins} coins")
+        return "\n".join(lines)
+
+    def describe(self, state: Record, seat: int) -> str:
+        return (
+            f"You are player_{seat}. In each round one player proposes a split of {self.settings.coins} coins: "
+            "offerN gives the other N and keeps the rest. The other may accept, or reject and leave both with nothing. "
+            f"The roles alternate.\n{self.text(state)}"
+        )
+
+    def statistics(self, states: Array) -> dict[str, Array]:
+        with np.errstate(invalid="ignore"):
+            offers = states["coins_offered"] / states["offers_made"]
+        return {"offer": offers, "agreement": np.repeat((states["deals"] / states["round"])[:, None], 2, axis=1)}

@@ -1,0 +1,106 @@
+"""The ultimatum game as a picture."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from hagglegym.envs.drawing import (
+    BAD,
+    FAINT,
+    GOLD,
+    GOOD,
+    MARGIN,
+    MUTED,
+    SIDE,
+    STAGE,
+    WHITE,
+    Menu,
+    Panel,
+    Picture,
+    Remark,
+    Scene,
+    Series,
+    Shape,
+    Step,
+    amount_form,
+    box,
+    chart,
+    clipped,
+    disc,
+    growing_span,
+    seat_colour,
+    text,
+    titled,
+    token,
+)
+from hagglegym.envs.games.ultimatum.rules import ACCEPT, FIRST_OFFER, proposer
+
+PILE_WIDTH, PILE_HEIGHT, PILE_TOP = STAGE - 2 * MARGIN, 152, 122
+
+
+class UltimatumPicture(Picture):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._offers = [[math.nan] for _ in self.seats]  # [seat][round]
+
+    def see(self, step: Step) -> None:
+        super().see(step)
+        if step.after["answering"]:
+            for seat, offers in enumerate(self._offers):
+                offers.append(float(step.after["offer"]) if seat == proposer(step.after) else math.nan)
+
+    def scene(self, viewer: int | None) -> Scene:
+        number, rounds = max(len(self._offers[0]) - 1, 1), int(self.config["rounds"])
+        span = growing_span(number, rounds)
+        panels = (
+            self._split(),
+            chart("Running score", STAGE, 300, span, self.running_totals(stride=2)),
+            self.standings("Coins"),
+            chart("Offers", SIDE, 470, span, [Series(self._offers[seat], seat, dots=True) for seat in self.seats]),
+        )
+        return Scene(f"Round {number} of {rounds}", panels)
+
+    def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
+        ((seat, action),) = step.moves.items()
+        if action >= FIRST_OFFER:
+            return [Remark(seat, f"offers {action - FIRST_OFFER} of {self.config['coins']} coins.")]
+        return [Remark(seat, "accepts." if action == ACCEPT else "rejects it, and both get nothing.")]
+
+    def menu(self, seat: int, legal: Sequence[int]) -> Menu:
+        coins = int(self.config["coins"])
+        if self.state["answering"]:
+            return super().menu(seat, legal)._replace(prompt=f"You are offered {self.state['offer']} of {coins} coins.")
+        return Menu(f"How many of {coins} coins do you offer?", form=amount_form("Offer", "Coins", legal, coins // 2))
+
+    def _split(self) -> Panel:
+        """The offer that is open or, between rounds, the one just answered."""
+        state, coins = self.state, int(self.config["coins"])
+        answered = state["round"] > 0 and not state["answering"]
+        giver = (proposer(state) + int(answered)) % 2
+        offer = int(state["last_offer" if answered else "offer"]) if answered or state["answering"] else None
+        verdict, ink = ("to be split", MUTED) if offer is None else ("on the table", MUTED)
+        if answered:
+            verdict, ink = ("accepted", GOOD) if state["last_accepted"] else ("rejected", BAD)
+        sides, (keeps, gets) = [], ("keeps", "gets") if ink == GOOD else ("would keep", "would get")
+        for seat, share, x in (giver, keeps, MARGIN), (1 - giver, gets, 400):
+            amount = "" if offer is None else f"{share} {coins - offer if seat == giver else offer}"
+            shapes = [*self.badge(seat, 14, 0, 12), text(36, 0, clipped(self.names[seat], 20), 14, bold=True)]
+            sides.append(
+                self.seat_group("side", seat, [*shapes, text(36, 30, amount, 21, seat_colour(seat), bold=True)], x, 58)
+            )
+        stamp = [box(255, 66, 130, 32, ink, 16), text(STAGE / 2, 82, verdict, 14, WHITE, "middle", bold=True)]
+        return titled(f"{coins} coins", STAGE, 294, [*stamp, *_pile(coins, giver, offer, lost=ink == BAD)], *sides)
+
+
+def _pile(coins: int, giver: int, offer: int | None, lost: bool) -> list[Shape]:
+    rows = math.ceil(math.sqrt(coins * PILE_HEIGHT / PILE_WIDTH))
+    pitch, shapes = min(PILE_HEIGHT / rows, PILE_WIDTH / math.ceil(coins / rows)), []
+    for coin in range(coins):
+        x, y = MARGIN + pitch * (coin // rows + 0.5), PILE_TOP + pitch * (coin % rows + 0.5)
+        if offer is None:
+            shapes.append(disc(x, y, 0.38 * pitch, GOLD))
+        else:
+            shapes.append(
+                token(giver if coin < coins - offer else 1 - giver, x, y, 0.38 * pitch, FAINT if lost else "")
+            )
+    return shapes

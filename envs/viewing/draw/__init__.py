@@ -1,0 +1,1 @@
+"""Pictures as plain shapes, and those shapes as pixels."""

@@ -1,0 +1,113 @@
+"""A game's picture: described once, for the page and the raster alike."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.records import Record
+from hagglegym.envs.engine.observers import Step
+from hagglegym.envs.viewing.draw import plain, seats
+from hagglegym.envs.viewing.draw.charts import Series, chart, growing_span
+from hagglegym.envs.viewing.draw.menu import Button, Menu
+from hagglegym.envs.viewing.draw.scene import (
+    INK,
+    SIDE,
+    Group,
+    Panel,
+    Scene,
+    Shape,
+    box,
+    clipped,
+    text,
+    titled,
+)
+from hagglegym.envs.viewing.draw.story import Remark, Section
+
+MOST_LISTED = 8
+
+
+class Picture:
+    """Follows one game from its first state. A `viewer` is a seat, and is shown only what that seat may know.
+
+    As it stands it shows the game's text, or a viewer's observation, and has a button for each action.
+    A game's subclass does better.
+    """
+
+    pace: ClassVar[float] = 1.0  # steps a second
+    has_views: ClassVar[bool] = False  # whether a page offers each seat's view
+
+    def __init__(self, game: Game[Any], names: Sequence[str], state: Record) -> None:
+        self.game, self.config, self.state = game, game.config[0], state
+        self.seats = range(game.players)
+        counts = Counter(names)
+        self.names = [name if counts[name] == 1 else f"{name} ({self.tag(seat)})" for seat, name in enumerate(names)]
+        self.totals = [[0.0] for _ in self.seats]  # [seat][step]
+        self._opening = state
+
+    def see(self, step: Step) -> None:
+        self.state = step.after
+        for total, reward in zip(self.totals, step.rewards.tolist(), strict=True):
+            total.append(total[-1] + reward)
+
+    def scene(self, viewer: int | None) -> Scene:
+        steps = len(self.totals[0]) - 1
+        if viewer is None:
+            stage, totals = plain.text_panel(self.game, self.state, self._opening), self.running_totals()
+        else:  # the text and the others' rewards may give secrets away
+            stage = plain.observation_panel(self.game, self.state, viewer)
+            totals = [Series(self.totals[viewer], viewer)]
+        history = chart("Over time", SIDE, 170, growing_span(steps), totals)
+        return Scene(f"Step {steps}", (stage, self.standings("Return", viewer), history))
+
+    def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
+        """About the step that it has just seen."""
+        shown = (seat for seat in step.choosers if viewer in (None, seat))
+        return [Remark(seat, f"plays {self.game.actions[step.moves[seat]]}.") for seat in shown]
+
+    def sections(self, seat: int) -> tuple[Section, ...]:
+        """What the state tells the seat's inspector. A policy's own section replaces one of the same title."""
+        return ()
+
+    def menu(self, seat: int, legal: Sequence[int]) -> Menu:
+        return Menu("Your move.", [Button("", self.game.actions[action].capitalize(), action) for action in legal])
+
+    def action_label(self, state: Record, seat: int, action: int) -> str:
+        return self.game.actions[action]
+
+    def tag(self, seat: int) -> str:
+        """What its badge says."""
+        return str(seat)
+
+    def badge(self, seat: int, x: float, y: float, radius: float) -> tuple[Shape, Shape]:
+        return seats.badge(seat, self.tag(seat), x, y, radius)
+
+    def seat_group(self, key: str, seat: int, shapes: Iterable[Shape], x: float, y: float) -> Group:
+        return Group(f"{key}{seat}", tuple(shapes), (round(x, 1), round(y, 1)), f"Inspect {self.names[seat]}", seat)
+
+    def leaders(self, viewer: int | None = None) -> list[int]:
+        """All seats in order. Of too many for a list: those with most, or a viewer and the first."""
+        ranked = sorted(self.seats, key=lambda seat: -self.totals[seat][-1] if viewer is None else seat != viewer)
+        return sorted(ranked[:MOST_LISTED])
+
+    def running_totals(self, stride: int = 1) -> list[Series]:
+        return [Series(self.totals[seat][::stride], seat) for seat in self.leaders()]
+
+    def standings(self, title: str, viewer: int | None = None) -> Panel:
+        """Given a viewer, it keeps the others' totals from them."""
+        rows = []
+        for row, seat in enumerate(self.leaders(viewer)):
+            total = f"{round(self.totals[seat][-1], 2):g}" if viewer in (None, seat) else "?"
+            shapes = (
+                box(8, -19, SIDE - 16, 38, seats.seat_colour(seat) + "12", 8),
+                *self.badge(seat, 30, 0, 11),
+                text(54, 0, clipped(self.names[seat], 26), 13),
+                text(SIDE - 20, 0, total, 18, INK, "end", bold=True),
+            )
+            rows.append(self.seat_group("standing", seat, shapes, 0, 54 + 43 * row))
+        return titled(title, SIDE, 38 + 43 * len(rows), [], *rows)
+
+
+def picture_of(game: Game[Any], names: Sequence[str], state: Record) -> Picture:
+    """The game's own picture from this first state, or else the plain one."""
+    return (game.picture or Picture)(game, names, state)

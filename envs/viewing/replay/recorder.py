@@ -1,0 +1,57 @@
+"""Turning the steps of games into replays."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hagglegym.envs.core.files import claim_numbered, make_folder, write_file
+from hagglegym.envs.core.records import Record
+from hagglegym.envs.engine.observers import Step
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.viewing.replay.file import Replay
+
+
+class Recording:
+    """The game that has just been dealt at one table."""
+
+    def __init__(self, tables: Tables, row: int, names: Sequence[str]) -> None:
+        self._game, self._names, (self._seed, self._deal) = tables.game, list(names), tables.dealt(row)
+        self._returns = np.zeros(tables.game.players)
+        self.choices: list[list[int | None]] = []
+
+    def add(self, step: Step) -> None:
+        self.choices.append([step.moves[seat] if seat in step.choosers else None for seat in range(len(self._returns))])
+        self._returns += step.rewards
+
+    def replay(self, person: int | None = None) -> Replay:
+        return Replay(
+            game=self._game.name,
+            game_version=self._game.version,
+            settings=self._game.settings.model_dump(mode="json"),
+            seed=self._seed,
+            deal=self._deal,
+            policies=self._names,
+            person=person,
+            returns=self._returns.tolist(),
+            actions=self.choices,
+        )
+
+
+class Recorder:
+    """Saves each game at some tables. Files are numbered in the order in which games end, after any in the folder."""
+
+    def __init__(self, tables: Tables, folder: Path, stem: str) -> None:
+        make_folder(folder)
+        self._tables, self._folder, self._stem, self._number = tables, folder.absolute(), stem, 0
+        self._recordings: dict[int, Recording] = {}
+        tables.add_observer(self)
+
+    def begin(self, row: int, state: Record) -> None:
+        self._recordings[row] = Recording(self._tables, row, self._tables.names(row))
+
+    def see(self, row: int, step: Step) -> None:
+        self._recordings[row].add(step)
+        if step.last:
+            path, self._number = claim_numbered(self._folder, self._stem, ".json", self._number)
+            write_file(path, self._recordings.pop(row).replay().encode())

@@ -1,0 +1,33 @@
+"""The HTML page. It holds its own style, code and data, and tells the browser to fetch nothing from elsewhere."""
+
+import base64
+import gzip
+import html
+import json
+from importlib.resources import files
+from string import Template
+
+from hagglegym.envs.viewing.web.film import Film
+
+SHARED_SCRIPTS = ("drawing.js", "film.js", "viewer.js")
+
+
+def watch_page(film: Film) -> str:
+    """Base64 keeps whatever a policy is named from being read as markup."""
+    data = json.dumps(film.packed(), separators=(",", ":"), allow_nan=False).encode()
+    return _page(film.picture.game.name, "watch.js", base64.b64encode(gzip.compress(data, 6, mtime=0)).decode())
+
+
+def play_page(game: str) -> str:
+    return _page(game, "play.js", "")
+
+
+def _page(game: str, script: str, film: str) -> str:
+    code = "\n".join(map(_static, (*SHARED_SCRIPTS, script)))
+    return Template(_static("page.html")).substitute(
+        game=html.escape(game), style=_static("page.css"), code=code, film=film
+    )
+
+
+def _static(name: str) -> str:
+    return (files("hagglegym.envs.viewing.web") / "static" / name).read_text(encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Text tables, plots and progress bars, which know no kind of result."""

@@ -1,0 +1,91 @@
+"""Watches over the learner: measures it, keeps its best, refreshes the pool, saves, and stops on Ctrl-C."""
+
+import contextlib
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from hagglegym.baselines.learned.actor import seat_network, weights_of
+from hagglegym.baselines.roster import Matchup
+from hagglegym.evaluate.deals import DealRange, play_deals
+from hagglegym.train.checkpoint import Progress
+from hagglegym.train.recipe import Recipe
+
+SAVE_EVERY_SECONDS = 30
+
+
+class CheckpointCallback(BaseCallback):
+    def __init__(
+        self, matchup: Matchup, recipe: Recipe, progress: Progress, out: Path, advance: Callable[..., None]
+    ) -> None:
+        super().__init__()
+        self._matchup, self._recipe, self._progress, self._out, self._advance = matchup, recipe, progress, out, advance
+        self._saved_at = time.monotonic()
+        self._learnt = progress.run.steps  # decisions that an update has taken in
+        self.interrupted = False
+
+    @contextlib.contextmanager
+    def catching_interrupt(self) -> Iterator[None]:
+        """The first Ctrl-C stops between steps, where the weights are whole. A second one stops at once."""
+        if threading.current_thread() is not threading.main_thread():
+            yield
+            return
+
+        def note(*_: object) -> None:
+            self.interrupted = True
+            signal.signal(signal.SIGINT, before)
+
+        before = signal.signal(signal.SIGINT, note)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, before)
+
+    def _on_step(self) -> bool:
+        self._advance(self.training_env.num_envs)
+        return not self.interrupted
+
+    def _on_rollout_start(self) -> None:
+        self._learnt = self.model.num_timesteps
+        curve, stretch = self._progress.run.curve, self._recipe.steps / self._recipe.checks
+        if not curve or self._learnt // stretch > curve[-1][0] // stretch:
+            self._check()
+        elif time.monotonic() - self._saved_at > SAVE_EVERY_SECONDS:
+            self._save()
+
+    def _on_training_end(self) -> None:
+        if self.interrupted or self.num_timesteps == self._progress.run.curve[-1][0]:
+            self._save()
+        else:
+            self._learnt = self.num_timesteps
+            self._check()
+
+    def _check(self) -> None:
+        progress, game = self._progress, self._matchup.game
+        run, policy = progress.run, seat_network("learner", self.model.policy)
+        together = self._recipe.seats in ("shared", "separate")
+        against = [policy] if together else self._matchup.against
+        tally = play_deals(
+            game, policy, against, deals=self._recipe.check_deals, seed=run.seed, first_deal=DealRange.SELECTION
+        )
+        score = float(tally.by_deal.mean())
+        # Among themselves a higher score is not a better policy, so all-seat runs stand for their latest.
+        if together or all(score >= earlier for _, earlier in run.curve):
+            progress.kept, run.chosen_step = weights_of(self.model.policy), self._learnt
+        for place, network in enumerate(progress.pool):
+            if not run.curve or place == len(run.curve) % len(progress.pool):  # the first fills all, then in turn
+                network.load_state_dict(self.model.policy.state_dict())
+        run.curve.append((self._learnt, score))
+        self._save()
+        self.logger.record(f"selection/{game.metric}", score)
+        self.logger.dump(self._learnt)
+        self._advance(0, f"{game.metric} {score:.4g}")
+
+    def _save(self) -> None:
+        run, now = self._progress.run, time.monotonic()
+        run.steps, run.seconds, self._saved_at = self._learnt, round(run.seconds + now - self._saved_at, 2), now
+        self._progress.save(self._out)
