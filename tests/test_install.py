@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import venv
 
 import pytest
@@ -49,3 +50,18 @@ def test_trains_and_evaluates(tmp_path, source, monkeypatch):
     out = run(home / "bin/hagglegym", "evaluate", "market", "run", "trained", "--deals", 4, "--json", cwd=work)
     assert [result["policy"] for result in json.loads(out)["results"]] == ["run", "trained"]
     assert json.loads((work / "run/run.json").read_text())["recipe"]["game_settings"], "the recipe was not packaged"
+
+
+def test_the_sdist_holds_all_that_its_tests_need(tmp_path):
+    clone, unpacked = tmp_path / "clone", tmp_path / "unpacked"
+    run("git", "clone", ROOT, clone)
+    run(sys.executable, "-m", "build", "--sdist", "--outdir", tmp_path / "dist", clone)
+    with tarfile.open(next((tmp_path / "dist").iterdir())) as archive:
+        archive.extractall(unpacked, filter="data")
+    (sdist,) = unpacked.iterdir()
+
+    tracked = set(run("git", "ls-files", cwd=clone).splitlines())
+    links = {name for name in tracked if (clone / name).is_symlink()}
+    # Leaving out the links keeps the sdist from holding each top-level folder twice.
+    assert {name for name in tracked if not (sdist / name).exists()} == links | {".gitignore"}
+    run(sys.executable, "-m", "pytest", "--collect-only", "--quiet", cwd=sdist)
