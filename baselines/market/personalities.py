@@ -153,7 +153,6 @@ def _personality(name: str, summary: str, **traits: float) -> Baseline:
     return Baseline(name, summary, act, Temperament().updated(traits, name), MEMORY)
 
 
-# In fleet order: the learner is robot R-03.
 PERSONALITIES = [
     _personality("courier", "enters trips of at most 26 cells; undercuts by 2", max_trip=26),
     _personality(

@@ -32,7 +32,7 @@ def round_half_up(credits: float) -> int:
 
 @rule
 def floor_price(five_terms: float, reward: int, discount: int) -> int:
-    """The least that a robot will work for (`maxRationalBid`)."""
+    """The least that a robot will work for."""
     return min(round_half_up(five_terms) - discount, int(reward))
 
 

@@ -1,4 +1,4 @@
-"""Each fact of the original game, at default settings."""
+"""The bots' basic rules and numbers, at default settings."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""The rules that are ours."""
+"""The farm's other rules."""
 
 import ast
 
