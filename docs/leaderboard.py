@@ -11,11 +11,17 @@ SEED = 2026
 DEALS = {"market": 300, "dilemma": 5000, "trading": 50, "ultimatum": 5000, "auction": 50_000, "farm": 40}
 HEAD = f"""# Leaderboard
 
-`python docs/leaderboard.py` writes this page. Each table is
-`hagglegym evaluate GAME POLICY... --scenario S --seed {SEED}` with the `--deals` shown. Intervals are 95%, and a score
-puts `random` at 0 and the scenario's yardstick at 1. No shipped recipe trains against the opponents of a held-out
-scenario. Where a game ships several runs, `trained` is the one whose settings are nearest to the table's. Their times
-are from a shared two-core machine that was busy with other work.
+This page ranks every baseline and shipped policy on every scenario, so that you can see where your own policy stands.
+To reproduce a table, or to add your policy to it, run this command with the number of deals given above that table:
+`hagglegym evaluate GAME POLICY... --scenario S --seed {SEED} --deals N`.
+
+The intervals are 95% confidence intervals. The [score](glossary.md) rescales a game's metric so that `random` gets 0
+and the scenario's yardstick, a strong scripted policy, gets 1. A scenario is marked as held out if no shipped recipe
+trains against its opponents.
+
+Each game's section begins with the training runs that it ships. Their times were measured on a two-core machine, and
+are approximate. If a game ships several runs, `trained` is the one whose settings are closest to the scenario's.
+`python docs/leaderboard.py` writes this page.
 """
 
 
@@ -37,10 +43,10 @@ def standings(game: str, scenario: dict, policies: list[str]) -> str:
     e = hagglegym.evaluate_policies(game, policies, scenario=scenario["name"], deals=DEALS[game], seed=SEED)
     results = sorted(e.results, key=lambda result: -result.mean)
     rows = [[f"`{r.policy}`", figure(r.mean), span(r.ci), figure(r.score)] for r in results]
-    optimum = "" if e.optimum is None else f" The exact best reply expects {figure(e.optimum)}."
+    optimum = "" if e.optimum is None else f" The exact best reply earns {figure(e.optimum)} on average."
     title = f"### {game}: {e.scenario}{' (held out)' * scenario['held_out']}"
     body = table(["Policy", e.metric.replace("_", " ").capitalize(), "Interval", "Score"], rows)
-    return f"{title}\n\n{e.deals:,} deals.{optimum}\n\n{body}"
+    return f"{title}\n\nEach policy played {e.deals:,} deals.{optimum}\n\n{body}"
 
 
 def main() -> None:

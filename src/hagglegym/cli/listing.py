@@ -43,11 +43,8 @@ def tables_about(about: dict[str, Any]) -> dict[str, tuple[list[str], list[list[
         ),
         "baselines": (["baseline", "how it plays"], [[b["name"], b["summary"]] for b in about["baselines"]]),
         "settings": (
-            ["setting", "default", "allowed", "source", "meaning"],
-            [
-                [s["name"], _plain(s["value"]), _allowed(s), "fixed" if s["fixed"] else "ours", s["meaning"]]
-                for s in about["settings"]
-            ],
+            ["setting", "default", "allowed", "meaning"],
+            [[s["name"], _plain(s["value"]), _allowed(s), s["meaning"]] for s in about["settings"]],
         ),
         "observation": (
             ["observation", "meaning"],
