@@ -3,13 +3,15 @@
 import statistics
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import Browser
 
 import hagglegym
 from benchmarks.browser import LAPTOP, chromium, find_chromium
-from benchmarks.measure import Figure
+from benchmarks.measure import Figure, ratio
+from benchmarks.workloads import one_seat_steps, parallel_episodes
 
 SEEDS, OPENINGS = 5, 5
 # The game, its seats, and the most megabytes and seconds. Random seats make the longest trading games.
@@ -27,7 +29,18 @@ def opening_seconds(browser: Browser, path: Path) -> float:
         return page.wait_for_function(FIRST_DRAWN).json_value() / 1000
 
 
+def unrendered() -> Iterator[Figure]:
+    for game in hagglegym.list_games():
+        for name, steps in (
+            ("vector", partial(one_seat_steps, game["id"])),
+            ("Parallel", partial(parallel_episodes, game["name"], 3)),
+        ):
+            title = f"{game['name']}, {name}: rgb_array / no mode"
+            yield ratio(title, steps(render_mode="rgb_array"), steps(), 0.9, rounds=15, seconds=0.1)
+
+
 def figures() -> Iterator[Figure]:
+    yield from unrendered()
     if not find_chromium():
         print("viewing   SKIPPED the pages: they need Chromium on the PATH")
         return

@@ -19,7 +19,7 @@ from hagglegym.envs.compiled.intrinsics import (
     flags_as_bits,
     lowest_bit,
 )
-from hagglegym.envs.compiled.linking import inlined_rule, rule
+from hagglegym.envs.compiled.rules import inlined_rule, rule
 
 __all__ = [
     "WINDOW",

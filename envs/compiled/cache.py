@@ -3,23 +3,21 @@
 import contextlib
 import functools
 import gc
-import hashlib
 import importlib.util
-import itertools
 import pickle
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core import caching, event
-from numba.core.runtime import rtsys
+from numba.core import event
 
-from hagglegym.envs.compiled.linking import new_dispatcher
+from hagglegym.envs.compiled.digest import digest
+from hagglegym.envs.compiled.rules import new_dispatcher
 
 F = TypeVar("F", bound=Callable[..., Any])
 CompileError = numba.core.errors.NumbaError
@@ -82,33 +80,25 @@ def script_address(act: Callable[..., int], *records: np.dtype) -> int:
 
 @functools.cache
 def _compile(function: Any, signature: Any) -> Any:
-    # Numba's cache notices edits to a function's own file only, so the name carries a digest of all it calls.
     twin = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    twin.__qualname__ = f"{function.__name__}_{_digest(function, signature)}"
-    dispatcher = new_dispatcher(twin)
-    with contextlib.suppress(RuntimeError):  # no writable cache folder
-        dispatcher._cache = _QuickCache(twin)
+    twin.__qualname__ = f"{function.__name__}_{digest(function, signature)}"  # numba names its cache files by this
+    try:
+        dispatcher = new_dispatcher(twin, cached=True)
+    except RuntimeError:
+        dispatcher = new_dispatcher(twin, cached=False)
     with event.install_listener("numba:compile", _FirstUseNotice()), _collector_paused():
+        try:
+            dispatcher.compile(signature)
+        except (OSError, EOFError, pickle.UnpicklingError):  # a damaged entry, or a full disk
+            with contextlib.suppress(OSError):
+                for path in Path(dispatcher.stats.cache_path).glob(f"*{twin.__qualname__}*"):
+                    path.unlink()
+                dispatcher.compile(signature)
+    if not dispatcher.signatures:  # the entry can be neither read nor removed
+        dispatcher = new_dispatcher(twin, cached=False)
         dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
-
-
-class _QuickCache(caching.FunctionCache):
-    """Loads machine code without importing all that numba can compile, which takes a third of a start."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        try:
-            return self._load_overload(signature, context)
-        except (OSError, EOFError, pickle.UnpicklingError):  # a damaged entry is compiled anew
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with contextlib.suppress(OSError):  # a full disk costs the next start its time, and no more
-            self._save_overload(signature, result)
 
 
 @contextlib.contextmanager
@@ -133,45 +123,3 @@ class _FirstUseNotice(event.Listener):
 
     def on_end(self, _event: Any) -> None:
         pass
-
-
-def _digest(function: FunctionType, signature: Any) -> str:
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
-    digest.update(repr((signature, numba.config.BOUNDSCHECK)).encode())
-    for part in _ingredients(function, (), set()):
-        digest.update(part)
-    return digest.hexdigest()[:20]
-
-
-def _ingredients(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[bytes]:
-    """The code and constants that compiling `value` would bake in. `names` are those its user mentions."""
-    value = getattr(value, "py_func", value)
-    if isinstance(value, FunctionType):
-        if value not in seen and not value.__module__.startswith("numba"):
-            seen.add(value)
-            names = _names_in(value.__code__)
-            used = [value.__globals__[name] for name in names if name in value.__globals__]
-            enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
-            yield from _ingredients((value.__code__, value.__defaults__, *used, *enclosed), names, seen)
-        yield value.__name__.encode()
-    elif isinstance(value, ModuleType):
-        if (value, names) not in seen and value.__name__.partition(".")[0] not in ("numpy", "math", "numba"):
-            seen.add((value, names))
-            yield from _ingredients(tuple(vars(value).get(name) for name in names), names, seen)
-    elif isinstance(value, CodeType):
-        yield value.co_code + repr(value.co_names).encode()
-        yield from _ingredients(value.co_consts, names, seen)
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from _ingredients(item, names, seen)
-    elif isinstance(value, np.ndarray):
-        yield value.tobytes() + repr((value.dtype, value.shape)).encode()
-    elif isinstance(value, type):
-        yield repr(getattr(value, "__members__", value)).encode()
-    else:
-        yield repr(value).encode()
-
-
-def _names_in(code: CodeType) -> tuple[str, ...]:
-    nested = (_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
-    return tuple(itertools.chain(code.co_names, *nested))

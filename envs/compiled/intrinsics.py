@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from hagglegym.envs.compiled.linking import compiled_form_of
+from hagglegym.envs.compiled.rules import compiled_form_of
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any

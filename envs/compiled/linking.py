@@ -1,52 +1,19 @@
-"""Compiles a kernel and all the rules that it reaches as one program.
+"""An optional speed-up: compiles a kernel and all the rules that it reaches as one program.
 
 Left alone, numba optimises each function and makes machine code of it, and then does so again in every caller. Here
 a rule stays unoptimised IR until a kernel needs it. That halves the wait, and lets LLVM work across all calls.
+It reaches below numba's public interface, so it is loaded only for the version that it was tested with.
 """
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
-import numba
 from llvmlite import binding
-from numba.core import codegen, compiler
-from numba.extending import overload
+from numba.core import caching, codegen, compiler
+from numba.core.runtime import rtsys
 
-F = TypeVar("F", bound=Callable[..., Any])
 MANGLED = "_ZN"  # how the names of compiled Python functions begin
-
-
-def rule(function: F) -> F:
-    """Let compiled code call this function. It stays an ordinary Python function too."""
-    _declare(function, function, _RuleCompiler)
-    return function
-
-
-def inlined_rule(function: F) -> F:
-    """A rule that is copied into each caller. For those that run in every step, and that few places call."""
-    _declare(function, function, _InlinedRuleCompiler)
-    return function
-
-
-def compiled_form_of(function: Callable[..., Any]) -> Callable[[F], F]:
-    """Mark the rule that compiled code runs in place of a function that only Python can run."""
-
-    def mark(form: F) -> F:
-        _declare(function, form, _InlinedRuleCompiler)
-        return form
-
-    return mark
-
-
-def _declare(function: Callable[..., Any], form: Callable[..., Any], pipeline: type) -> None:
-    options = {"error_model": "numpy", "pipeline_class": pipeline}
-    overload(function, jit_options=options, strict=False)(lambda *_, **__: form)
-
-
-def new_dispatcher(kernel: Callable[..., Any]) -> Any:
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return numba.njit(**options, pipeline_class=_KernelCompiler)(kernel)
 
 
 class _Library(codegen.JITCodeLibrary):
@@ -133,7 +100,7 @@ class _NotingEnvironments:
         return getattr(self._generator, name)
 
 
-class _KernelCompiler(compiler.Compiler):
+class KernelCompiler(compiler.Compiler):
     library: type[_Library] = _Program
 
     def compile_extra(self, function: Any) -> Any:
@@ -143,9 +110,17 @@ class _KernelCompiler(compiler.Compiler):
         return super().compile_extra(function)
 
 
-class _RuleCompiler(_KernelCompiler):
+class RuleCompiler(KernelCompiler):
     library = _Rule
 
 
-class _InlinedRuleCompiler(_KernelCompiler):
+class InlinedRuleCompiler(KernelCompiler):
     library = _InlinedRule
+
+
+class QuickCache(caching.FunctionCache):
+    """Loads machine code without importing all that numba can compile, which takes a third of a start."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)

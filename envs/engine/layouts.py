@@ -65,7 +65,7 @@ def table_layout(game: Game[Any]) -> np.dtype:
         focal_seat=np.int32,
         waiting=np.int32,
         status=np.int8,
-        posed=np.bool_,  # the masks belong to the present state
+        moves_requested=np.bool_,  # the masks belong to the present state
         actions=(np.int64, game.capacity),
         rewards=(np.float64, game.capacity),
         seats=(seat, game.capacity),

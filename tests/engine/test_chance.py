@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 from scipy import stats
 
-from hagglegym.envs import chance
+from hagglegym.envs.core import chance
 
 
 def stream(number=0):

@@ -60,6 +60,60 @@ def test_edits_to_a_callee_in_another_file_recompile(call):
     assert call(offset=5) == ["15 compiled"]
 
 
+EDITS = {
+    "named tuple's fields": (
+        "from collections import namedtuple\nPAIR = namedtuple('Pair', '{}')(1, 2)\n@rule\ndef pick(): return PAIR.a",
+        ("a b", "b a"),
+    ),
+    "named tuple's class": (
+        "from collections import namedtuple\nPair = namedtuple('Pair', '{}')\n@rule\ndef pick(): return Pair(1, 2).a",
+        ("a b", "b a"),
+    ),
+    "digits across constants": ("A, B = {}\n@rule\ndef pick(): return 1 if A < B else 2", ("1, 23", "12, 3")),
+    "nesting of constants": ("T = {}\n@rule\ndef pick(): return len(T)", ("((1, 2),)", "((1,), (2,))")),
+    "order of parameters": (
+        "@rule\ndef first({0[0]}, {0[1]}): return {0[0]}\n@rule\ndef pick(): return first(a=1, b=2)",
+        ("ab", "ba"),
+    ),
+    "vectorize": ("@numba.vectorize\ndef add(x): return x + {}\n@rule\ndef pick(): return add(0)", (1, 2)),
+    "njit": ("@numba.njit\ndef pick(): return {}", (1, 2)),
+    "overload": ("def pick(): pass\n@numba.extending.overload(pick)\ndef form(): return lambda: {}", (1, 2)),
+    "jitclass": (
+        "@numba.experimental.jitclass([])\nclass Box:\n def __init__(self): pass\n def get(self): return {}\n"
+        "@rule\ndef pick(): return Box().get()",
+        (1, 2),
+    ),
+}
+PICK = "import caller; from hagglegym.envs.compiled import run_compiled; print(run_compiled(caller.entry))"
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_no_edit_is_missed_even_in_a_module_named_like_numba(tmp_path, edit):
+    source, versions = EDITS[edit]
+    (tmp_path / "caller.py").write_text("import numba_helpers\ndef entry(): return numba_helpers.pick()")
+    answers = []
+    for version in versions:
+        imports = "import numba, numba.experimental\nfrom hagglegym.envs.kit import rule\n"
+        (tmp_path / "numba_helpers.py").write_text(imports + source.format(version))
+        answers.append(run_python(PICK, tmp_path, PYTHONDONTWRITEBYTECODE="1"))
+    assert answers == ["1", "2"]
+
+
+def test_different_processors_share_no_file_of_one_cache(call, tmp_path):
+    """Two that both find an index empty both write its first entry, so the one's code is served to the other."""
+    call()
+    first = set((tmp_path / "__pycache__").iterdir())
+    call(prelude="import os; os.environ['NUMBA_CPU_NAME'] = 'generic'\n")
+    added = set((tmp_path / "__pycache__").iterdir()) - first
+    assert sorted(path.suffix for path in added) == [".nbc", ".nbi"]
+
+
+def test_another_version_of_numba_takes_the_plain_path(call):
+    later = "import numba, sys; numba.version_info = numba.version_info._replace(short=(9, 9))\n"
+    later += "sys.modules['hagglegym.envs.compiled.linking'] = None\n"
+    assert call(prelude=later) + call(prelude=later) == ["10 compiled", "10 cached"]
+
+
 def test_layouts_cached_by_separate_processes_do_not_mix(call):
     call(gaps=(1,)), call(gaps=(9,))
     assert call(gaps=(1, 9)) == ["10 cached", "10 cached"]

@@ -160,6 +160,9 @@ def test_the_description_and_the_observation_list_the_same_jobs():
 
 def test_the_farm_needs_only_the_public_kits():
     public = {"hagglegym.envs.kit", "hagglegym.envs.drawing", "hagglegym.baselines.kit"}
-    trees = [ast.parse(path.read_text("utf-8")) for path in ROOT.glob("*/farm/*.py") if "tests" not in path.parts[-3]]
+    trees = [
+        ast.parse(path.read_text("utf-8"))
+        for path in (*ROOT.glob("envs/games/farm/*.py"), *ROOT.glob("baselines/farm/*.py"))
+    ]
     modules = {node.module for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
     assert {module for module in modules if module.startswith("hagglegym") and ".farm" not in module} == public

@@ -11,17 +11,17 @@ from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistrib
 import hagglegym
 from hagglegym import UsageError, catalogue
 from hagglegym.baselines.learned.distribution import QuickCategorical
-from hagglegym.baselines.trading import learned_leaf
 from hagglegym.baselines.trading.learned_leaf.games import inputs_of
 from hagglegym.baselines.trading.learned_leaf.score import POINTS_PER_LOG_ODDS, learned_score
-from hagglegym.baselines.trading.network import Body
+from hagglegym.baselines.trading.learned_leaf.seat import Options
+from hagglegym.baselines.trading.learned_leaf.trainer import LeafTrainer, lambda_returns
+from hagglegym.baselines.trading.network.body import Body
 from hagglegym.baselines.trading.search.leaf import leaf_score
 from hagglegym.baselines.trading.search.reach import sites_within
 from hagglegym.envs.engine.tables import Tables
 from hagglegym.envs.games.trading.actions import ACTIONS, MOVE_OF, Move
 from hagglegym.envs.games.trading.game import Trading
 from hagglegym.envs.games.trading.state import Phase
-from hagglegym.train.rounds import LeafLearner, lambda_returns
 from tests.trading.consult import advised_steps, taught_by
 
 pytestmark = pytest.mark.slow
@@ -95,10 +95,11 @@ def test_the_quick_distribution_is_sb3_contribs():
 @pytest.mark.parametrize("players", [2, 4])
 def test_the_search_scores_leaves_as_the_trained_model_does(players):
     torch.manual_seed(0)
-    game, model = Trading(players=players), learned_leaf.make_model()
+    game, model = Trading(players=players), LeafTrainer().make_model(Options())
     for tensor in model.rival, model.bias:
         torch.nn.init.normal_(tensor, std=0.3)
-    seat = LeafLearner(learned_leaf, learned_leaf.Options(blend=0.75), model).seat(game)
+    weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
+    seat = LeafTrainer().seat(game, "leaf", weights, Options(blend=0.75))
     tables = Tables(game, 8, catalogue.Resolver(game).policy("builder"), max_cycles=120)
     tables.reset(0)
     log_odds = model(torch.from_numpy(inputs_of(game, seat, tables.states.copy())))[:, 1].tolist()

@@ -187,7 +187,7 @@ def test_setup_an_offer_a_counter_and_a_build_go_through_by_clicks(page, serve):
     page.goto(server.url)
 
     def hand():
-        return match.playback.state["seats"][0]["hand"].tolist()
+        return match.steps[-1].after["seats"][0]["hand"].tolist()
 
     def compose(give, get):
         for field in page.locator("#menu select").all():
@@ -196,9 +196,9 @@ def test_setup_an_offer_a_counter_and_a_build_go_through_by_clicks(page, serve):
 
     for piece in ["settlement", "road"] * 2:
         choose(page, button(page, re.compile(f"Build a {piece}")))
-    assert match.playback.state["phase"] == Phase.MAIN and match.playback.state["seats"][0]["roads"] == 2
+    assert match.steps[-1].after["phase"] == Phase.MAIN and match.playback.state["seats"][0]["roads"] == 2
 
-    before, theirs = hand(), match.playback.state["seats"][1]["hand"]
+    before, theirs = hand(), match.steps[-1].after["seats"][1]["hand"]
     give, get = next((a, b) for a in (2, 3, 4) for b in (0, 1) if before[a] and theirs[b] and not before[b])
     button(page, "Offer").click()
     expect(page.locator("#message")).to_contain_text("Swap 1 for 1")
@@ -209,11 +209,11 @@ def test_setup_an_offer_a_counter_and_a_build_go_through_by_clicks(page, serve):
     expect(page.locator("#log q")).to_have_text("It completes my road.")
 
     choose(page, button(page, re.compile("Build a road")))
-    assert match.playback.state["seats"][0]["roads"] == 3
+    assert match.steps[-1].after["seats"][0]["roads"] == 3
     choose(page, button(page, "End turn"))
 
     expect(page.locator("#menu")).to_contain_text("haggler offers you")
-    before, theirs = hand(), match.playback.state["seats"][1]["hand"]
+    before, theirs = hand(), match.steps[-1].after["seats"][1]["hand"]
     give, get = [(a, b) for a in range(5) for b in range(5) if a != b and before[a] and theirs[b]][-1]
     compose(RESOURCE_NAMES[give], RESOURCE_NAMES[get])
     choose(page, button(page, "Counter"))

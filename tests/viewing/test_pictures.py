@@ -11,6 +11,7 @@ from PIL import Image, ImageSequence
 import hagglegym
 from hagglegym import catalogue
 from hagglegym.envs.viewing.draw import raster, scene
+from hagglegym.envs.viewing.draw.picture import picture_of
 from hagglegym.envs.viewing.replay.file import Replay
 from hagglegym.envs.viewing.replay.match import Match
 from hagglegym.envs.viewing.replay.playback import play_back
@@ -34,6 +35,38 @@ def test_frames_keep_their_size_and_follow_the_game(game):
     assert first.dtype == np.uint8 and first.shape == last.shape and first.shape[2] == 3
     assert first.shape[0] % 16 == first.shape[1] % 16 == 0 and (first != last).any()
     assert np.array_equal(pickle.loads(pickle.dumps(env.unwrapped)).render(), last)
+
+
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("interface", ["one seat", "parallel"])
+def test_a_late_render_catches_up_with_all_that_an_observer_saw(game, interface):
+    options = {"render_mode": "rgb_array", "max_cycles": 150, **({"rounds": 150} if game == "dilemma" else {})}
+    one_seat, rng = interface == "one seat", np.random.default_rng(0)
+    late, observed = (
+        gymnasium.make(GAMES[game], against="random", **options).unwrapped
+        if one_seat
+        else hagglegym.parallel_env(game, **options)
+        for _ in range(2)
+    )
+    observed.tables.add_observer(follower := PictureFollower(observed.tables))
+    for _ in range(2):  # the same deal twice, with other moves
+        late.reset(seed=0), observed.reset(seed=0)
+        while not late.tables.records["status"][0]:
+            actions = rng.integers(len(late.game.actions), size=late.game.players)  # masked ones too
+            for env in late, observed:
+                env.step(actions[0] if one_seat else dict(zip(env.agents, actions, strict=True)))
+        assert np.array_equal(late.render(), raster.pixels(follower.picture.scene(None)))
+
+
+class PictureFollower:
+    def __init__(self, tables):
+        self.tables = tables
+
+    def begin(self, row, state):
+        self.picture = picture_of(self.tables.game, self.tables.names(row), state)
+
+    def see(self, row, step):
+        self.picture.see(step)
 
 
 def test_each_table_of_a_batch_has_its_own_picture():

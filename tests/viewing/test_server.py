@@ -48,11 +48,11 @@ def test_an_illegal_move_gets_a_message_and_changes_nothing(serve, move, message
 def test_it_sends_the_persons_view_alone(serve):
     server = serve("trading", against="builder", seat=3, seed=123456789)
     match = server.session.match
-    while not any(player["hand_size"] > player["known"].sum() for player in match.playback.state["seats"][:3]):
-        ask(server, "/move", {"step": len(match.steps), "action": match.playback.legal(3)[0]})
+    while not any(player["hand_size"] > player["known"].sum() for player in match.steps[-1].after["seats"][:3]):
+        ask(server, "/move", {"step": len(match.steps), "action": match.legal()[0]})
     news = ask(server)[1]
     film, (scene,) = news["film"], news["film"]["frames"][-1]["scenes"]
-    for seat, player in enumerate(match.playback.state["seats"]):
+    for seat, player in enumerate(match.steps[-1].after["seats"]):
         _, cards, _ = (film["groups"][number] for number in film["panels"][scene[1][1 + seat]][3])
         visible = player["hand" if seat == 3 else "known"].tolist()
         unseen = [f"? {player['hand_size'] - sum(visible)}"] * int(player["hand_size"] > sum(visible))
