@@ -5,36 +5,9 @@ from hagglegym.envs.viewing.draw.charts import Series, chart, growing_span
 from hagglegym.envs.viewing.draw.menu import Button, Field, Form, Menu, amount_form
 from hagglegym.envs.viewing.draw.picture import Picture
 from hagglegym.envs.viewing.draw.scene import (
-    BAD,
-    FAINT,
-    GAP,
-    GOLD,
-    GOOD,
-    INK,
-    MARGIN,
-    MUTED,
-    SIDE,
-    STAGE,
-    WASH,
-    WHITE,
-    Group,
-    Panel,
-    Point,
-    Scene,
-    Shape,
-    bolt,
-    box,
-    clipped,
-    disc,
-    line,
-    meter,
-    placed,
-    polygon,
-    regular,
-    text,
-    titled,
-    wrapped,
-)
+    BAD, FAINT, GAP, GOLD, GOOD, INK, MARGIN, MUTED, SIDE, STAGE, WASH, WHITE, Group, Panel, Point, Scene, Shape, bolt,
+    box, clipped, disc, line, meter, placed, polygon, regular, text, titled, wrapped,
+)  # fmt: skip
 from hagglegym.envs.viewing.draw.seats import badge, seat_colour, token
 from hagglegym.envs.viewing.draw.story import Line, Remark, Section
 

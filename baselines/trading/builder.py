@@ -3,24 +3,11 @@
 import numpy as np
 
 from hagglegym.baselines.kit import Baseline
+from hagglegym.envs.games.trading import pieces
 from hagglegym.envs.games.trading.actions import BANK_GET, BANK_GIVE, DETAIL_OF, FIRST_ACTION, MOVE_OF, Move, action_for
 from hagglegym.envs.games.trading.bargaining import terms_asked
 from hagglegym.envs.games.trading.geometry import DEGREE, EDGE_VERTICES, HEX_CORNERS, WAY_EDGE, WAY_TO, has, take_lowest
 from hagglegym.envs.games.trading.hands import shortfall
-from hagglegym.envs.games.trading.pieces import (
-    CARD,
-    CITY,
-    COST,
-    MAX_PLAYERS,
-    MAX_SETTLEMENTS,
-    NOBODY,
-    PILE,
-    PIPS,
-    RESOURCES,
-    ROAD,
-    SAFE_HAND,
-    SETTLEMENT,
-)
 from hagglegym.envs.games.trading.roads import road_starts
 from hagglegym.envs.games.trading.state import Phase, building_weight, public_points, seat_at
 from hagglegym.envs.games.trading.terms import GET, GET_COUNT, GIVE, GIVE_COUNT
@@ -39,17 +26,17 @@ BOARD_ACTIONS = FIRST_ACTION[Move.REQUEST]  # all later ones are talk
 def next_build(state: Record, seat: int) -> int:
     """The build that it saves for: the nearer of a settlement and a city, or a road towards a site, or a card."""
     player = state["seats"][seat]
-    growth = SETTLEMENT if settlement_sites(state, seat) else ROAD
-    can_grow = growth == SETTLEMENT or (
-        count_bits(player["settlements"]) < MAX_SETTLEMENTS
+    growth = pieces.SETTLEMENT if settlement_sites(state, seat) else pieces.ROAD
+    can_grow = growth == pieces.SETTLEMENT or (
+        count_bits(player["settlements"]) < pieces.MAX_SETTLEMENTS
         and state["open_sites"] != 0
         and road_starts(state, seat) != 0
     )
     if city_sites(state, seat) and not (
-        can_grow and shortfall(player["hand"], growth) < shortfall(player["hand"], CITY)
+        can_grow and shortfall(player["hand"], growth) < shortfall(player["hand"], pieces.CITY)
     ):
-        return CITY
-    return growth if can_grow else CARD if state["deck_size"] else ROAD
+        return pieces.CITY
+    return growth if can_grow else pieces.CARD if state["deck_size"] else pieces.ROAD
 
 
 @rule
@@ -72,7 +59,7 @@ def _road_value(state: Record, seat: int, edge: int) -> int:
         if not has(state["seats"][seat]["network"] | state["occupied"], end):
             best = max(best, 2 * _site_value(state, seat, end))
             for way in range(DEGREE[end]):
-                if state["road_owner"][WAY_EDGE[end, way]] == NOBODY:
+                if state["road_owner"][WAY_EDGE[end, way]] == pieces.NOBODY:
                     best = max(best, _site_value(state, seat, WAY_TO[end, way]))
     return best
 
@@ -80,17 +67,17 @@ def _road_value(state: Record, seat: int, edge: int) -> int:
 @rule
 def _robber_value(state: Record, seat: int, place: int) -> int:
     harm = 0
-    for other in range(MAX_PLAYERS):
+    for other in range(pieces.MAX_PLAYERS):
         weight = -OWN_HEX_PENALTY if other == seat else public_points(state, other)
         harm += weight * building_weight(state, other, HEX_CORNERS[place])
-    return harm * PIPS[state["board"]["number"][place]]
+    return harm * pieces.PIPS[state["board"]["number"][place]]
 
 
 @rule
 def _score(state: Record, config: Record, seat: int, goal: int, action: int) -> int:
     move, detail, player = MOVE_OF[action], DETAIL_OF[action], state["seats"][seat]
     hand = player["hand"]
-    crowded = player["hand_size"] > SAFE_HAND
+    crowded = player["hand_size"] > pieces.SAFE_HAND
     if move == Move.SETTLEMENT:
         return SETTLING + _site_value(state, seat, detail)
     if move == Move.CITY:
@@ -99,21 +86,21 @@ def _score(state: Record, config: Record, seat: int, goal: int, action: int) -> 
         wanted = state["phase"] != Phase.MAIN or crowded or not settlement_sites(state, seat)
         return PAVING + _road_value(state, seat, detail) if wanted else NEVER
     if move == Move.BUY_CARD:
-        return BUYING if goal in (CARD, ROAD) or crowded or shortfall(hand, goal) > 2 else NEVER
+        return BUYING if goal in (pieces.CARD, pieces.ROAD) or crowded or shortfall(hand, goal) > 2 else NEVER
     if move == Move.BANK:
         give, get = BANK_GIVE[detail], BANK_GET[detail]
-        helps = hand[get] < COST[goal, get] and hand[give] - player["rates"][give] >= COST[goal, give]
+        helps = hand[get] < pieces.COST[goal, get] and hand[give] - player["rates"][give] >= pieces.COST[goal, give]
         return BANKING + int(hand[give]) - int(player["pips"][get]) if helps else NEVER
     if move == Move.ROBBER:
         return PLAYING + _robber_value(state, seat, detail)
     if move == Move.STEAL:
         return PLAYING + public_points(state, seat_at(config, seat, detail))
     if move == Move.DISCARD:
-        return PLAYING + int(hand[detail]) - COST[goal, detail]
+        return PLAYING + int(hand[detail]) - pieces.COST[goal, detail]
     if move == Move.TAKE:
-        return PLAYING + COST[goal, detail] - int(hand[detail])
+        return PLAYING + pieces.COST[goal, detail] - int(hand[detail])
     if move == Move.MONOPOLY:
-        return PLAYING + PILE - int(state["bank"][detail]) - int(hand[detail])
+        return PLAYING + pieces.PILE - int(state["bank"][detail]) - int(hand[detail])
     return PASS if move in (Move.ROLL, Move.END_TURN) else PLAYING
 
 
@@ -121,8 +108,8 @@ def _score(state: Record, config: Record, seat: int, goal: int, action: int) -> 
 def _likes_offer(state: Record, seat: int, goal: int) -> bool:
     """It pays no more cards than it gets, and ends nearer to its next build."""
     terms, hand, lacking = terms_asked(state), state["seats"][seat]["hand"], 0
-    for resource in range(RESOURCES):
-        lacking += max(COST[goal, resource] - hand[resource] + GIVE[terms, resource] - GET[terms, resource], 0)
+    for resource in range(pieces.RESOURCES):
+        lacking += max(pieces.COST[goal, resource] - hand[resource] + GIVE[terms, resource] - GET[terms, resource], 0)
     return GIVE_COUNT[terms] <= GET_COUNT[terms] and lacking < shortfall(hand, goal)
 
 

@@ -3,13 +3,11 @@
 from importlib.metadata import version
 
 from hagglegym.api.built_in import register_built_in_games
-from hagglegym.api.checking import check_game
-from hagglegym.api.environments import batch, env, parallel_env, vec_env
+from hagglegym.api.environments import batch, env, parallel_env, position, vec_env
 from hagglegym.api.experiments import evaluate_policies, exploit
-from hagglegym.api.listing import describe_game, list_games
+from hagglegym.api.listing import check_game, describe_game, list_games
 from hagglegym.api.populations import evolve, tournament
 from hagglegym.api.registration import load_plugins, register_game, register_policy, register_scenario
-from hagglegym.api.search import position
 from hagglegym.api.training import train_policy
 from hagglegym.api.viewing import load_replay, play, record, watch
 from hagglegym.envs.core.errors import UsageError

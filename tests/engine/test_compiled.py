@@ -6,15 +6,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from hagglegym.envs.compiled import (
-    WINDOW,
-    compile_for,
-    count_bits,
-    fill_where,
-    flags_as_bits,
-    lowest_bit,
-    rule,
-)
+from hagglegym.envs.compiled import WINDOW, compile_for, count_bits, fill_where, flags_as_bits, lowest_bit, rule
 from hagglegym.envs.core.records import layout
 from tests.helpers import run_python
 

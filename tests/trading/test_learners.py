@@ -11,6 +11,7 @@ from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistrib
 import hagglegym
 from hagglegym import UsageError, catalogue
 from hagglegym.baselines.learned.distribution import QuickCategorical
+from hagglegym.baselines.trading.learned_leaf import trainer
 from hagglegym.baselines.trading.learned_leaf.games import inputs_of
 from hagglegym.baselines.trading.learned_leaf.score import POINTS_PER_LOG_ODDS, learned_score
 from hagglegym.baselines.trading.learned_leaf.seat import Options
@@ -120,7 +121,7 @@ def train(out, preset, steps, **recipe):
 
 
 def test_an_interrupted_leaf_run_resumes_from_its_last_round(tmp_path, monkeypatch):
-    play_games, rounds = learned_leaf.play_games, []
+    play_games, rounds = trainer.play_games, []
 
     def two_rounds(*arguments):
         if len(rounds) == 2:
@@ -129,7 +130,7 @@ def test_an_interrupted_leaf_run_resumes_from_its_last_round(tmp_path, monkeypat
         return rounds[-1]
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(learned_leaf, "play_games", two_rounds)
+        patch.setattr(trainer, "play_games", two_rounds)
         train(tmp_path, "search", 3000, minibatches=4)
     stopped = json.loads((tmp_path / "run.json").read_text())
     assert stopped["steps"] == sum(games.decisions for games in rounds)

@@ -3,21 +3,9 @@
 import numpy as np
 
 from hagglegym.baselines.trading.search.leaf import EXCHANGE, SAFE_LEAD, VARIETY, Appraisal, blocked_pips
+from hagglegym.envs.games.trading import pieces
 from hagglegym.envs.games.trading.geometry import take_lowest
 from hagglegym.envs.games.trading.hands import shortfall
-from hagglegym.envs.games.trading.pieces import (
-    BANK_RATE,
-    CARD,
-    CARDS,
-    CITY,
-    KNIGHT,
-    MAX_CITIES,
-    MAX_RIVALS,
-    MAX_SETTLEMENTS,
-    RESOURCES,
-    SAFE_HAND,
-    SETTLEMENT,
-)
 from hagglegym.envs.games.trading.rules import SETUP_ROUNDS
 from hagglegym.envs.games.trading.state import buildings, place_of, points, public_points, seat_at
 from hagglegym.envs.games.trading.towns import city_sites
@@ -41,17 +29,17 @@ OWN = _numbers(
     road_length road_holder road_lead knights army_holder army_lead deck""",
     within=LAST_POINTS,  # 1 if it is at most one, two or three points short
     site=3,  # 1 for the roads that its best site takes
-    pips=RESOURCES,
-    variety=RESOURCES,
-    hand=RESOURCES,
-    holds=RESOURCES,
-    cards=CARDS,
+    pips=pieces.RESOURCES,
+    variety=pieces.RESOURCES,
+    hand=pieces.RESOURCES,
+    holds=pieces.RESOURCES,
+    cards=pieces.CARDS,
 )
 RIVAL = _numbers(
     """present points points_squared pips early_pips variety blocked hand_size cards knights road_length awards
     has_site wait unplaced"""
 )
-INPUTS = layout(own=OWN, rivals=(RIVAL, MAX_RIVALS))
+INPUTS = layout(own=OWN, rivals=(RIVAL, pieces.MAX_RIVALS))
 OWN_SIZE, RIVAL_SIZE, SIZE = (kind.itemsize // np.float32().itemsize for kind in (OWN, RIVAL, INPUTS))
 
 
@@ -75,7 +63,7 @@ def _in_setup(state: Record) -> bool:
 @rule
 def _wait(state: Record, config: Record, seat: int) -> float:
     """The turns that come before the seat's next."""
-    return 0.0 if _in_setup(state) else place_of(config, seat_at(config, state["turn"], 1), seat) / MAX_RIVALS
+    return 0.0 if _in_setup(state) else place_of(config, seat_at(config, state["turn"], 1), seat) / pieces.MAX_RIVALS
 
 
 @rule
@@ -96,10 +84,10 @@ def _describe_race(state: Record, config: Record, seat: int, appraisal: Appraisa
 @rule
 def _describe_land(state: Record, seat: int, appraisal: Appraisal, own: Record) -> None:
     player, port_gain, best_upgrade = state["seats"][seat], 0.0, 0
-    for resource in range(RESOURCES):
+    for resource in range(pieces.RESOURCES):
         pips = player["pips"][resource]
         own["pips"][resource], own["variety"][resource] = pips / PIP_UNIT, VARIETY[pips] / 3
-        port_gain += pips * (EXCHANGE[player["rates"][resource]] - EXCHANGE[BANK_RATE])
+        port_gain += pips * (EXCHANGE[player["rates"][resource]] - EXCHANGE[pieces.BANK_RATE])
     sites = city_sites(state, seat)
     own["no_upgrade"] = sites == 0
     while sites:
@@ -108,8 +96,11 @@ def _describe_land(state: Record, seat: int, appraisal: Appraisal, own: Record) 
     settlements = count_bits(player["settlements"])
     own["port_gain"], own["best_upgrade"] = port_gain / 3, best_upgrade / PIP_UNIT
     own["blocked"], own["prospects"] = blocked_pips(state, seat) / PIP_UNIT, appraisal.prospects / LEAF_UNIT
-    own["settlements"], own["cities"] = settlements / MAX_SETTLEMENTS, count_bits(player["cities"]) / MAX_CITIES
-    own["out_of_settlements"] = settlements == MAX_SETTLEMENTS
+    own["settlements"], own["cities"] = (
+        settlements / pieces.MAX_SETTLEMENTS,
+        count_bits(player["cities"]) / pieces.MAX_CITIES,
+    )
+    own["out_of_settlements"] = settlements == pieces.MAX_SETTLEMENTS
     if appraisal.roads_to_site >= 0:
         own["site"][appraisal.roads_to_site] = 1.0
 
@@ -118,14 +109,14 @@ def _describe_land(state: Record, seat: int, appraisal: Appraisal, own: Record) 
 def _describe_hand(state: Record, seat: int, appraisal: Appraisal, own: Record) -> None:
     player = state["seats"][seat]
     hand = player["hand"]
-    for resource in range(RESOURCES):
+    for resource in range(pieces.RESOURCES):
         own["hand"][resource] = min(hand[resource], MOST_COUNTED) / CARD_UNIT
         own["holds"][resource] = 0.5 * (hand[resource] > 0)
-    for card in range(CARDS):
+    for card in range(pieces.CARDS):
         own["cards"][card] = player["cards"][card] / 2
-    own["saving"], own["crowded"] = appraisal.hand / LEAF_UNIT, player["hand_size"] > SAFE_HAND
-    own["lacks_for_city"], own["lacks_for_card"] = shortfall(hand, CITY) / 5, shortfall(hand, CARD) / 3
-    own["lacks_for_settlement"] = shortfall(hand, SETTLEMENT) / 4
+    own["saving"], own["crowded"] = appraisal.hand / LEAF_UNIT, player["hand_size"] > pieces.SAFE_HAND
+    own["lacks_for_city"], own["lacks_for_card"] = shortfall(hand, pieces.CITY) / 5, shortfall(hand, pieces.CARD) / 3
+    own["lacks_for_settlement"] = shortfall(hand, pieces.SETTLEMENT) / 4
 
 
 @rule
@@ -135,7 +126,7 @@ def _describe_awards(state: Record, seat: int, appraisal: Appraisal, own: Record
     own["road_length"] = player["road_length"] / PIP_UNIT
     own["road_holder"], own["army_holder"] = state["road_holder"] == seat, state["army_holder"] == seat
     own["road_lead"] = _lead(player["road_length"] - appraisal.top_road)
-    own["army_lead"] = _lead(player["knights"] + player["cards"][KNIGHT] - appraisal.top_army)
+    own["army_lead"] = _lead(player["knights"] + player["cards"][pieces.KNIGHT] - appraisal.top_army)
     own["knights"], own["deck"] = player["knights"] / CARD_UNIT, state["deck_size"] / 25
 
 
@@ -148,7 +139,7 @@ def _lead(ahead: int) -> float:
 def _describe_rival(state: Record, config: Record, seat: int, rival: Record) -> None:
     player, share = state["seats"][seat], public_points(state, seat) / config["points"]
     pips, variety = 0, 0.0
-    for resource in range(RESOURCES):
+    for resource in range(pieces.RESOURCES):
         pips += int(player["pips"][resource])
         variety += VARIETY[player["pips"][resource]]
     rival["present"], rival["points"], rival["points_squared"] = 1.0, 2 * share, 2 * share * share

@@ -7,28 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from hagglegym.baselines.trading.search.reach import rival_road_ends, sites_within
+from hagglegym.envs.games.trading import pieces
 from hagglegym.envs.games.trading.geometry import HEX_CORNERS, VERTEX_HEXES, has, overlap, take_lowest
-from hagglegym.envs.games.trading.pieces import (
-    BANK_RATE,
-    CARD,
-    CITY,
-    COST,
-    DESERT,
-    KNIGHT,
-    MAX_ROADS,
-    MAX_SETTLEMENTS,
-    MONOPOLY,
-    NOTHING,
-    PIPS,
-    RESOURCES,
-    ROAD,
-    ROAD_BUILDING,
-    SAFE_HAND,
-    SETTLEMENT,
-    SHORTEST_LONGEST_ROAD,
-    SMALLEST_LARGEST_ARMY,
-    YEAR_OF_PLENTY,
-)
 from hagglegym.envs.games.trading.state import building_weight, points, public_points
 from hagglegym.envs.games.trading.towns import city_sites
 from hagglegym.envs.kit import Record, count_bits, rule
@@ -47,7 +27,7 @@ LEAST_WAIT = 0.3  # the share of a wait that remains, however many cards could g
 _PIP_COUNTS = np.arange(np.iinfo(np.int8).max + 1)
 VARIETY = np.sqrt(_PIP_COUNTS)  # the first pips of a resource count most
 SCARCITY = 1 / (1 + _PIP_COUNTS / 3)
-EXCHANGE = 1 / np.maximum(np.arange(BANK_RATE + 1), 1)  # what a card fetches, by its rate
+EXCHANGE = 1 / np.maximum(np.arange(pieces.BANK_RATE + 1), 1)  # what a card fetches, by its rate
 
 
 class Appraisal(NamedTuple):
@@ -107,14 +87,17 @@ def _survey_rivals(state: Record, config: Record, seat: int, weights: Record) ->
 
 @rule
 def blocked_pips(state: Record, seat: int) -> int:
-    return building_weight(state, seat, HEX_CORNERS[state["robber"]]) * PIPS[state["board"]["number"][state["robber"]]]
+    return (
+        building_weight(state, seat, HEX_CORNERS[state["robber"]])
+        * pieces.PIPS[state["board"]["number"][state["robber"]]]
+    )
 
 
 @rule
 def _income(player: Record, weights: Record) -> float:
     worth = 0.0
-    for resource in range(RESOURCES):
-        pips, port_gain = player["pips"][resource], EXCHANGE[player["rates"][resource]] - EXCHANGE[BANK_RATE]
+    for resource in range(pieces.RESOURCES):
+        pips, port_gain = player["pips"][resource], EXCHANGE[player["rates"][resource]] - EXCHANGE[pieces.BANK_RATE]
         worth += pips * (weights["pip"][resource] + weights["port"] * port_gain)
         worth += weights["variety"][resource] * VARIETY[pips]
     return worth
@@ -125,24 +108,24 @@ def _prospects(state: Record, seat: int, weights: Record) -> tuple[float, int]:
     """The worth of the two best sites in reach, and the roads that the best one takes, or `NOTHING`."""
     player, board = state["seats"][seat], state["board"]
     novel, rival_roads = 0, rival_road_ends(state, seat)
-    for resource in range(DESERT):
+    for resource in range(pieces.DESERT):
         novel |= board["hexes_yielding"][resource] if player["pips"][resource] == 0 else 0
     here, near, sites = sites_within(state, seat)
-    best, second, roads_to_best = 0.0, 0.0, NOTHING
+    best, second, roads_to_best = 0.0, 0.0, pieces.NOTHING
     while sites:
         site, sites = take_lowest(sites)
         roads = int(not has(here, site)) + int(not has(near, site))
         worth = (
             weights["site_base"] + board["pips"][site] + weights["site_novelty"] * overlap(VERTEX_HEXES[site], novel)
         )
-        worth += weights["site_port"] * (board["port_at"][site] != NOTHING)
+        worth += weights["site_port"] * (board["port_at"][site] != pieces.NOTHING)
         worth *= weights["site"][roads] * (weights["contested"] if has(rival_roads, site) else 1.0)
         second = max(second, min(best, worth))
         if worth > best:
             best, roads_to_best = worth, roads
     worth = best + weights["second_site"] * second
-    if count_bits(player["settlements"]) == MAX_SETTLEMENTS:
-        return weights["out_of_settlements"] * worth, NOTHING
+    if count_bits(player["settlements"]) == pieces.MAX_SETTLEMENTS:
+        return weights["out_of_settlements"] * worth, pieces.NOTHING
     return worth, roads_to_best
 
 
@@ -150,19 +133,24 @@ def _prospects(state: Record, seat: int, weights: Record) -> tuple[float, int]:
 def _hand(state: Record, seat: int, roads_to_site: int, weights: Record) -> float:
     """Cards count for themselves, and for how near they come to a build. A scarce card is a longer wait."""
     player, saving = state["seats"][seat], weights["saving"]
-    growing, roads = (ROAD, 0) if roads_to_site == NOTHING else (SETTLEMENT, roads_to_site)
+    growing, roads = (pieces.ROAD, 0) if roads_to_site == pieces.NOTHING else (pieces.SETTLEMENT, roads_to_site)
     for_city = for_card = for_growth = (0.0, 0.0)
-    for resource in range(RESOURCES):
+    for resource in range(pieces.RESOURCES):
         held, fetches = player["hand"][resource], EXCHANGE[player["rates"][resource]]
         wait = weights["wait"] + weights["scarce_wait"] * SCARCITY[player["pips"][resource]]
-        for_city = _count(for_city, held - COST[CITY, resource], wait, fetches)
-        for_card = _count(for_card, held - COST[CARD, resource], wait, fetches)
-        for_growth = _count(for_growth, held - COST[growing, resource] - roads * COST[ROAD, resource], wait, fetches)
-    city = saving[CITY] * _nearness(for_city, weights) if city_sites(state, seat) else 0.0
-    card = saving[CARD] * _nearness(for_card, weights) if state["deck_size"] else 0.0
+        for_city = _count(for_city, held - pieces.COST[pieces.CITY, resource], wait, fetches)
+        for_card = _count(for_card, held - pieces.COST[pieces.CARD, resource], wait, fetches)
+        for_growth = _count(
+            for_growth,
+            held - pieces.COST[growing, resource] - roads * pieces.COST[pieces.ROAD, resource],
+            wait,
+            fetches,
+        )
+    city = saving[pieces.CITY] * _nearness(for_city, weights) if city_sites(state, seat) else 0.0
+    card = saving[pieces.CARD] * _nearness(for_card, weights) if state["deck_size"] else 0.0
     growth = saving[growing] * _nearness(for_growth, weights)
     size = player["hand_size"]
-    each_card = weights["card"] - (weights["crowded"] if size > SAFE_HAND else 0.0)
+    each_card = weights["card"] - (weights["crowded"] if size > pieces.SAFE_HAND else 0.0)
     return city + card + growth + each_card * size
 
 
@@ -183,10 +171,10 @@ def _nearness(progress: Progress, weights: Record) -> float:
 def _progress_cards(player: Record, weights: Record) -> float:
     cards = player["cards"]
     return (
-        weights["knight"] * cards[KNIGHT]
-        + weights["road_building"] * cards[ROAD_BUILDING]
-        + weights["year_of_plenty"] * cards[YEAR_OF_PLENTY]
-        + weights["monopoly"] * cards[MONOPOLY]
+        weights["knight"] * cards[pieces.KNIGHT]
+        + weights["road_building"] * cards[pieces.ROAD_BUILDING]
+        + weights["year_of_plenty"] * cards[pieces.YEAR_OF_PLENTY]
+        + weights["monopoly"] * cards[pieces.MONOPOLY]
     )
 
 
@@ -196,16 +184,16 @@ def _road_race(state: Record, seat: int, top_road: int, weights: Record) -> floa
     length = int(player["road_length"])
     if state["road_holder"] == seat:
         return weights["road"] * length + weights["road_lead"] * min(length - top_road, SAFE_LEAD)
-    to_go = max(max(top_road + 1, SHORTEST_LONGEST_ROAD) - length, 1)
-    chase = weights["road_chase"] / to_go if player["roads"] + to_go <= MAX_ROADS else 0.0
+    to_go = max(max(top_road + 1, pieces.SHORTEST_LONGEST_ROAD) - length, 1)
+    chase = weights["road_chase"] / to_go if player["roads"] + to_go <= pieces.MAX_ROADS else 0.0
     return weights["road"] * length + chase
 
 
 @rule
 def _army_race(state: Record, seat: int, top_army: int, weights: Record) -> float:
     player = state["seats"][seat]
-    army, played = int(player["knights"] + player["cards"][KNIGHT]), weights["knight_played"] * player["knights"]
+    army, played = int(player["knights"] + player["cards"][pieces.KNIGHT]), weights["knight_played"] * player["knights"]
     if state["army_holder"] == seat:
         return played + weights["army_lead"] * min(army - top_army, SAFE_LEAD)
-    to_go = max(max(top_army + 1, SMALLEST_LARGEST_ARMY) - army, 0)
+    to_go = max(max(top_army + 1, pieces.SMALLEST_LARGEST_ARMY) - army, 0)
     return played + weights["army_chase"] / (1 + to_go)

@@ -2,34 +2,13 @@
 
 import numpy as np
 
+from hagglegym.envs.games.trading import geometry, pieces
 from hagglegym.envs.games.trading.actions import FIRST_ACTION, Move, action_for, bank_action
 from hagglegym.envs.games.trading.cards import can_play
 from hagglegym.envs.games.trading.dice import victims
-from hagglegym.envs.games.trading.geometry import (
-    ALL_HEXES,
-    ALL_VERTICES,
-    DEGREE,
-    HEX_CORNERS,
-    HEXES,
-    WAY_EDGE,
-    has,
-    only,
-    take_lowest,
-)
+from hagglegym.envs.games.trading.geometry import has, only, take_lowest
 from hagglegym.envs.games.trading.hands import can_afford
 from hagglegym.envs.games.trading.masks import free_road_starts
-from hagglegym.envs.games.trading.pieces import (
-    CARD,
-    CITY,
-    KNIGHT,
-    MONOPOLY,
-    NOBODY,
-    RESOURCES,
-    ROAD,
-    ROAD_BUILDING,
-    SETTLEMENT,
-    YEAR_OF_PLENTY,
-)
 from hagglegym.envs.games.trading.roads import road_starts
 from hagglegym.envs.games.trading.state import Phase, buildings, seat_at
 from hagglegym.envs.games.trading.towns import city_sites, settlement_sites
@@ -53,7 +32,11 @@ def list_moves(state: Record, config: Record, seat: int, opening: bool, laid: in
             _add_cards(state, moves)
     elif phase == Phase.ROLL:
         # Other cards lose nothing by waiting for the dice, and neither does a knight that frees no hex.
-        if opening and can_play(state, KNIGHT) and buildings(state, seat) & HEX_CORNERS[state["robber"]]:
+        if (
+            opening
+            and can_play(state, pieces.KNIGHT)
+            and buildings(state, seat) & geometry.HEX_CORNERS[state["robber"]]
+        ):
             _add(moves, action_for(Move.KNIGHT, 0))
     elif phase == Phase.ROBBER:
         _add_each(moves, Move.ROBBER, _robber_hexes(state, seat))
@@ -86,7 +69,7 @@ def _add_each(moves: Record, move: Move, details: int) -> None:
 
 @rule
 def _add_kinds(moves: Record, move: Move, cards: Array) -> None:
-    for resource in range(RESOURCES):
+    for resource in range(pieces.RESOURCES):
         if cards[resource] > 0:
             _add(moves, action_for(move, resource))
 
@@ -94,52 +77,52 @@ def _add_kinds(moves: Record, move: Move, cards: Array) -> None:
 @rule
 def _add_builds(state: Record, seat: int, laid: int, moves: Record) -> None:
     hand = state["seats"][seat]["hand"]
-    if can_afford(hand, CITY):
+    if can_afford(hand, pieces.CITY):
         _add_each(moves, Move.CITY, city_sites(state, seat))
-    if can_afford(hand, SETTLEMENT):
+    if can_afford(hand, pieces.SETTLEMENT):
         _add_each(moves, Move.SETTLEMENT, settlement_sites(state, seat))
-    if can_afford(hand, CARD) and state["deck_size"]:
+    if can_afford(hand, pieces.CARD) and state["deck_size"]:
         _add(moves, action_for(Move.BUY_CARD, 0))
-    if can_afford(hand, ROAD):
-        _add_roads(state, road_starts(state, seat) & (laid if laid else ALL_VERTICES), moves)
+    if can_afford(hand, pieces.ROAD):
+        _add_roads(state, road_starts(state, seat) & (laid if laid else geometry.ALL_VERTICES), moves)
 
 
 @rule
 def _add_roads(state: Record, starts: int, moves: Record) -> None:
     while starts:
         vertex, starts = take_lowest(starts)
-        for way in range(DEGREE[vertex]):
-            if state["road_owner"][WAY_EDGE[vertex, way]] == NOBODY:
-                _add(moves, action_for(Move.ROAD, WAY_EDGE[vertex, way]))
+        for way in range(geometry.DEGREE[vertex]):
+            if state["road_owner"][geometry.WAY_EDGE[vertex, way]] == pieces.NOBODY:
+                _add(moves, action_for(Move.ROAD, geometry.WAY_EDGE[vertex, way]))
 
 
 @rule
 def _add_bank_trades(state: Record, seat: int, moves: Record) -> None:
     player = state["seats"][seat]
-    for give in range(RESOURCES):
+    for give in range(pieces.RESOURCES):
         if player["hand"][give] >= player["rates"][give]:
-            for get in range(RESOURCES):
+            for get in range(pieces.RESOURCES):
                 if get != give and state["bank"][get] > 0:
                     _add(moves, bank_action(give, get))
 
 
 @rule
 def _add_cards(state: Record, moves: Record) -> None:
-    if can_play(state, KNIGHT):
+    if can_play(state, pieces.KNIGHT):
         _add(moves, action_for(Move.KNIGHT, 0))
-    if can_play(state, ROAD_BUILDING):
+    if can_play(state, pieces.ROAD_BUILDING):
         _add(moves, action_for(Move.ROAD_BUILDING, 0))
-    if can_play(state, YEAR_OF_PLENTY):
+    if can_play(state, pieces.YEAR_OF_PLENTY):
         _add(moves, action_for(Move.YEAR_OF_PLENTY, 0))
-    if can_play(state, MONOPOLY):
-        _add_each(moves, Move.MONOPOLY, only(RESOURCES) - 1)
+    if can_play(state, pieces.MONOPOLY):
+        _add_each(moves, Move.MONOPOLY, only(pieces.RESOURCES) - 1)
 
 
 @rule
 def _robber_hexes(state: Record, seat: int) -> int:
     """Those where only rivals have built, if there are any."""
-    allowed, own, hexes = ALL_HEXES & ~only(state["robber"]), buildings(state, seat), 0
-    for place in range(HEXES):
-        if HEX_CORNERS[place] & state["occupied"] and not HEX_CORNERS[place] & own:
+    allowed, own, hexes = geometry.ALL_HEXES & ~only(state["robber"]), buildings(state, seat), 0
+    for place in range(geometry.HEXES):
+        if geometry.HEX_CORNERS[place] & state["occupied"] and not geometry.HEX_CORNERS[place] & own:
             hexes |= only(place)
     return hexes & allowed if hexes & allowed else allowed

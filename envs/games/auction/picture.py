@@ -3,34 +3,9 @@
 from collections.abc import Sequence
 
 from hagglegym.envs.drawing import (
-    FAINT,
-    GAP,
-    GOLD,
-    INK,
-    MARGIN,
-    MUTED,
-    SIDE,
-    STAGE,
-    WASH,
-    WHITE,
-    Group,
-    Line,
-    Menu,
-    Panel,
-    Picture,
-    Remark,
-    Scene,
-    Section,
-    Step,
-    amount_form,
-    box,
-    clipped,
-    line,
-    seat_colour,
-    text,
-    titled,
-    wrapped,
-)
+    FAINT, GAP, GOLD, INK, MARGIN, MUTED, SIDE, STAGE, WASH, WHITE, Group, Line, Menu, Panel, Picture, Remark, Scene,
+    Section, Step, amount_form, box, clipped, line, seat_colour, text, titled, wrapped,
+)  # fmt: skip
 
 RULES = {
     "first_price": "Each bidder knows its own value. The highest bid wins, and pays what it bid.",

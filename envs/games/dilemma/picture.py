@@ -6,36 +6,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from hagglegym.envs.drawing import (
-    BAD,
-    GOLD,
-    GOOD,
-    INK,
-    MARGIN,
-    MUTED,
-    SIDE,
-    STAGE,
-    WASH,
-    WHITE,
-    Group,
-    Menu,
-    Panel,
-    Picture,
-    Remark,
-    Scene,
-    Series,
-    Shape,
-    Step,
-    bolt,
-    box,
-    chart,
-    clipped,
-    disc,
-    growing_span,
-    line,
-    placed,
-    text,
-    titled,
-)
+    BAD, GOLD, GOOD, INK, MARGIN, MUTED, SIDE, STAGE, WASH, WHITE, Group, Menu, Panel, Picture, Remark, Scene, Series,
+    Shape, Step, bolt, box, chart, clipped, disc, growing_span, line, placed, text, titled,
+)  # fmt: skip
 from hagglegym.envs.games.dilemma.rules import ACTIONS, SHARE, SNATCH, past_move
 
 SHOWN_ROUNDS = 10

@@ -6,33 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hagglegym.envs.drawing import (
-    INK,
-    MARGIN,
-    MUTED,
-    SIDE,
-    STAGE,
-    WHITE,
-    Button,
-    Group,
-    Line,
-    Menu,
-    Panel,
-    Picture,
-    Remark,
-    Scene,
-    Section,
-    Series,
-    Shape,
-    Step,
-    box,
-    chart,
-    clipped,
-    disc,
-    line,
-    meter,
-    text,
-    titled,
-)
+    INK, MARGIN, MUTED, SIDE, STAGE, WHITE, Button, Group, Line, Menu, Panel, Picture, Remark, Scene, Section, Series,
+    Shape, Step, box, chart, clipped, disc, line, meter, text, titled,
+)  # fmt: skip
 from hagglegym.envs.games.farm import art
 from hagglegym.envs.games.farm import text as words
 from hagglegym.envs.games.farm.bots import upkeep

@@ -9,41 +9,10 @@ from typing import Any
 import numpy as np
 
 from hagglegym.envs.drawing import (
-    BAD,
-    GOLD,
-    GOOD,
-    INK,
-    MARGIN,
-    MUTED,
-    SIDE,
-    STAGE,
-    WASH,
-    WHITE,
-    Button,
-    Group,
-    Line,
-    Menu,
-    Panel,
-    Picture,
-    Point,
-    Remark,
-    Scene,
-    Section,
-    Series,
-    Shape,
-    Step,
-    bolt,
-    box,
-    chart,
-    clipped,
-    disc,
-    line,
-    meter,
-    seat_colour,
-    text,
-    titled,
-    token,
-)
+    BAD, GOLD, GOOD, INK, MARGIN, MUTED, SIDE, STAGE, WASH, WHITE, Button, Group, Line, Menu, Panel, Picture, Point,
+    Remark, Scene, Section, Series, Shape, Step, bolt, box, chart, clipped, disc, line, meter, seat_colour, text,
+    titled, token,
+)  # fmt: skip
 from hagglegym.envs.games.market.floor import BLOCK_HEIGHT, BLOCK_WIDTH, drive_towards
 from hagglegym.envs.games.market.pricing import cost
 from hagglegym.envs.games.market.state import CHARGE, FIRST_BID, NOBODY, OPEN, Activity, read_bid

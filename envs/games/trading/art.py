@@ -6,24 +6,9 @@ import math
 import numpy as np
 
 from hagglegym.envs.drawing import (
-    BAD,
-    GOLD,
-    INK,
-    STAGE,
-    WHITE,
-    Group,
-    Point,
-    Shape,
-    box,
-    disc,
-    line,
-    placed,
-    polygon,
-    regular,
-    seat_colour,
-    text,
+    BAD, GOLD, INK, STAGE, WHITE, Group, Point, Shape, box, disc, line, placed, polygon, regular, seat_colour, text,
     token,
-)
+)  # fmt: skip
 from hagglegym.envs.games.trading.board import PORT_NAMES
 from hagglegym.envs.games.trading.geometry import EDGE_VERTICES, HEX_AT, PORT_VERTICES, VERTEX_AT, Hex
 from hagglegym.envs.games.trading.pieces import (

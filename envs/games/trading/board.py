@@ -4,15 +4,8 @@ import re
 
 import numpy as np
 
-from hagglegym.envs.games.trading.geometry import (
-    HEX_NEIGHBOURS,
-    HEX_VERTICES,
-    HEXES,
-    PORT_VERTICES,
-    PORTS,
-    VERTICES,
-    only,
-)
+from hagglegym.envs.games.trading import geometry
+from hagglegym.envs.games.trading.geometry import only
 from hagglegym.envs.games.trading.pieces import DESERT, NOTHING, PIPS, PORT_KINDS, RESOURCE_NAMES, TERRAIN, TOKENS
 from hagglegym.envs.kit import Array, Record, rule, shuffle
 
@@ -26,14 +19,14 @@ _TOKENS_AND_BLANK = np.append(TOKENS, 0)
 def read_board(text: str) -> dict[str, Array]:
     """The `terrain`, `number` and `ports` that the `board` setting spells out."""
     words = text.replace(",", " ").split()
-    if len(words) != HEXES + PORTS:
-        raise ValueError(f"should be {HEXES} hexes and then {PORTS} ports, not {len(words)} words")
-    hexes = [_read_hex(word) for word in words[:HEXES]]
-    for word in words[HEXES:]:
+    if len(words) != geometry.HEXES + geometry.PORTS:
+        raise ValueError(f"should be {geometry.HEXES} hexes and then {geometry.PORTS} ports, not {len(words)} words")
+    hexes = [_read_hex(word) for word in words[: geometry.HEXES]]
+    for word in words[geometry.HEXES :]:
         if word not in PORT_NAMES:
             raise ValueError(f"has the port {word!r}, which is none of {', '.join(PORT_NAMES)}")
     terrain, number = np.array(hexes).T
-    ports = np.array([PORT_NAMES.index(word) for word in words[HEXES:]])
+    ports = np.array([PORT_NAMES.index(word) for word in words[geometry.HEXES :]])
     for name, given, boxed in ("hexes", terrain, TERRAIN), ("numbers", number, _TOKENS_AND_BLANK):
         if sorted(given) != sorted(boxed):
             raise ValueError(f"should have the standard set of {name}, in any order")
@@ -55,9 +48,9 @@ STANDARD_SET = {"terrain": TERRAIN, "number": _TOKENS_AND_BLANK, "ports": PORT_K
 @rule
 def lay_board(board: Record, config: Record, luck: Record) -> None:
     """Fill a cleared board."""
-    for place in range(HEXES):
+    for place in range(geometry.HEXES):
         board["terrain"][place], board["number"][place] = config["terrain"][place], config["number"][place]
-    for port in range(PORTS):
+    for port in range(geometry.PORTS):
         board["ports"][port] = config["ports"][port]
     if config["shuffled"]:
         _shuffle_board(board, luck)
@@ -73,7 +66,7 @@ def _shuffle_board(board: Record, luck: Record) -> None:
         shuffle(luck, number)
     shuffle(luck, terrain)
     desert = blank = 0
-    for place in range(HEXES):
+    for place in range(geometry.HEXES):
         desert = place if terrain[place] == DESERT else desert
         blank = place if number[place] == 0 else blank
     terrain[desert], terrain[blank] = terrain[blank], terrain[desert]
@@ -82,21 +75,21 @@ def _shuffle_board(board: Record, luck: Record) -> None:
 @rule
 def _richest_touch(number: Array) -> bool:
     richest = around = 0
-    for place in range(HEXES):
+    for place in range(geometry.HEXES):
         if PIPS[number[place]] == RICHEST:
-            richest, around = richest | only(place), around | HEX_NEIGHBOURS[place]
+            richest, around = richest | only(place), around | geometry.HEX_NEIGHBOURS[place]
     return richest & around != 0
 
 
 @rule
 def _index_board(board: Record) -> None:
-    for place in range(HEXES):
+    for place in range(geometry.HEXES):
         board["hexes_numbered"][board["number"][place]] |= only(place)
         board["hexes_yielding"][board["terrain"][place]] |= only(place)
-        for vertex in HEX_VERTICES[place]:
+        for vertex in geometry.HEX_VERTICES[place]:
             board["pips"][vertex] += PIPS[board["number"][place]]
-    for vertex in range(VERTICES):
+    for vertex in range(geometry.VERTICES):
         board["port_at"][vertex] = NOTHING
-    for port in range(PORTS):
-        for vertex in PORT_VERTICES[port]:
+    for port in range(geometry.PORTS):
+        for vertex in geometry.PORT_VERTICES[port]:
             board["port_at"][vertex] = board["ports"][port]

@@ -1,17 +1,7 @@
 """Development cards. All of these act for the seat on turn."""
 
+from hagglegym.envs.games.trading import pieces
 from hagglegym.envs.games.trading.hands import gain, lose, pay, take_from_bank
-from hagglegym.envs.games.trading.pieces import (
-    CARD,
-    KNIGHT,
-    MAX_PLAYERS,
-    MONOPOLY,
-    NOBODY,
-    RESOURCES,
-    ROAD_BUILDING,
-    SMALLEST_LARGEST_ARMY,
-    YEAR_OF_PLENTY,
-)
 from hagglegym.envs.games.trading.roads import road_starts
 from hagglegym.envs.games.trading.state import Phase, resume_turn
 from hagglegym.envs.kit import Record, rule
@@ -22,7 +12,7 @@ FREE_ROADS = FREE_CARDS = 2
 @rule
 def buy_card(state: Record, card: int) -> None:
     player = state["seats"][state["turn"]]
-    pay(state, state["turn"], CARD)
+    pay(state, state["turn"], pieces.CARD)
     state["deck"][card] -= 1
     state["deck_size"] -= 1
     state["fresh"][card] += 1
@@ -46,10 +36,10 @@ def _show_card(state: Record, card: int) -> None:
 
 @rule
 def play_knight(state: Record) -> None:
-    _show_card(state, KNIGHT)
+    _show_card(state, pieces.KNIGHT)
     player, holder = state["seats"][state["turn"]], state["army_holder"]
     player["knights"] += 1
-    to_beat = SMALLEST_LARGEST_ARMY - 1 if holder == NOBODY else state["seats"][holder]["knights"]
+    to_beat = pieces.SMALLEST_LARGEST_ARMY - 1 if holder == pieces.NOBODY else state["seats"][holder]["knights"]
     if player["knights"] > to_beat:
         state["army_holder"] = state["turn"]
     state["phase"] = Phase.ROBBER
@@ -57,10 +47,10 @@ def play_knight(state: Record) -> None:
 
 @rule
 def play_monopoly(state: Record, resource: int) -> None:
-    _show_card(state, MONOPOLY)
+    _show_card(state, pieces.MONOPOLY)
     # The seat's own cards pass through the sum too: with the bank's pile in view, the table can now count them.
     haul = 0
-    for seat in range(MAX_PLAYERS):
+    for seat in range(pieces.MAX_PLAYERS):
         held = int(state["seats"][seat]["hand"][resource])
         lose(state["seats"][seat], resource, held)
         haul += held
@@ -69,7 +59,7 @@ def play_monopoly(state: Record, resource: int) -> None:
 
 @rule
 def play_road_building(state: Record) -> None:
-    _show_card(state, ROAD_BUILDING)
+    _show_card(state, pieces.ROAD_BUILDING)
     allow_free_roads(state, FREE_ROADS)
 
 
@@ -80,9 +70,9 @@ def allow_free_roads(state: Record, count: int) -> None:
 
 @rule
 def play_year_of_plenty(state: Record) -> None:
-    _show_card(state, YEAR_OF_PLENTY)
+    _show_card(state, pieces.YEAR_OF_PLENTY)
     in_bank = 0
-    for resource in range(RESOURCES):
+    for resource in range(pieces.RESOURCES):
         in_bank += state["bank"][resource]
     _go_on_while(state, Phase.PLENTY, min(FREE_CARDS, in_bank))
 

@@ -1,31 +1,19 @@
 """Who must move, what they may do, and what they do by default."""
 
+from hagglegym.envs.games.trading import pieces
 from hagglegym.envs.games.trading.actions import Move, Reason, Refusal, action_for, bank_action
 from hagglegym.envs.games.trading.bargaining import can_close, terms_asked
 from hagglegym.envs.games.trading.cards import can_play
 from hagglegym.envs.games.trading.dice import victims
 from hagglegym.envs.games.trading.geometry import ALL_HEXES, DEGREE, WAY_EDGE, has, only, take_lowest
 from hagglegym.envs.games.trading.hands import can_afford
-from hagglegym.envs.games.trading.pieces import (
-    CARD,
-    CITY,
-    KNIGHT,
-    MONOPOLY,
-    NOBODY,
-    NOTHING,
-    RESOURCES,
-    ROAD,
-    ROAD_BUILDING,
-    SETTLEMENT,
-    YEAR_OF_PLENTY,
-)
 from hagglegym.envs.games.trading.roads import free_edge_at, road_starts
 from hagglegym.envs.games.trading.state import Phase, place_of, seat_at
 from hagglegym.envs.games.trading.terms import GIVE_TALLY, TERMS, can_give, tally
 from hagglegym.envs.games.trading.towns import city_sites, settlement_sites
 from hagglegym.envs.kit import Array, Record, inlined_rule, lowest_bit, rule
 
-ALL_RESOURCES, ALL_REASONS, ALL_REFUSALS = ((1 << count) - 1 for count in (RESOURCES, len(Reason), len(Refusal)))
+ALL_RESOURCES, ALL_REASONS, ALL_REFUSALS = ((1 << count) - 1 for count in (pieces.RESOURCES, len(Reason), len(Refusal)))
 
 
 @rule
@@ -50,7 +38,7 @@ def legal(state: Record, config: Record, seat: int, mask: Array) -> None:
         _allow_cards(state, mask)
         _allow_builds(state, seat, mask)
         _allow_bank_trades(state, seat, mask)
-        if config["offers"] and state["seats"][seat]["request"] == NOTHING:
+        if config["offers"] and state["seats"][seat]["request"] == pieces.NOTHING:
             _allow(mask, Move.REQUEST, ALL_RESOURCES)
         if state["offers_made"] < config["offers"]:
             _allow_terms(hand, mask)
@@ -130,7 +118,7 @@ def free_road_starts(state: Record) -> int:
 @rule
 def _kinds_in(cards: Array) -> int:
     kinds = 0
-    for resource in range(RESOURCES):
+    for resource in range(pieces.RESOURCES):
         kinds |= int(cards[resource] > 0) << resource
     return kinds
 
@@ -153,22 +141,22 @@ def _allow(mask: Array, move: Move, details: int) -> None:
 
 @inlined_rule
 def _allow_cards(state: Record, mask: Array) -> None:
-    mask[action_for(Move.KNIGHT, 0)] = can_play(state, KNIGHT)
-    mask[action_for(Move.ROAD_BUILDING, 0)] = can_play(state, ROAD_BUILDING)
-    mask[action_for(Move.YEAR_OF_PLENTY, 0)] = can_play(state, YEAR_OF_PLENTY)
-    if can_play(state, MONOPOLY):
+    mask[action_for(Move.KNIGHT, 0)] = can_play(state, pieces.KNIGHT)
+    mask[action_for(Move.ROAD_BUILDING, 0)] = can_play(state, pieces.ROAD_BUILDING)
+    mask[action_for(Move.YEAR_OF_PLENTY, 0)] = can_play(state, pieces.YEAR_OF_PLENTY)
+    if can_play(state, pieces.MONOPOLY):
         _allow(mask, Move.MONOPOLY, ALL_RESOURCES)
 
 
 @inlined_rule
 def _allow_builds(state: Record, seat: int, mask: Array) -> None:
     hand = state["seats"][seat]["hand"]
-    mask[action_for(Move.BUY_CARD, 0)] = can_afford(hand, CARD) & (state["deck_size"] > 0)
-    if can_afford(hand, ROAD):
+    mask[action_for(Move.BUY_CARD, 0)] = can_afford(hand, pieces.CARD) & (state["deck_size"] > 0)
+    if can_afford(hand, pieces.ROAD):
         _allow_roads(state, road_starts(state, seat), mask)
-    if can_afford(hand, SETTLEMENT):
+    if can_afford(hand, pieces.SETTLEMENT):
         _allow(mask, Move.SETTLEMENT, settlement_sites(state, seat))
-    if can_afford(hand, CITY):
+    if can_afford(hand, pieces.CITY):
         _allow(mask, Move.CITY, city_sites(state, seat))
 
 
@@ -178,17 +166,17 @@ def _allow_roads(state: Record, starts: int, mask: Array) -> None:
         vertex, starts = take_lowest(starts)
         for way in range(DEGREE[vertex]):
             edge = WAY_EDGE[vertex, way]
-            mask[action_for(Move.ROAD, edge)] = state["road_owner"][edge] == NOBODY
+            mask[action_for(Move.ROAD, edge)] = state["road_owner"][edge] == pieces.NOBODY
 
 
 @inlined_rule
 def _allow_bank_trades(state: Record, seat: int, mask: Array) -> None:
     player, plentiful = state["seats"][seat], 0
-    for resource in range(RESOURCES):
+    for resource in range(pieces.RESOURCES):
         plentiful |= int(player["hand"][resource] >= player["rates"][resource]) << resource
     while plentiful:
         give, plentiful = take_lowest(plentiful)
-        for get in range(RESOURCES):
+        for get in range(pieces.RESOURCES):
             if get != give:
                 mask[bank_action(give, get)] = state["bank"][get] > 0
 

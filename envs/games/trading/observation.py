@@ -1,39 +1,25 @@
 """What a seat sees. Wherever seats are listed, the observer comes first and the others follow in order of play."""
 
+from hagglegym.envs.games.trading import pieces
 from hagglegym.envs.games.trading.actions import Reason, Refusal
 from hagglegym.envs.games.trading.bargaining import terms_with
 from hagglegym.envs.games.trading.geometry import EDGES, HEXES, PORTS, VERTICES, has, take_lowest
-from hagglegym.envs.games.trading.pieces import (
-    BANK_RATE,
-    CARDS,
-    DECK,
-    DESERT,
-    MAX_CITIES,
-    MAX_PLAYERS,
-    MAX_ROADS,
-    MAX_SETTLEMENTS,
-    NOBODY,
-    NOTHING,
-    PILE,
-    PIPS,
-    RESOURCES,
-)
 from hagglegym.envs.games.trading.state import Answer, Phase, place_of, points, public_points, seat_at
 from hagglegym.envs.games.trading.terms import GET, GIVE, MOST_CARDS
 from hagglegym.envs.kit import Feature, Features, Record, count_bits, rule
 
 CARD_UNIT, COUNT_UNIT = 4, 10
 HEX_PIPS, VERTEX_PIPS = 5, 15
-DECK_SIZE = int(DECK.sum())
+DECK_SIZE = int(pieces.DECK.sum())
 SETTLED, CITY_BUILT = 0.5, 1.0
-MOST_HELD, HIGH = PILE / CARD_UNIT, 20.0
+MOST_HELD, HIGH = pieces.PILE / CARD_UNIT, 20.0
 
 
 def _one_of(kinds: type[Phase | Reason | Refusal | Answer], first: int = 0) -> str:
     return "one of: " + ", ".join(kind.name.lower() for kind in kinds if kind >= first)
 
 
-_EACH_RESOURCE, _EACH_CARD, _EACH_SEAT = (RESOURCES,), (CARDS,), (MAX_PLAYERS,)
+_EACH_RESOURCE, _EACH_CARD, _EACH_SEAT = (pieces.RESOURCES,), (pieces.CARDS,), (pieces.MAX_PLAYERS,)
 
 FEATURES = Features(
     Feature("phase", _one_of(Phase), shape=(len(Phase),)),
@@ -104,8 +90,8 @@ FEATURES = Features(
             Feature("open", "its hexes' pips / 15, while the distance rule allows a settlement"),
         ),
     ),
-    Feature("roads", "1 for the seat with a road on each edge", shape=(EDGES, MAX_PLAYERS)),
-    Feature("ports", "1 for each port's kind: a resource, or any", shape=(PORTS, RESOURCES + 1)),
+    Feature("roads", "1 for the seat with a road on each edge", shape=(EDGES, pieces.MAX_PLAYERS)),
+    Feature("ports", "1 for each port's kind: a resource, or any", shape=(PORTS, pieces.RESOURCES + 1)),
 )
 
 
@@ -120,14 +106,14 @@ def observe(state: Record, config: Record, seat: int, observation: Record) -> No
     observation["offers_left"] = (config["offers"] - state["offers_made"]) / max(config["offers"], 1)
     observation["points"] = points(state, seat) / config["points"]
     observation["deck"] = state["deck_size"] / DECK_SIZE
-    for card in range(CARDS):
+    for card in range(pieces.CARDS):
         observation["cards"][card] = player["cards"][card] / CARD_UNIT
         observation["fresh"][card] = state["fresh"][card] / CARD_UNIT if state["turn"] == seat else 0.0
-        observation["played"][card] = state["played"][card] / DECK[card]
-    for resource in range(RESOURCES):
+        observation["played"][card] = state["played"][card] / pieces.DECK[card]
+    for resource in range(pieces.RESOURCES):
         observation["hand"][resource] = player["hand"][resource] / CARD_UNIT
-        observation["bank"][resource] = state["bank"][resource] / PILE
-        if offer["terms"] != NOTHING:
+        observation["bank"][resource] = state["bank"][resource] / pieces.PILE
+        if offer["terms"] != pieces.NOTHING:
             observation["offer_gives"][resource] = GIVE[offer["terms"], resource] / MOST_CARDS
             observation["offer_gets"][resource] = GET[offer["terms"], resource] / MOST_CARDS
     if offer["reason"] != Reason.NONE:
@@ -150,16 +136,16 @@ def _observe_seat(state: Record, config: Record, seat: int, observation: Record)
     observation["owes"] = player["owes"] / COUNT_UNIT
     observation["cards"] = player["card_count"] / CARD_UNIT
     observation["knights"] = player["knights"] / CARD_UNIT
-    observation["road_length"] = player["road_length"] / MAX_ROADS
+    observation["road_length"] = player["road_length"] / pieces.MAX_ROADS
     observation["longest_road"] = state["road_holder"] == seat
     observation["largest_army"] = state["army_holder"] == seat
-    observation["roads"] = player["roads"] / MAX_ROADS
-    observation["settlements"] = count_bits(player["settlements"]) / MAX_SETTLEMENTS
-    observation["cities"] = count_bits(player["cities"]) / MAX_CITIES
-    for resource in range(RESOURCES):
+    observation["roads"] = player["roads"] / pieces.MAX_ROADS
+    observation["settlements"] = count_bits(player["settlements"]) / pieces.MAX_SETTLEMENTS
+    observation["cities"] = count_bits(player["cities"]) / pieces.MAX_CITIES
+    for resource in range(pieces.RESOURCES):
         observation["known"][resource] = player["known"][resource] / CARD_UNIT
         observation["production"][resource] = player["pips"][resource] / COUNT_UNIT
-        observation["discount"][resource] = (BANK_RATE - player["rates"][resource]) / 2
+        observation["discount"][resource] = (pieces.BANK_RATE - player["rates"][resource]) / 2
 
 
 @rule
@@ -167,14 +153,14 @@ def _observe_talk(state: Record, seat: int, observation: Record) -> None:
     player, terms = state["seats"][seat], terms_with(state, seat)
     observation["asked"] = has(state["offer"]["recipients"], seat)
     observation["partner"] = state["offer"]["partner"] == seat
-    if player["request"] != NOTHING:
+    if player["request"] != pieces.NOTHING:
         observation["request"][player["request"]] = 1.0
     if player["answer"] != Answer.NONE:
         observation["answer"][player["answer"] - 1] = 1.0
     if player["refusal"] != Refusal.NONE:
         observation["refusal"][player["refusal"] - 1] = 1.0
-    if terms != NOTHING:
-        for resource in range(RESOURCES):
+    if terms != pieces.NOTHING:
+        for resource in range(pieces.RESOURCES):
             observation["deal"][resource] = (GIVE[terms, resource] - GET[terms, resource]) / MOST_CARDS
 
 
@@ -190,15 +176,17 @@ def _observe_buildings(player: Record, place: int, observation: Record) -> None:
 def _observe_board(state: Record, config: Record, seat: int, observation: Record) -> None:
     board, sites = state["board"], state["open_sites"]
     for place in range(HEXES):
-        if board["terrain"][place] != DESERT:
-            observation["hexes"][place]["pips"][board["terrain"][place]] = PIPS[board["number"][place]] / HEX_PIPS
+        if board["terrain"][place] != pieces.DESERT:
+            observation["hexes"][place]["pips"][board["terrain"][place]] = (
+                pieces.PIPS[board["number"][place]] / HEX_PIPS
+            )
     observation["hexes"][state["robber"]]["robber"] = 1.0
     while sites:
         vertex, sites = take_lowest(sites)
         observation["vertices"][vertex]["open"] = board["pips"][vertex] / VERTEX_PIPS
     for edge in range(EDGES):
         owner = int(state["road_owner"][edge])
-        if owner != NOBODY:
+        if owner != pieces.NOBODY:
             observation["roads"][edge, place_of(config, seat, owner)] = 1.0
     for port in range(PORTS):
         observation["ports"][port, board["ports"][port]] = 1.0

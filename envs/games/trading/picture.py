@@ -7,31 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hagglegym.envs.drawing import (
-    GAP,
-    GOLD,
-    INK,
-    MARGIN,
-    MUTED,
-    SIDE,
-    STAGE,
-    WASH,
-    WHITE,
-    Group,
-    Menu,
-    Panel,
-    Picture,
-    Remark,
-    Scene,
-    Shape,
-    Step,
-    badge,
-    box,
-    clipped,
-    seat_colour,
-    text,
-    titled,
-    wrapped,
-)
+    GAP, GOLD, INK, MARGIN, MUTED, SIDE, STAGE, WASH, WHITE, Group, Menu, Panel, Picture, Remark, Scene, Shape, Step,
+    badge, box, clipped, seat_colour, text, titled, wrapped,
+)  # fmt: skip
 from hagglegym.envs.games.trading import art, words
 from hagglegym.envs.games.trading.actions import DETAIL_OF, MOVE_OF, Move
 from hagglegym.envs.games.trading.geometry import VERTICES, has

@@ -1,16 +1,7 @@
 """Roads, and the award for the longest."""
 
-from hagglegym.envs.games.trading.geometry import (
-    DEGREE,
-    EDGE_ENDS,
-    EDGE_VERTICES,
-    WAY_BACK,
-    WAY_EDGE,
-    WAY_TO,
-    has,
-    only,
-    take_lowest,
-)
+from hagglegym.envs.games.trading import geometry
+from hagglegym.envs.games.trading.geometry import has, only, take_lowest
 from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, MAX_ROADS, NOBODY, SHORTEST_LONGEST_ROAD
 from hagglegym.envs.games.trading.state import buildings
 from hagglegym.envs.kit import Record, rule
@@ -34,9 +25,9 @@ def road_starts(state: Record, seat: int) -> int:
 @rule
 def free_edge_at(state: Record, vertex: int) -> int:
     """The first edge without a road, or -1."""
-    for way in range(DEGREE[vertex]):
-        if state["road_owner"][WAY_EDGE[vertex, way]] == NOBODY:
-            return WAY_EDGE[vertex, way]
+    for way in range(geometry.DEGREE[vertex]):
+        if state["road_owner"][geometry.WAY_EDGE[vertex, way]] == NOBODY:
+            return geometry.WAY_EDGE[vertex, way]
     return -1
 
 
@@ -44,13 +35,13 @@ def free_edge_at(state: Record, vertex: int) -> int:
 def place_road(state: Record, seat: int, edge: int) -> None:
     """Without paying."""
     player = state["seats"][seat]
-    new_ends = EDGE_ENDS[edge] & ~player["network"]
+    new_ends = geometry.EDGE_ENDS[edge] & ~player["network"]
     state["road_owner"][edge], state["road_piece"][edge] = seat, player["roads"]
     player["roads"] += 1
-    player["network"] |= EDGE_ENDS[edge]
+    player["network"] |= geometry.EDGE_ENDS[edge]
     for end in range(2):
-        if free_edge_at(state, EDGE_VERTICES[edge, end]) < 0:
-            state["loose_ends"] &= ~only(EDGE_VERTICES[edge, end])
+        if free_edge_at(state, geometry.EDGE_VERTICES[edge, end]) < 0:
+            state["loose_ends"] &= ~only(geometry.EDGE_VERTICES[edge, end])
     # A run over a road that leads somewhere new must end there, so one walk from that end finds it.
     length = longest_run(state, seat, new_ends if new_ends else player["network"])
     if length > player["road_length"]:
@@ -91,19 +82,19 @@ def longest_run(state: Record, seat: int, starts: int) -> int:
         vertex, starts = take_lowest(starts)
         way = length = used = trail = 0  # the trail is a stack of the ways back
         while True:
-            if way < DEGREE[vertex] and (length == 0 or not has(blocked, vertex)):
-                edge = WAY_EDGE[vertex, way]
+            if way < geometry.DEGREE[vertex] and (length == 0 or not has(blocked, vertex)):
+                edge = geometry.WAY_EDGE[vertex, way]
                 if state["road_owner"][edge] == seat and not has(used, int(state["road_piece"][edge])):
                     used |= 1 << int(state["road_piece"][edge])
-                    trail = trail << WAY_BITS | WAY_BACK[vertex, way]
-                    vertex, way, length = WAY_TO[vertex, way], 0, length + 1
+                    trail = trail << WAY_BITS | geometry.WAY_BACK[vertex, way]
+                    vertex, way, length = geometry.WAY_TO[vertex, way], 0, length + 1
                     longest = max(longest, length)
                 else:
                     way += 1
             elif length > 0:
                 back, trail = trail & LAST_WAY, trail >> WAY_BITS
-                used ^= 1 << int(state["road_piece"][WAY_EDGE[vertex, back]])
-                vertex, way, length = WAY_TO[vertex, back], WAY_BACK[vertex, back] + 1, length - 1
+                used ^= 1 << int(state["road_piece"][geometry.WAY_EDGE[vertex, back]])
+                vertex, way, length = geometry.WAY_TO[vertex, back], geometry.WAY_BACK[vertex, back] + 1, length - 1
             else:
                 break
     return longest

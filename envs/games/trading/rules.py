@@ -2,26 +2,12 @@
 
 import numpy as np
 
-from hagglegym.envs.games.trading import bargaining, cards, dice
+from hagglegym.envs.games.trading import bargaining, cards, dice, pieces
 from hagglegym.envs.games.trading.actions import BANK_GET, BANK_GIVE, DETAIL_OF, MOVE_OF, Move
 from hagglegym.envs.games.trading.board import lay_board
 from hagglegym.envs.games.trading.geometry import ALL_VERTICES, EDGES, has, take_lowest
 from hagglegym.envs.games.trading.hands import pay, steal, take_from_bank, trade_with_bank
 from hagglegym.envs.games.trading.luck import draw_outcome
-from hagglegym.envs.games.trading.pieces import (
-    BANK_RATE,
-    CARDS,
-    CITY,
-    DECK,
-    DESERT,
-    MAX_PLAYERS,
-    NOBODY,
-    NOTHING,
-    PILE,
-    RESOURCES,
-    ROAD,
-    SETTLEMENT,
-)
 from hagglegym.envs.games.trading.roads import place_road
 from hagglegym.envs.games.trading.state import Luck, Phase, points, resume_turn, seat_at
 from hagglegym.envs.games.trading.towns import place_city, place_settlement, producing_hexes
@@ -36,21 +22,21 @@ def reset(state: Record, config: Record, key: np.uint64) -> None:
     open_luck(state, key)
     open_stream(state["scratch"], key, Luck.BOARD.value)
     lay_board(state["board"], config, state["scratch"])
-    state["robber"] = lowest_bit(state["board"]["hexes_yielding"][DESERT])
+    state["robber"] = lowest_bit(state["board"]["hexes_yielding"][pieces.DESERT])
     state["open_sites"] = state["loose_ends"] = ALL_VERTICES
-    state["road_holder"] = state["army_holder"] = state["winner"] = NOBODY
-    state["forced"] = NOTHING
+    state["road_holder"] = state["army_holder"] = state["winner"] = pieces.NOBODY
+    state["forced"] = pieces.NOTHING
     for edge in range(EDGES):
-        state["road_owner"][edge] = NOBODY
-    for card in range(CARDS):
-        state["deck"][card] = DECK[card]
-        state["deck_size"] += DECK[card]
-    for seat in range(MAX_PLAYERS):
-        state["seats"][seat]["request"] = NOTHING
-        for resource in range(RESOURCES):
-            state["seats"][seat]["rates"][resource] = BANK_RATE
-    for resource in range(RESOURCES):
-        state["bank"][resource] = PILE
+        state["road_owner"][edge] = pieces.NOBODY
+    for card in range(pieces.CARDS):
+        state["deck"][card] = pieces.DECK[card]
+        state["deck_size"] += pieces.DECK[card]
+    for seat in range(pieces.MAX_PLAYERS):
+        state["seats"][seat]["request"] = pieces.NOTHING
+        for resource in range(pieces.RESOURCES):
+            state["seats"][seat]["rates"][resource] = pieces.BANK_RATE
+    for resource in range(pieces.RESOURCES):
+        state["bank"][resource] = pieces.PILE
     bargaining.clear_talk(state)
 
 
@@ -64,15 +50,15 @@ def open_luck(state: Record, key: np.uint64) -> None:
 @inlined_rule
 def step(state: Record, config: Record, actions: Array, rewards: Array) -> Status:
     if state["phase"] == Phase.ANSWER:
-        for seat in range(MAX_PLAYERS):
+        for seat in range(pieces.MAX_PLAYERS):
             if has(state["offer"]["recipients"], seat):
                 bargaining.record_answer(state, seat, actions[seat])
         state["phase"] = Phase.CLOSE
         return Status.PLAYING
     action = actions[state["discarder"] if state["phase"] == Phase.DISCARD else state["turn"]]
     outcome = draw_outcome(state, config, action)
-    if state["forced"] != NOTHING:
-        outcome, state["forced"] = state["forced"], NOTHING
+    if state["forced"] != pieces.NOTHING:
+        outcome, state["forced"] = state["forced"], pieces.NOTHING
     if config["shaped"]:
         _add_standing(state, config, rewards, -1.0)
     apply_move(state, config, action, outcome)
@@ -93,7 +79,7 @@ def step(state: Record, config: Record, actions: Array, rewards: Array) -> Statu
 def _add_standing(state: Record, config: Record, rewards: Array, sign: float) -> None:
     for seat in range(config["players"]):
         pips = 0
-        for resource in range(RESOURCES):
+        for resource in range(pieces.RESOURCES):
             pips += int(state["seats"][seat]["pips"][resource])
         rewards[seat] += sign * (config["point_reward"] * points(state, seat) + config["pip_reward"] * pips)
 
@@ -113,7 +99,7 @@ def apply_move(state: Record, config: Record, action: int, outcome: int) -> None
     elif move == Move.SETTLEMENT:
         _build_settlement(state, config, detail)
     elif move == Move.CITY:
-        pay(state, seat, CITY)
+        pay(state, seat, pieces.CITY)
         place_city(state, seat, detail)
     elif move == Move.DISCARD:
         dice.discard(state, detail)
@@ -159,7 +145,7 @@ def _build_settlement(state: Record, config: Record, vertex: int) -> None:
     seat = state["turn"]
     place_settlement(state, seat, vertex)
     if state["phase"] == Phase.MAIN:
-        pay(state, seat, SETTLEMENT)
+        pay(state, seat, pieces.SETTLEMENT)
         return
     hexes = producing_hexes(state, vertex) if state["placed"] >= config["players"] else 0
     while hexes:
@@ -172,7 +158,7 @@ def _build_settlement(state: Record, config: Record, vertex: int) -> None:
 def _build_road(state: Record, config: Record, edge: int) -> None:
     place_road(state, state["turn"], edge)
     if state["phase"] == Phase.MAIN:
-        pay(state, state["turn"], ROAD)
+        pay(state, state["turn"], pieces.ROAD)
     elif state["phase"] == Phase.FREE_ROAD:
         cards.allow_free_roads(state, state["pending"] - 1)
     else:
@@ -186,11 +172,11 @@ def _build_road(state: Record, config: Record, edge: int) -> None:
 def end_turn(state: Record, config: Record) -> None:
     if state["offers_made"]:
         bargaining.clear_talk(state)
-    for card in range(CARDS):
+    for card in range(pieces.CARDS):
         state["fresh"][card] = 0
     state["roll"] = state["offers_made"] = 0
     state["card_played"] = False
     state["turn"] = seat_at(config, state["turn"], 1)
     state["turns"] += 1
-    state["seats"][state["turn"]]["request"] = NOTHING
+    state["seats"][state["turn"]]["request"] = pieces.NOTHING
     state["phase"] = Phase.ROLL

@@ -1,17 +1,7 @@
 """Settlements and cities."""
 
+from hagglegym.envs.games.trading import pieces
 from hagglegym.envs.games.trading.geometry import NEIGHBOURS, VERTEX_HEXES, only, take_lowest
-from hagglegym.envs.games.trading.pieces import (
-    ANY,
-    ANY_PORT_RATE,
-    DESERT,
-    MAX_CITIES,
-    MAX_SETTLEMENTS,
-    NOTHING,
-    OWN_PORT_RATE,
-    PIPS,
-    RESOURCES,
-)
 from hagglegym.envs.games.trading.roads import cut_roads
 from hagglegym.envs.kit import Record, count_bits, rule
 
@@ -20,18 +10,18 @@ from hagglegym.envs.kit import Record, count_bits, rule
 def settlement_sites(state: Record, seat: int) -> int:
     """Where the seat may settle after setup, cost aside. Nowhere once it is out of settlements."""
     player = state["seats"][seat]
-    return player["network"] & state["open_sites"] if count_bits(player["settlements"]) < MAX_SETTLEMENTS else 0
+    return player["network"] & state["open_sites"] if count_bits(player["settlements"]) < pieces.MAX_SETTLEMENTS else 0
 
 
 @rule
 def city_sites(state: Record, seat: int) -> int:
     player = state["seats"][seat]
-    return player["settlements"] if count_bits(player["cities"]) < MAX_CITIES else 0
+    return player["settlements"] if count_bits(player["cities"]) < pieces.MAX_CITIES else 0
 
 
 @rule
 def producing_hexes(state: Record, vertex: int) -> int:
-    return VERTEX_HEXES[vertex] & ~state["board"]["hexes_yielding"][DESERT]
+    return VERTEX_HEXES[vertex] & ~state["board"]["hexes_yielding"][pieces.DESERT]
 
 
 @rule
@@ -44,11 +34,11 @@ def place_settlement(state: Record, seat: int, vertex: int) -> None:
     state["last_site"] = vertex
     _add_production(state, player, vertex)
     port = state["board"]["port_at"][vertex]
-    if port == ANY:
-        for resource in range(RESOURCES):
-            player["rates"][resource] = min(player["rates"][resource], ANY_PORT_RATE)
-    elif port != NOTHING:
-        player["rates"][port] = OWN_PORT_RATE
+    if port == pieces.ANY:
+        for resource in range(pieces.RESOURCES):
+            player["rates"][resource] = min(player["rates"][resource], pieces.ANY_PORT_RATE)
+    elif port != pieces.NOTHING:
+        player["rates"][port] = pieces.OWN_PORT_RATE
     cut_roads(state, seat, vertex)
 
 
@@ -66,4 +56,4 @@ def _add_production(state: Record, player: Record, vertex: int) -> None:
     board, hexes = state["board"], producing_hexes(state, vertex)
     while hexes:
         place, hexes = take_lowest(hexes)
-        player["pips"][board["terrain"][place]] += PIPS[board["number"][place]]
+        player["pips"][board["terrain"][place]] += pieces.PIPS[board["number"][place]]

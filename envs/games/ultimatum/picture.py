@@ -5,34 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from hagglegym.envs.drawing import (
-    BAD,
-    FAINT,
-    GOLD,
-    GOOD,
-    MARGIN,
-    MUTED,
-    SIDE,
-    STAGE,
-    WHITE,
-    Menu,
-    Panel,
-    Picture,
-    Remark,
-    Scene,
-    Series,
-    Shape,
-    Step,
-    amount_form,
-    box,
-    chart,
-    clipped,
-    disc,
-    growing_span,
-    seat_colour,
-    text,
-    titled,
-    token,
-)
+    BAD, FAINT, GOLD, GOOD, MARGIN, MUTED, SIDE, STAGE, WHITE, Menu, Panel, Picture, Remark, Scene, Series, Shape, Step,
+    amount_form, box, chart, clipped, disc, growing_span, seat_colour, text, titled, token,
+)  # fmt: skip
 from hagglegym.envs.games.ultimatum.rules import ACCEPT, FIRST_OFFER, proposer
 
 PILE_WIDTH, PILE_HEIGHT, PILE_TOP = STAGE - 2 * MARGIN, 152, 122

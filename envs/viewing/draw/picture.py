@@ -10,18 +10,7 @@ from hagglegym.envs.engine.observers import Step
 from hagglegym.envs.viewing.draw import plain, seats
 from hagglegym.envs.viewing.draw.charts import Series, chart, growing_span
 from hagglegym.envs.viewing.draw.menu import Button, Menu
-from hagglegym.envs.viewing.draw.scene import (
-    INK,
-    SIDE,
-    Group,
-    Panel,
-    Scene,
-    Shape,
-    box,
-    clipped,
-    text,
-    titled,
-)
+from hagglegym.envs.viewing.draw.scene import INK, SIDE, Group, Panel, Scene, Shape, box, clipped, text, titled
 from hagglegym.envs.viewing.draw.story import Remark, Section
 
 MOST_LISTED = 8

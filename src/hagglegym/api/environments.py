@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from hagglegym.envs.adapters.gym_vector import GymVectorEnv
     from hagglegym.envs.adapters.parallel import ParallelGame
     from hagglegym.envs.adapters.sb3 import SB3VecEnv
+    from hagglegym.envs.engine.position import Position
 
 _EVERYWHERE = ("max_cycles", "illegal")
 _ONE_SEAT = (*_EVERYWHERE, "render_mode", "seat", "skip_forced")
@@ -73,3 +74,10 @@ def _one_seat(adapter: Any, game: str, keywords: dict[str, Any], **options: Any)
 
 def _take(keywords: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: keywords.pop(name) for name in names if name in keywords}
+
+
+def position(game: str, seed: int = 0, **settings: Any) -> "Position":
+    """The start of a game, to copy and to play on by hand. It is the deal that `reset(seed=seed)` gives."""
+    from hagglegym.envs.engine.position import Position
+
+    return Position(catalogue.make_game(game, settings), seed)

@@ -1,4 +1,4 @@
-"""What there is, as plain data."""
+"""Looking at games: what there is, as plain data, and whether one keeps to the contract."""
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,10 @@ from hagglegym.envs.core.errors import by_name
 
 if TYPE_CHECKING:
     from hagglegym.envs.core.features import Feature
+    from hagglegym.envs.core.game import Game
     from hagglegym.envs.core.settings import Settings
+    from hagglegym.evaluate.checking.report import Checkup
+    from hagglegym.evaluate.checking.trial import Seated
 
 
 def list_games() -> list[dict[str, str]]:
@@ -65,3 +68,33 @@ def _fields(features: Sequence["Feature"], prefix: str) -> Iterator[dict[str, st
         name = prefix + feature.name + "".join(f"[{size}]" for size in feature.shape)
         yield {"name": name, "meaning": feature.meaning}
         yield from _fields(feature.parts, f"{name}.")
+
+
+def check_game(
+    game: "str | type[Game[Any]]",
+    *,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    max_steps: int = 100_000,
+) -> "Checkup":
+    """Hold a game to the contract. One that is not registered yet can be given as its class, or as `module:Class`.
+
+    A game that lasts `max_steps` joint steps counts as endless.
+    """
+    from hagglegym.baselines.resolve import import_attribute
+    from hagglegym.evaluate.checking.report import run_checks
+
+    settings = by_name("settings", settings)
+    if isinstance(game, str) and ":" not in game:
+        return run_checks(registry.find(game).load(), settings, seed, max_steps, _seatings(game, settings))
+    found = import_attribute("game", *game.split(":", 1)) if isinstance(game, str) else game
+    return run_checks(registry.game_class(found, "game to check"), settings, seed, max_steps, ())
+
+
+def _seatings(game: str, settings: Mapping[str, Any]) -> Iterator["Seated"]:
+    """Each scenario with its yardstick, and each baseline in the default scenario."""
+    roster = catalogue.roster(game)
+    pairs = [(scenario.name, scenario.yardstick or "random") for scenario in roster.scenarios.values()]
+    for scenario, name in dict.fromkeys([*pairs, *((roster.default_scenario.name, name) for name in roster.field)]):
+        matchup, resolver = catalogue.make_matchup(game, None, scenario, settings)
+        yield scenario, matchup, resolver.policy(name)

@@ -6,7 +6,7 @@ from functools import partial
 
 import typer
 
-from hagglegym.cli import checking, experiments, listing, populations, training, viewing
+from hagglegym.cli import experiments, listing, populations, training, viewing
 from hagglegym.cli.options import EachOptionOnce
 from hagglegym.envs.core.errors import UsageError
 
@@ -26,7 +26,7 @@ command()(populations.tournament)
 command()(populations.evolve)
 command()(viewing.watch)
 command()(viewing.play)
-command()(checking.check)
+command()(listing.check)
 
 
 def main(arguments: list[str] | None = None) -> None:

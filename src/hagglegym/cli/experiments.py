@@ -6,19 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import hagglegym
-from hagglegym.cli.options import (
-    Against,
-    Config,
-    Game,
-    Json,
-    Ray,
-    Scenario,
-    Seed,
-    Set,
-    Workers,
-    game_settings,
-    show,
-)
+from hagglegym.cli.options import Against, Config, Game, Json, Ray, Scenario, Seed, Set, Workers, game_settings, show
 
 
 def evaluate(

@@ -1,13 +1,13 @@
-"""`hagglegym list`."""
+"""`hagglegym list` and `hagglegym check`, which look at a game itself."""
 
 import json
 import textwrap
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Exit, Option
 
 import hagglegym
-from hagglegym.cli.options import Config, Json, Set, game_settings
+from hagglegym.cli.options import Config, Json, Seed, Set, game_settings, show
 
 
 def list_command(
@@ -61,3 +61,17 @@ def _allowed(setting: dict[str, Any]) -> str:
 
 def _plain(value: Any) -> str:
     return f"{value:,.10g}" if type(value) in (int, float) else str(value).lower()
+
+
+def check(
+    game: Annotated[str, Argument(help="A game from `hagglegym list`, or module:Class.", show_default=False)],
+    seed: Seed = 0,
+    max_steps: Annotated[int, Option(help="A game of so many joint steps counts as endless.")] = 100_000,
+    assignments: Set = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Hold a game to the contract, explain each failure, and report seat bias. Exits 1 if a check fails."""
+    settings = game_settings(config, assignments)
+    if not show(hagglegym.check_game, as_json, game, settings=settings, seed=seed, max_steps=max_steps).passed:
+        raise Exit(1)

@@ -8,18 +8,7 @@ from typing import Annotated
 from typer import Option
 
 import hagglegym
-from hagglegym.cli.options import (
-    Against,
-    Config,
-    Game,
-    Json,
-    Ray,
-    Scenario,
-    Set,
-    Workers,
-    game_settings,
-    show,
-)
+from hagglegym.cli.options import Against, Config, Game, Json, Ray, Scenario, Set, Workers, game_settings, show
 
 
 def train(
