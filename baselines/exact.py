@@ -11,7 +11,8 @@ from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import BatchPolicy, Policy, View
 from hagglegym.envs.core.records import Array
-from hagglegym.envs.engine.tables import Tables, as_actions
+from hagglegym.envs.engine.actions import as_answers
+from hagglegym.envs.engine.tables import Tables
 
 PROBES = 5  # a function with a generator of its own shows that by answering otherwise
 
@@ -54,22 +55,22 @@ def action_odds(game: Game[Any], policy: Policy, states: Array, seat: int) -> Ar
 
     if policy.odds:
         return policy.odds(asked)
-    actions = _sure_actions(policy, asked)
+    actions = _sure_actions(game, policy, asked)
     for row in np.flatnonzero(~masks[np.arange(len(states)), actions % len(game.actions)]):
         actions[row] = game.rules.default_action(states[row], game.config[0], seat)
     return np.eye(len(game.actions))[actions % len(game.actions)]
 
 
-def _sure_actions(policy: BatchPolicy, asked: View) -> Array:
+def _sure_actions(game: Game[Any], policy: BatchPolicy, asked: View) -> Array:
     refusal = NoExactAnswer(f"{policy.name!r} uses memory or chance in Python, so there is no exact best reply.")
 
     class WithoutLuck(View):
         def __getattribute__(self, name: str) -> Any:
-            if name == "luck":  # no number of sample draws could show that it makes no difference
+            if name in ("luck", "reward", "elapsed"):  # no number of probes could show that they make no difference
                 raise refusal
             return super().__getattribute__(name)
 
-    answers = [as_actions(policy.act(WithoutLuck(**vars(asked))), asked.seat.shape) for _ in range(PROBES)]
+    answers = [as_answers(game, policy.act(WithoutLuck(**vars(asked))), len(asked.seat)) for _ in range(PROBES)]
     if any(asked.memory) or not all(np.array_equal(answers[0], answer) for answer in answers):
         raise refusal
     return answers[0]

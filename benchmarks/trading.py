@@ -8,7 +8,7 @@ from benchmarks import trading_peers as peers
 from benchmarks.measure import Figure, Work, rate, ratio, start_times
 from benchmarks.trading_fastcatan import sparse_legal
 from benchmarks.trading_search import search_figures
-from benchmarks.workloads import one_seat_steps
+from benchmarks.workloads import mixed_decisions, one_seat_steps
 from hagglegym import catalogue
 from hagglegym.envs.games.trading.state import STATE
 from hagglegym.evaluate.deals import play_deals
@@ -49,6 +49,10 @@ def figures() -> Iterator[Figure]:
             )
     else:
         print(f"trading   SKIPPED fastcatan: install it, or set {peers.FASTCATAN} to a Python that has it")
+    mixed = mixed_decisions("trading", sparse_legal, learners=2, against=["builder"])
+    yield ratio(
+        "two learners' decisions / one seat's", mixed, one_seat_steps(ID, 256, sparse_legal, against=["builder"]), 0.7
+    )
     two, one = (random_games(1024, workers, offers=0) for workers in (2, 1))
     yield ratio("two threads / one", two, one, 1.7, clocks=(time.perf_counter, time.perf_counter))
     yield Figure("random games with bargaining", rate(random_games(), 2), "/s")

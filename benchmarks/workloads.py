@@ -45,6 +45,21 @@ def one_seat_steps(
     return work
 
 
+def mixed_decisions(game: str, choose: Callable[..., np.ndarray], num_envs: int = 256, **options: Any) -> Work:
+    """Decisions of several learners among bots. Choosing random legal actions is timed with them."""
+    env, rng = hagglegym.batch(game, num_envs, **options), np.random.default_rng(0)
+    masks, acting = env.reset(seed=0)[1], env.acting
+
+    def work() -> int:
+        nonlocal masks, acting
+        actions = choose(rng, masks[acting])
+        step = env.step(actions)
+        masks, acting = step.action_mask, step.acting
+        return len(actions)
+
+    return work
+
+
 def parallel_episodes(game: str, episodes: int = 20, **settings: Any) -> Work:
     """Joint steps of one Parallel environment, resets included, replaying random legal play."""
     env, rng = hagglegym.parallel_env(game, **settings), np.random.default_rng(0)

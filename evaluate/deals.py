@@ -78,7 +78,7 @@ def _play_chunk(game: Game[Any], policy: Policy, against: Sequence[Policy], seed
     seats = np.tile(np.arange(players), len(deals))
     games_a_deal = players if against else 1  # with no opponents the policy has every seat at once
     tables = Tables(game, len(deals) * games_a_deal, policy, against)
-    tables.start(seed, np.repeat(np.array(deals), games_a_deal), seats)
+    tables.start(seed, np.repeat(np.array(deals), games_a_deal), seats if against else None)
 
     table_of_seat = np.arange(len(seats)) if against else np.repeat(np.arange(len(deals)), players)
     own = table_of_seat, seats

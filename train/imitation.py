@@ -26,7 +26,9 @@ def imitate(policy: Any, env: SB3VecEnv, recipe: Recipe, advance: Callable[[int]
         env.num_envs,
     )
     optimizer = torch.optim.Adam(policy.parameters(), recipe.learning_rate, fused=True)
-    inputs, starts = inputs_for(policy, env.reset(), env.seats()), np.ones(env.num_envs)
+    inputs, starts = inputs_for(policy, env.reset(), env.tables.caller_seats[:, 0]), np.ones(env.num_envs)
+
+    infos = env.reset_infos
 
     @torch.no_grad()
     def values() -> torch.Tensor:
@@ -37,13 +39,12 @@ def imitate(policy: Any, env: SB3VecEnv, recipe: Recipe, advance: Callable[[int]
             optimizer.param_groups[0]["lr"] = recipe.imitation_rate * (1 - done / recipe.imitation_steps)
         buffer.reset()
         for _ in range(recipe.rollout):
-            masks, actions = env.action_masks(), env.tables.advice()
-            masks[np.arange(env.num_envs), actions] = True  # a teacher's illegal move must not make the loss infinite
+            masks, actions = env.action_masks(), np.array([info["teacher_action"] for info in infos])
             env.step_async(actions)
-            observations, rewards, dones, _ = env.step_wait()
+            observations, rewards, dones, infos = env.step_wait()
             unused = torch.zeros(env.num_envs)
             buffer.add(inputs, actions, rewards * recipe.reward_scale, starts, values(), unused, action_masks=masks)
-            inputs, starts = inputs_for(policy, observations, env.seats()), dones
+            inputs, starts = inputs_for(policy, observations, env.tables.caller_seats[:, 0]), dones
         buffer.compute_returns_and_advantage(values(), starts)
         for batch in buffer.get(min(256, recipe.rollout * env.num_envs)):
             guesses, log_chances, _ = policy.evaluate_actions(

@@ -1,5 +1,6 @@
 """What PettingZoo's two APIs have in common."""
 
+from collections.abc import Sequence
 from operator import index
 from typing import Any
 
@@ -8,44 +9,41 @@ from gymnasium import spaces
 
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.infos import SeatInfos
+from hagglegym.envs.adapters.interface import Interface
 from hagglegym.envs.core.errors import look_up
-from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.game import Game, Status
+from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.actions import as_actions
 from hagglegym.envs.engine.joint import JointTables
-from hagglegym.envs.engine.tables import as_actions
+from hagglegym.envs.engine.lineup import Varied
+from hagglegym.envs.engine.tables import Tables
 
 
-class AllAgents:
-    """One table at which the caller plays every seat."""
+class Agents(Interface):
+    """One table. The agents are its seats, or else, among opponents, learners that change seats between episodes."""
 
-    def __init__(
-        self,
-        game: Game[Any],
-        *,
-        max_cycles: int | None = None,
-        illegal: str = "replace",
-        render_mode: str | None = None,
-    ) -> None:
-        self.game = game
-        self.tables = JointTables(game, 1, max_cycles=max_cycles, illegal=illegal)
-        self._stepper = Stepper(self.tables)
-        self._seat_infos = SeatInfos(self.tables)
-        self.render_mode, self._render = render_mode, common.Renderer(self.tables, render_mode)
+    def __init__(self, game: Game[Any], against: Sequence[Policy | Varied] = (), **options: Any) -> None:
+        super().__init__(game, against, 1, **options)
+        tables = self.tables
+        agents = [f"learner_{number}" for number in range(tables.learners)] if against else game.agents
+        self._stepper = JointStepper(tables, agents) if isinstance(tables, JointTables) else Stepper(tables, agents)
+        self._seat_infos = SeatInfos(tables, agents, self._infos)
         self.metadata = {
             "name": f"{game.name}_v{game.version}",
             "render_modes": common.RENDER_MODES,
             "render_fps": common.RENDER_FPS,
             "is_parallelizable": False,  # parallel_env() exists for every game, and needs no conversion
         }
-        self.possible_agents = game.agents
+        self.possible_agents = agents.copy()
         self.agents: list[str] = []
-        self.action_spaces = {agent: common.action_space(game) for agent in game.agents}
+        self.action_spaces = {agent: common.action_space(game) for agent in agents}
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=common.observation_box(game),
                 action_mask=spaces.Box(0, 1, (len(game.actions),), np.int8),
             )
-            for agent in game.agents
+            for agent in agents
         }
         low, high = (np.tile(bound, game.players) for bound in (game.features.low, game.features.high))
         self.state_space = spaces.Box(low, high, dtype=np.float32)
@@ -58,13 +56,23 @@ class AllAgents:
 
     def state(self) -> Array:
         """Every seat's observation, end to end, for centralised critics."""
-        return self.tables.observe()[0].ravel()
+        self.tables.require_started()
+        players = self.game.players
+        return self.tables.observe_seats(np.zeros(players, int), np.arange(players))[0].ravel()
 
     def render(self) -> Any:
         return self._render(0, self.render_mode)
 
-    def close(self) -> None:
-        self._render.close()
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return (self.tables.learners,)
+
+    def _start(self, seed: int | None, options: Any) -> dict[str, Any]:
+        """Returns the infos."""
+        self._refuse_options(options)
+        self.tables.reset(seed, self._fixed_seats)
+        self.agents = self.possible_agents.copy()
+        return self._seat_infos([False] * len(self.agents), [0] * len(self.agents), over=False)
 
     def _require_playing(self) -> None:
         if not self.agents:
@@ -72,22 +80,44 @@ class AllAgents:
             raise common.episode_over()
 
 
+Stepped = tuple[list[float], list[bool], list[int], bool, bool]  # rewards, illegal flags, elapsed, finished, cut off
+
+
 class Stepper:
+    """Steps the table with plain lists."""
+
+    def __init__(self, tables: Tables, agents: list[str]) -> None:
+        self._tables, self._agents = tables, agents
+
+    def step(self, moves: list[Any]) -> Stepped:
+        reward, illegal, status, elapsed = (
+            part.tolist() for part in self._tables.step(as_actions(moves, (len(moves),)))
+        )
+        return reward, illegal, elapsed, status[0] == Status.FINISHED, status[0] == Status.CUT_OFF
+
+    def look(self) -> None:
+        """Its observations are always up to date."""
+
+    def observations(self) -> dict[str, Any]:
+        seats = zip(self._agents, *self._tables.observe(), strict=True)
+        return {agent: {"observation": seen, "action_mask": mask.view(np.int8)} for agent, seen, mask in seats}
+
+
+class JointStepper:
     """At this size, making arrays would cost more than the game. What leaves here is always a copy."""
 
-    def __init__(self, tables: JointTables) -> None:
-        self._tables = tables
+    def __init__(self, tables: JointTables, agents: list[str]) -> None:
+        self._tables, self._agents, self._one_each = tables, agents, [1] * len(agents)
         self._actions = np.zeros(tables.shape, np.int64)
         self._outputs = outputs = tables.new_outputs()
         self._moves, self._rewards, self._illegal = self._actions[0], outputs.rewards[0], outputs.illegal[0]
         observations = tables.game.features.flat(outputs.observations[0])
-        self._seats = list(zip(tables.game.agents, observations, outputs.masks[0].view(np.int8), strict=True))
+        self._seats = list(zip(agents, observations, outputs.masks[0].view(np.int8), strict=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Stepper, (self._tables,)  # copies of observations would no longer share memory
+        return JointStepper, (self._tables, self._agents)  # copies of views would no longer share memory
 
-    def step(self, moves: list[Any]) -> tuple[list[float], list[bool], bool, bool]:
-        """Each seat's reward and illegal flag, and whether the game is finished, or cut off."""
+    def step(self, moves: list[Any]) -> Stepped:
         try:
             for seat, move in enumerate(moves):
                 self._moves[seat] = index(move)
@@ -95,7 +125,13 @@ class Stepper:
             self._moves[:] = as_actions(moves, self._moves.shape)  # slower, but says what is wrong
         outputs = self._outputs
         self._tables.step_jointly(self._actions, outputs)
-        return self._rewards.tolist(), self._illegal.tolist(), outputs.finished.item(), outputs.cut_off.item()
+        return (
+            self._rewards.tolist(),
+            self._illegal.tolist(),
+            self._one_each,
+            outputs.finished.item(),
+            outputs.cut_off.item(),
+        )
 
     def look(self) -> None:
         """Bring `observations` up to date after a reset."""

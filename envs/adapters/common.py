@@ -52,7 +52,7 @@ class Renderer:
             self._camera.close()
 
     def _text(self, row: int) -> str:
-        return self._tables.game.text(self._tables.states[row])
+        return self._tables.game_at(row).text(self._tables.states[row])
 
 
 def episode_over() -> UsageError:

@@ -7,27 +7,30 @@ import gymnasium
 
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.infos import SeatInfos
-from hagglegym.envs.adapters.one_seat import OneSeat
+from hagglegym.envs.adapters.interface import Interface
 from hagglegym.envs.core.errors import whole_number
 from hagglegym.envs.core.game import Game, Status
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
-from hagglegym.envs.engine.tables import MAX_SEED, as_actions
+from hagglegym.envs.engine.actions import as_actions
+from hagglegym.envs.engine.lineup import Varied
+from hagglegym.envs.engine.tables import MAX_SEED
 
 
-class GymEnv(OneSeat, gymnasium.Env):
+class GymEnv(Interface, gymnasium.Env):
     metadata = {"render_modes": common.RENDER_MODES, "render_fps": common.RENDER_FPS}  # noqa: RUF012
 
-    def __init__(self, game: Game[Any], against: Sequence[Policy], **options: Any) -> None:
-        OneSeat.__init__(self, game, against, 1, **options)
-        self._seat_infos = SeatInfos(self.tables)
+    def __init__(self, game: Game[Any], against: Sequence[Policy | Varied], **options: Any) -> None:
+        Interface.__init__(self, game, against, 1, **options)
+        self._seat_infos = SeatInfos(self.tables, ["learner"], self._infos)
         self.observation_space = common.observation_box(game)
         self.action_space = common.action_space(game)
         self._over = False
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
+        self._refuse_options(options)
         seed = None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
-        self.tables.reset(seed, self._fixed_seat)
+        self.tables.reset(seed, self._fixed_seats)
         super().reset(seed=seed)
         self._over = False
         return self._observe(illegal=False, elapsed=0)
@@ -46,16 +49,14 @@ class GymEnv(OneSeat, gymnasium.Env):
     def render(self) -> Any:
         return self._render(0, self.render_mode)
 
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return ()
+
     def _observe(self, illegal: bool, elapsed: int) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         observations, masks = self.tables.observe()
-        seat = self.seats().item()
-        info = self._seat_infos([illegal] * self.game.players)[f"player_{seat}"]
-        # Gymnasium's `Discrete.sample(mask)` insists on int8.
-        return observations[0], {
-            **info,
-            "action_mask": masks[0].view("int8"),
-            "elapsed": elapsed,
-            "seat": seat,
-        }
+        info = self._seat_infos([illegal], [elapsed], self._over)["learner"]
+        info["action_mask"] = masks[0].view("int8")  # Gymnasium's `Discrete.sample(mask)` insists on int8
+        return observations[0], info

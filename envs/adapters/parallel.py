@@ -4,29 +4,28 @@ from typing import Any
 
 from pettingzoo import ParallelEnv
 
-from hagglegym.envs.adapters.agents import AllAgents
+from hagglegym.envs.adapters.agents import Agents
 from hagglegym.envs.core.errors import UsageError, by_name, unknown
 
 ByAgent = dict[str, Any]
 
 
-class ParallelGame(AllAgents, ParallelEnv):
-    """All seats act in every step. One that has no choice has a single legal action, and may be left out."""
+class ParallelGame(Agents, ParallelEnv):
+    """All agents act in every step. One that has no choice has a single legal action, and may be left out."""
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
-        self.tables.reset(seed)
-        self.agents = self.possible_agents.copy()
+        infos = self._start(seed, options)
         self._stepper.look()
         if self.render_mode == "human":
             self.render()
-        return self._stepper.observations(), self._seat_infos([False] * len(self.agents))
+        return self._stepper.observations(), infos
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         self._require_playing()
         agents = self.agents
         if not isinstance(actions, dict) or actions.keys() != self.action_spaces.keys():
             actions = self._completed(actions)
-        rewards, illegal, finished, cut_off = self._stepper.step([actions[agent] for agent in agents])
+        rewards, illegal, elapsed, finished, cut_off = self._stepper.step([actions[agent] for agent in agents])
         if finished or cut_off:
             self.agents = []
         if self.render_mode == "human":
@@ -36,7 +35,7 @@ class ParallelGame(AllAgents, ParallelEnv):
             dict(zip(agents, rewards)),  # noqa: B905 (a keyword doubles the cost of this line)
             dict.fromkeys(agents, finished),
             dict.fromkeys(agents, cut_off),
-            self._seat_infos(illegal),
+            self._seat_infos(illegal, elapsed, finished or cut_off),
         )
 
     def _completed(self, actions: ByAgent) -> ByAgent:

@@ -8,12 +8,15 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from hagglegym.envs.adapters import common
-from hagglegym.envs.adapters.one_seat import OneSeat
+from hagglegym.envs.adapters.infos import known_figures, table_of
+from hagglegym.envs.adapters.interface import Interface
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game, Status
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
-from hagglegym.envs.engine.tables import Tables, as_actions
+from hagglegym.envs.engine.actions import as_actions
+from hagglegym.envs.engine.lineup import Varied
+from hagglegym.envs.engine.tables import Tables
 
 
 class SB3Batch(VecEnv):
@@ -35,6 +38,9 @@ class SB3Batch(VecEnv):
         if method_name == "action_masks":
             masks = self.action_masks()
             return [masks[row] for row in rows]
+        if method_name == "set_opponents" and indices is None and isinstance(self, Interface):
+            self.set_opponents(*args, **kwargs)
+            return [None for _ in rows]
         if method_name == "render":
             return [self._render(row, self.render_mode) for row in rows]
         raise AttributeError(f"The tables of a batch are not separate environments, and have no {method_name}().")
@@ -65,35 +71,53 @@ class SB3Batch(VecEnv):
         self._render.close()
 
 
-class SB3VecEnv(OneSeat, SB3Batch):
+class SB3VecEnv(Interface, SB3Batch):
     """A finished table restarts in the same step, and leaves `terminal_observation` in its info."""
 
-    def __init__(self, game: Game[Any], against: Sequence[Policy], **options: Any) -> None:
-        OneSeat.__init__(self, game, against, **options)
+    def __init__(self, game: Game[Any], against: Sequence[Policy | Varied], **options: Any) -> None:
+        Interface.__init__(self, game, against, **options)
         self.num_envs = self.tables.count
         VecEnv.__init__(self, self.num_envs, common.observation_box(game), common.action_space(game))
 
     def reset(self) -> Array:
-        self.tables.reset(self._seeds[0], self._fixed_seat)
+        given, self._options = self._options, [{} for _ in range(self.num_envs)]
+        for options in given:
+            self._refuse_options(options)
+        self.tables.reset(self._seeds[0], self._fixed_seats)
         self._reset_seeds()
-        self._reset_options()
         observations, self._masks = self.tables.observe()
+        about = self._infos.about()
+        self.reset_infos = [table_of(about, row) for row in range(self.num_envs)]
+        self._add_next_moves(self.reset_infos)
         return observations
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
         reward, illegal, status, elapsed = self.tables.step(self._actions)
-        observations, masks = self.tables.observe()
-        finished = np.flatnonzero(status)
-        last_observations = observations[finished]
-        if len(finished):
-            self.tables.deal(finished)
-            observations[finished], masks[finished] = self.tables.observe(finished)
-        self._masks = masks
+        observations, self._masks = self.tables.observe()
+        about = self._infos.about()
         infos = [
-            {"illegal_action": flag, "elapsed": steps, "action_mask": mask, "TimeLimit.truncated": False}
-            for flag, steps, mask in zip(illegal.tolist(), elapsed.tolist(), masks.view(np.int8), strict=True)
+            {"illegal_action": flag, "elapsed": steps, "TimeLimit.truncated": False, **table_of(about, row)}
+            for row, (flag, steps) in enumerate(zip(illegal.tolist(), elapsed.tolist(), strict=True))
         ]
-        for row, last in zip(finished.tolist(), last_observations, strict=True):
-            infos[row]["terminal_observation"] = last
-            infos[row]["TimeLimit.truncated"] = bool(status[row] == Status.CUT_OFF)
+        if len(finished := np.flatnonzero(status)):
+            self._note_endings(infos, finished, observations[finished], status[finished] == Status.CUT_OFF.value)
+            self.tables.deal(finished)
+            observations[finished], self._masks[finished] = self.tables.observe(finished)
+        self._add_next_moves(infos)
         return observations, reward.astype(np.float32), status != Status.PLAYING.value, infos
+
+    def _note_endings(self, infos: list[dict[str, Any]], rows: Array, observations: Array, cut_off: Array) -> None:
+        statistics = self._infos.statistics(rows)
+        figures = np.reshape(list(statistics.values()), (len(statistics), len(rows))).T.tolist()
+        for row, last, truncated, own in zip(rows.tolist(), observations, cut_off.tolist(), figures, strict=True):
+            ending = {"terminal_observation": last, "TimeLimit.truncated": truncated}
+            infos[row] |= ending | {"statistics": known_figures(statistics, own)}
+
+    def _add_next_moves(self, infos: list[dict[str, Any]]) -> None:
+        for key, values in {"action_mask": self._masks.view(np.int8), **self._infos.advice()}.items():
+            for info, value in zip(infos, values, strict=True):
+                info[key] = value
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return (self.num_envs,)

@@ -100,6 +100,15 @@ class Game(Generic[S]):
         self.rules.observe(state, self.config[0], seat, observation[0])
         return "\n".join([f"You are player_{seat} in {self.name}.", *self.features.in_words(observation[0])])
 
+    def hidden(self, states: Array, seats: Array) -> Array | None:
+        """For a critic: what each seat can't see of its state, as `[row, number]`. `None` is the others' views."""
+        return None
+
+    @cached_property
+    def critic_size(self) -> int:
+        hidden = self.hidden(np.zeros(1, self.state), np.zeros(1, int))
+        return self.features.size * self.players if hidden is None else self.features.size + hidden.shape[1]
+
     def seat_info(self, state: Record) -> dict[str, Array]:
         """Views into the state, each a record of plain numbers a seat, that a seat may see in its own `info`."""
         return {}

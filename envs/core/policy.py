@@ -39,6 +39,8 @@ class View:
     seat: Array
     actions: tuple[str, ...] = ()  # the name of each
     _describe: Callable[[], list[str]] = list
+    reward: Array = field(default_factory=lambda: np.zeros(0))  # since the seat's last decision, and 0 at its first
+    elapsed: Array = field(default_factory=lambda: np.zeros(0, int))  # joint steps, likewise
 
     @property
     def text(self) -> list[str]:

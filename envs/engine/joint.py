@@ -21,15 +21,21 @@ class Outputs(NamedTuple):
     cut_off: Array  # [table]
 
 
+class Finals(NamedTuple):
+    """Room for the ends of games."""
+
+    observations: Array
+    states: Array
+
+
 class JointTables(Tables):
     """Stepped by `step_jointly` alone. The seats' records keep no totals."""
 
-    def __init__(self, game: Game[Any], count: int, *, max_cycles: int | None = None, illegal: str = "replace") -> None:
-        super().__init__(game, count, max_cycles=max_cycles, illegal=illegal)
+    def __init__(self, game: Game[Any], count: int, **options: Any) -> None:
+        super().__init__(game, count, **options)
         self.shape = self.count, game.players
         self._mask_shape = *self.shape, len(game.actions)
-        self._final_observations = np.empty(self.shape, game.features.dtype)
-        self._no_room = self._final_observations[:0].copy()
+        self._finals, self._no_room = self._room_for(self.count), self._room_for(0)
         self._logged: bytearray | None = None
 
     def add_observer(self, observer: Observer) -> None:
@@ -49,19 +55,22 @@ class JointTables(Tables):
             self._logged.clear()
         super().deal(rows)
 
+    def _room_for(self, games: int) -> Finals:
+        return Finals(np.empty((games, self.game.players), self.game.features.dtype), np.empty(games, self.game.state))
+
     def new_outputs(self) -> Outputs:
         shape, count, empty = self.shape, self.count, np.empty
         observations, masks = empty(shape, self.game.features.dtype), empty(self._mask_shape, bool)
         return Outputs(observations, masks, empty(shape), empty(shape, bool), empty(count, bool), empty(count, bool))
 
-    def step_jointly(self, actions: Array, outputs: Outputs, final_observations: Array | None = None) -> int:
-        """`actions` come from `as_actions`. Finished tables restart only if there is room for `final_observations`."""
-        room = self._no_room if final_observations is None else final_observations
+    def step_jointly(self, actions: Array, outputs: Outputs, finals: Finals | None = None) -> int:
+        """`actions` come from `as_actions`. Finished tables restart only if there is room in `finals`."""
+        room = finals or self._no_room
         if self._observers:
             restarted = self._step_observed(actions, outputs, room)
         else:
-            config, batch = self.game.config, self._batch_settings
-            restarted = self._engine.step_jointly(self.records, config, batch, actions, *outputs, room)
+            config, batch = self.config, self._batch_settings
+            restarted = self._engine.step_jointly(self.records, config, batch, actions, *outputs, *room)
         if restarted < 0:
             row, number = divmod(-1 - restarted, self.game.players)
             raise self._refusal(actions[row, number], row, number)
@@ -69,36 +78,36 @@ class JointTables(Tables):
             self._logged += actions.tobytes()
         return restarted
 
-    def _step_observed(self, actions: Array, outputs: Outputs, final_observations: Array) -> int:
+    def _step_observed(self, actions: Array, outputs: Outputs, finals: Finals) -> int:
         """The same step the ordinary way, which reports it."""
         reward, illegal, status, _ = self.step(actions.ravel())
         outputs.rewards[:], outputs.illegal[:] = reward.reshape(self.shape), illegal.reshape(self.shape)
         outputs.finished[:], outputs.cut_off[:] = status == Status.FINISHED.value, status == Status.CUT_OFF.value
-        ended = np.flatnonzero(status)[: len(final_observations)]
-        if len(ended):
-            self.game.features.flat(final_observations)[: len(ended)] = self.observe(ended)[0].reshape(
-                len(ended), self.game.players, -1
-            )
+        ended = np.flatnonzero(status)[: len(finals.states)]
+        if count := len(ended):
+            last = self.observe(ended)[0].reshape(count, self.game.players, -1)
+            self.game.features.flat(finals.observations)[:count], finals.states[:count] = last, self.states[ended]
             self.deal(ended)
-        self.observe_into(outputs.observations.ravel(), outputs.masks.reshape(len(self._rows), -1))
-        return len(ended)
+        self.observe_into(outputs.observations.ravel(), outputs.masks.reshape(len(self.caller_rows), -1))
+        return count
 
-    def step_and_restart(self, actions: Array, outputs: Outputs) -> Array:
-        """Returns the last observations of the tables that finished, as vectors."""
-        final_observations, flat = self._final_observations, self.game.features.flat
-        restarted = self.step_jointly(actions, outputs, final_observations)
+    def step_and_restart(self, actions: Array, outputs: Outputs) -> tuple[Array, Array]:
+        """Returns the last observations, as vectors, and the last states of the tables that finished."""
+        observations, states = finals = self._finals
+        restarted = self.step_jointly(actions, outputs, finals)
         if restarted < self.count:
-            return flat(final_observations)[:restarted].copy()
-        self._final_observations = np.empty_like(
-            final_observations
-        )  # games of a fixed length end together: spare the copy
-        return flat(final_observations)
+            kept = np.frombuffer(states[:restarted].tobytes(), states.dtype)  # `copy` would go field by field
+            return self.game.features.flat(observations)[:restarted].copy(), kept
+        self._finals = self._room_for(self.count)  # games of a fixed length end together: spare the copy
+        return self.game.features.flat(observations), states
 
     def observe_into(self, observations: Array, masks: Array) -> None:
-        self._engine.observe(self.records, self.game.config, self._rows, self._numbers, observations, masks)
+        self._engine.observe(
+            self.records, self.config, self.caller_rows, self.caller_seats.ravel(), observations, masks
+        )
 
     def _advance(self, rows: Array) -> None:
         if self._observers:
             super()._advance(rows)
         else:
-            self._engine.request_moves(self.records, self.game.config, self._batch_settings, rows)
+            self._engine.request_moves(self.records, self.config, self._batch_settings, rows)

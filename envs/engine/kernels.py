@@ -8,7 +8,7 @@ from hagglegym.envs.compiled import WINDOW, borrow, call_script, clear, count_bi
 from hagglegym.envs.core.chance import derive, open_stream, uniform
 from hagglegym.envs.core.game import Rules, Status
 from hagglegym.envs.core.records import Array, Record
-from hagglegym.envs.engine.layouts import ALL_FINE, GIVEN, Luck, Role
+from hagglegym.envs.engine.layouts import ALL_FINE, Luck, Role, Seating
 from hagglegym.envs.engine.seating import draw_seating
 
 # Bound in each copy.
@@ -22,16 +22,17 @@ def _players(table: Record, batch: Record) -> int:
     return len(table["seats"]) if EVERY_SEAT_TAKEN else batch["players"]
 
 
-def deal(tables: Array, memory: Array, config: Array, batch: Array, lineup: Array, pool: Array, rows: Array) -> None:
+def deal(
+    tables: Array, memory: Array, config: Array, batch: Array, lineup: Array, pools: Array, chances: Array, rows: Array
+) -> None:
     """Start each of these tables on its next deal."""
     tables, memory, config, batch = borrow(tables), borrow(memory), borrow(config), borrow(batch)
-    pool = borrow(pool)
-    order = np.empty_like(pool)
+    pools, chances, order = borrow(pools), borrow(chances), np.empty(pools.shape[1], np.int64)
     for row in rows:
         table = tables[row]
-        key = _new_game(table, config[0])
-        if table["focal_seat_wanted"] != GIVEN:
-            draw_seating(table, batch[0], key, pool, borrow(order))
+        key = _new_game(table, config)
+        if table["seating"] != Seating.ALL_GIVEN:
+            draw_seating(table, batch[0], key, pools[table["variant"]], chances, borrow(order))
         for number in range(batch[0]["players"]):
             seat = table["seats"][number]
             _sit_down(seat, number, lineup[seat["entry"]]["role"], key)
@@ -40,15 +41,17 @@ def deal(tables: Array, memory: Array, config: Array, batch: Array, lineup: Arra
 
 
 @inlined_rule
-def _new_game(table: Record, config: Record) -> np.uint64:
+def _new_game(table: Record, config: Array) -> np.uint64:
     """Returns the deal's key."""
     key = derive(derive(table["seed"], 0), table["next_deal"])
     table["next_deal"] += np.uint64(1)
     table["games_dealt"] += 1
     table["status"] = Status.PLAYING
-    table["steps"] = table["steps_collected"] = table["waiting"] = 0
+    table["steps"] = table["waiting"] = 0
     table["moves_requested"] = False
-    rules.reset(table["state"], config, derive(key, Luck.GAME.value))
+    if len(config) > 1:
+        table["variant"] = derive(key, Luck.VARIANT.value) % np.uint64(len(config))
+    rules.reset(table["state"], config[table["variant"]], derive(key, Luck.GAME.value))
     return key
 
 
@@ -56,9 +59,9 @@ def _new_game(table: Record, config: Record) -> np.uint64:
 def _sit_down(seat: Record, number: int, role: int, key: np.uint64) -> None:
     seat["number"] = number
     seat["role"] = role
-    seat["reward"] = seat["total"] = 0.0
-    seat["illegal_moves"] = 0
-    seat["waiting"] = seat["illegal"] = False
+    seat["reward"] = seat["total"] = seat["last_reward"] = 0.0
+    seat["illegal_moves"] = seat["last_elapsed"] = seat["steps_collected"] = 0
+    seat["waiting"] = seat["has_acted"] = seat["illegal"] = False
     open_stream(seat["luck"], key, Luck.POLICIES.value + number)
 
 
@@ -71,16 +74,17 @@ def advance(tables: Array, memory: Array, config: Array, batch: Array, lineup: A
     lineup, log, log_length, paused = borrow(lineup), borrow(log), log.shape[1], False
     for row in rows:
         table = tables[row]
+        settings = config[table["variant"]]
         while True:
             if not table["moves_requested"]:
-                _request_moves(table, config[0], batch[0])
+                _request_moves(table, settings, batch[0])
             if table["waiting"] > 0 or table["status"] != Status.PLAYING:
                 break
-            _ask_scripts(table, memory[row], config[0], batch[0], lineup)
+            _ask_scripts(table, memory[row], settings, batch[0], lineup)
             if table["steps"] < log_length:
                 for number in range(log.shape[2]):
                     log[row, table["steps"], number] = table["actions"][number]
-            _play_step(table, config[0], batch[0])
+            _play_step(table, settings, batch[0])
             if batch[0]["observed"] or table["steps"] == log_length:
                 paused = True
                 break
@@ -117,7 +121,7 @@ def request_moves(tables: Array, config: Array, batch: Array, rows: Array) -> No
     """All that `advance` would do where the caller plays every step of every seat, but quicker to compile."""
     tables, config, batch = borrow(tables), borrow(config), borrow(batch)
     for row in rows:
-        _request_moves(tables[row], config[0], batch[0])
+        _request_moves(tables[row], config[tables[row]["variant"]], batch[0])
 
 
 @inlined_rule
@@ -203,9 +207,9 @@ def answer(tables: Array, config: Array, rows: Array, numbers: Array, actions: A
         table = tables[rows[index]]
         seat = table["seats"][numbers[index]]
         if seat["waiting"]:
-            seat["waiting"] = False
+            seat["waiting"], seat["has_acted"] = False, True
             table["waiting"] -= 1
-            _accept(table, config[0], numbers[index], actions[index])
+            _accept(table, config[table["variant"]], numbers[index], actions[index])
     return ALL_FINE
 
 
@@ -214,7 +218,7 @@ def observe(tables: Array, config: Array, rows: Array, numbers: Array, observati
     tables, config, observations, masks = borrow(tables), borrow(config), borrow(observations), borrow(masks)
     for index in range(len(rows)):
         table, number = tables[rows[index]], numbers[index]
-        _write_observation(table, config[0], number, observations[index])
+        _write_observation(table, config[table["variant"]], number, observations[index])
         _write_mask(table, number, masks[index])
 
 
@@ -237,42 +241,59 @@ def _write_mask(table: Record, number: int, mask: Array) -> None:
 def collect(
     tables: Array, rows: Array, numbers: Array, rewards: Array, illegal: Array, status: Array, elapsed: Array
 ) -> None:
-    """Hand over what these seats earned since they last collected, and how each table stands."""
+    """Hand over what these seats' last decisions earned, where that is known by now, and how each table stands."""
     tables = borrow(tables)
     for index in range(len(rows)):
-        seat = tables[rows[index]]["seats"][numbers[index]]
-        rewards[index], illegal[index] = seat["reward"], seat["illegal"]
-        seat["reward"], seat["illegal"] = 0.0, False
+        table = tables[rows[index]]
+        seat = table["seats"][numbers[index]]
+        seat["last_reward"], seat["last_elapsed"] = 0.0, 0
+        if table["status"] != Status.PLAYING or (seat["waiting"] and seat["has_acted"]):
+            _settle(table, seat)
+        rewards[index], elapsed[index], illegal[index] = seat["last_reward"], seat["last_elapsed"], seat["illegal"]
+        seat["illegal"] = False
     for row in range(len(tables)):
-        table = tables[row]
-        status[row] = table["status"]
-        elapsed[row] = table["steps"] - table["steps_collected"]
-        table["steps_collected"] = table["steps"]
+        status[row] = tables[row]["status"]
+
+
+@inlined_rule
+def _settle(table: Record, seat: Record) -> None:
+    seat["last_reward"], seat["last_elapsed"] = seat["reward"], table["steps"] - seat["steps_collected"]
+    seat["reward"], seat["steps_collected"] = 0.0, table["steps"]
 
 
 def resample(tables: Array, config: Array, number: int, seed: np.uint64) -> None:
     tables, config = borrow(tables), borrow(config)
     for row in range(len(tables)):
-        rules.resample(tables[row]["state"], config[0], number, derive(derive(seed, 0), row))
+        rules.resample(tables[row]["state"], config[tables[row]["variant"]], number, derive(derive(seed, 0), row))
 
 
 def advise(
-    tables: Array, memory: Array, config: Array, lineup: Any, rows: Array, numbers: Array, actions: Array
+    tables: Array,
+    memory: Array,
+    config: Array,
+    lineup: Any,
+    teachers: Array,
+    rows: Array,
+    numbers: Array,
+    actions: Array,
 ) -> None:
-    """What the last script of the lineup would do in these seats, with their memory as its own."""
+    """What the scripted teacher would do in these seats, which all have a choice, with their memory as its own."""
     tables, memory, config, lineup = borrow(tables), borrow(memory), borrow(config), borrow(lineup)
     for index in range(len(rows)):
         table, number = tables[rows[index]], numbers[index]
-        actions[index] = table["actions"][number]
-        if table["seats"][number]["choices"] > 1:
-            seat, notes = table["seats"][number], memory[rows[index], number]
-            actions[index] = call_script(lineup[len(lineup) - 1], table["state"], config[0], seat, notes)
+        seat, notes, variant = table["seats"][number], memory[rows[index], number], table["variant"]
+        actions[index] = call_script(lineup[teachers[variant]], table["state"], config[variant], seat, notes)
 
 
-def draw_luck(tables: Array, rows: Array, numbers: Array, luck: Array) -> None:
+def brief(tables: Array, rows: Array, numbers: Array, luck: Array, rewards: Array, elapsed: Array) -> None:
+    """Write what a Python policy in these seats is told besides its observation."""
     tables = borrow(tables)
     for index in range(len(rows)):
-        luck[index] = uniform(tables[rows[index]]["seats"][numbers[index]]["luck"])
+        table = tables[rows[index]]
+        seat = table["seats"][numbers[index]]
+        if seat["role"] == Role.BATCH and seat["has_acted"] and seat["steps_collected"] < table["steps"]:
+            _settle(table, seat)
+        luck[index], rewards[index], elapsed[index] = uniform(seat["luck"]), seat["last_reward"], seat["last_elapsed"]
 
 
 def step_jointly(
@@ -287,10 +308,11 @@ def step_jointly(
     finished: Array,
     cut_off: Array,
     final_observations: Array,
+    final_states: Array,
 ) -> int:
     """A whole step in one pass, for tables at which the caller plays every seat. Arrays are `[table, seat]`.
 
-    With room in `final_observations`, a finished table leaves its observations there and moves on to its next deal.
+    If there is room, a finished table leaves its final observations and state, and moves on to its next deal.
     Returns how many did, or else -1 less the flat index of a refused action, with nothing changed.
     """
     tables, config, batch, actions = borrow(tables), borrow(config), borrow(batch), borrow(actions)
@@ -301,27 +323,31 @@ def step_jointly(
         borrow(final_observations),
     )
     illegal, finished, cut_off = borrow(illegal), borrow(finished), borrow(cut_off)
+    final_states = borrow(final_states)
     refused = _first_refused(tables, batch[0], actions)
     if refused != ALL_FINE:
         return -1 - refused
     players, restarted = _players(tables[0], batch[0]), 0
     for row in range(len(tables)):
         table = tables[row]
+        settings = config[table["variant"]]
         for number in range(players):
-            illegal[row, number] = not _take(table, config[0], number, actions[row, number])
+            illegal[row, number] = not _take(table, settings, number, actions[row, number])
             rewards[row, number] = 0.0
-        _step_rules(table, config[0], batch[0], rewards[row])
+        _step_rules(table, settings, batch[0], rewards[row])
         finished[row], cut_off[row] = table["status"] == Status.FINISHED, table["status"] == Status.CUT_OFF
         if table["status"] != Status.PLAYING and len(final_observations) > 0:
             for number in range(players):
-                _write_observation(table, config[0], number, final_observations[restarted, number])
+                _write_observation(table, settings, number, final_observations[restarted, number])
+            final_states[restarted] = table["state"]
             restarted += 1
-            _new_game(table, config[0])
+            _new_game(table, config)
+            settings = config[table["variant"]]
         for number in range(players):
-            _request_move(table, config[0], number, True)
+            _request_move(table, settings, number, True)
             _write_mask(table, number, masks[row, number])
         for number in range(players):
-            _write_observation(table, config[0], number, observations[row, number])
+            _write_observation(table, settings, number, observations[row, number])
     return restarted
 
 

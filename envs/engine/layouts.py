@@ -9,8 +9,6 @@ from hagglegym.envs.core.chance import STREAM
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.records import layout
 
-DRAWN = -1  # in place of the focal seat: let the deal choose it
-GIVEN = -2  # in place of the focal seat: all seats are filled already
 ALL_FINE = -1
 
 
@@ -20,6 +18,12 @@ class Role(IntEnum):
     BATCH = 2
 
 
+class Seating(IntEnum):
+    DRAWN = 0  # the deal chooses all seats
+    FOCAL_GIVEN = 1  # it chooses only the opponents'
+    ALL_GIVEN = 2
+
+
 class Luck(IntEnum):
     """The first streams under a deal's key. Each seat's policy has one of those that follow."""
 
@@ -27,11 +31,13 @@ class Luck(IntEnum):
     SEAT = 1
     ORDER = 2
     POLICIES = 3
+    VARIANT = 2**30
 
 
 ENTRY = layout(role=np.int64, code=np.uintp, options=np.uintp)
 BATCH_SETTINGS = layout(
     players=np.int64,
+    learners=np.int64,  # seats that the focal policy takes
     max_steps=np.int64,
     skip_forced=np.bool_,
     strict=np.bool_,  # refuse masked actions
@@ -46,12 +52,16 @@ def table_layout(game: Game[Any]) -> np.dtype:
         luck=STREAM,
         reward=np.float64,  # earned and not yet collected
         total=np.float64,
+        last_reward=np.float64,  # what it collected last,
+        last_elapsed=np.int64,  # and over how many joint steps
+        steps_collected=np.int64,
         number=np.int32,
         entry=np.int32,  # who sits here, as an index into the lineup
         choices=np.int32,  # how many actions are legal; 0 when the seat need not act
         illegal_moves=np.int32,
         role=np.int8,
         waiting=np.bool_,  # for an answer from Python
+        has_acted=np.bool_,
         illegal=np.bool_,  # its last answer was replaced
         mask=(np.uint8, len(game.actions)),  # numba has no arrays of bool inside records
     )
@@ -60,12 +70,12 @@ def table_layout(game: Game[Any]) -> np.dtype:
         next_deal=np.uint64,
         games_dealt=np.int64,  # tells a game from an earlier one of the same deal
         steps=np.int64,
-        steps_collected=np.int64,
-        focal_seat_wanted=np.int32,
-        focal_seat=np.int32,
+        variant=np.int32,  # of the settings: an index into the kernels' `config`
+        seating=np.int8,
         waiting=np.int32,
         status=np.int8,
         moves_requested=np.bool_,  # the masks belong to the present state
+        focal_seats=(np.int32, game.capacity),
         actions=(np.int64, game.capacity),
         rewards=(np.float64, game.capacity),
         seats=(seat, game.capacity),

@@ -9,7 +9,8 @@ import numpy as np
 from hagglegym.envs.core.errors import UsageError, look_up, whole_number
 from hagglegym.envs.core.game import Chance, Game, Status
 from hagglegym.envs.core.records import Array
-from hagglegym.envs.engine.tables import Tables, refusal
+from hagglegym.envs.engine.actions import refusal
+from hagglegym.envs.engine.tables import Tables
 
 Action: TypeAlias = int | str
 

@@ -7,11 +7,12 @@ from typing import TypeVar
 import numpy as np
 
 from hagglegym.envs.compiled import rule
-from hagglegym.envs.core.chance import below, open_stream, shuffle
+from hagglegym.envs.core.chance import below, open_stream, shuffle, uniform
 from hagglegym.envs.core.records import Array, Record
-from hagglegym.envs.engine.layouts import DRAWN, Luck
+from hagglegym.envs.engine.layouts import Luck, Seating
 
 T = TypeVar("T")
+VACANT = -1
 
 
 def opponent_pool(opponents: int, free_seats: int) -> Array:
@@ -21,28 +22,50 @@ def opponent_pool(opponents: int, free_seats: int) -> Array:
 
 
 @rule
-def draw_seating(table: Record, batch: Record, key: np.uint64, pool: Array, order: Array) -> None:
-    """For training and evaluation: the opponents follow the focal seat round the table, in a drawn order."""
-    players, number = batch["players"], table["focal_seat_wanted"]
-    if number == DRAWN:
-        open_stream(batch["dealer"], key, Luck.SEAT.value)
-        number = below(batch["dealer"], players)
-    table["focal_seat"] = number
-    table["seats"][number]["entry"] = 0
+def draw_seating(table: Record, batch: Record, key: np.uint64, pool: Array, chances: Array, order: Array) -> None:
+    """For training and evaluation: the opponents follow the first focal seat round the table, in a drawn order.
+
+    With running `chances`, each seat draws from the pool by itself. Otherwise the pool is shuffled.
+    """
+    players, seats, dealer = batch["players"], table["seats"], batch["dealer"]
+    for number in range(players):
+        seats[number]["entry"] = VACANT
+    open_stream(dealer, key, Luck.SEAT.value)
+    for learner in range(batch["learners"]):
+        if table["seating"] == Seating.DRAWN:
+            table["focal_seats"][learner] = below(dealer, players)
+            while seats[table["focal_seats"][learner]]["entry"] != VACANT:
+                table["focal_seats"][learner] = below(dealer, players)
+        seats[table["focal_seats"][learner]]["entry"] = 0
     for place in range(len(pool)):
         order[place] = pool[place]
-    open_stream(batch["dealer"], key, Luck.ORDER.value)
-    shuffle(batch["dealer"], order)
-    for place in range(players - 1):
-        number = number + 1 if number + 1 < players else 0
-        table["seats"][number]["entry"] = order[place]
+    open_stream(dealer, key, Luck.ORDER.value)
+    if len(chances) == 0:
+        shuffle(dealer, order)
+    place = 0
+    for onward in range(1, players):
+        seat = seats[(table["focal_seats"][0] + onward) % players]
+        if seat["entry"] == VACANT:
+            seat["entry"] = order[_pick(dealer, chances) if len(chances) else place]
+            place += 1
+
+
+@rule
+def _pick(dealer: Record, running_chances: Array) -> int:
+    draw, place = uniform(dealer), 0
+    while running_chances[place] <= draw:
+        place += 1
+    return place
 
 
 def seat_in_order(players: int, taken: Mapping[int, T], opponents: Sequence[T], seed: int) -> list[T]:
     """For a game to look at: the opponents fill the free seats in their order. If they are too many, the seed draws."""
     free = [seat for seat in range(players) if seat not in taken]
-    pool = opponent_pool(len(opponents), len(free))
-    drawn = sorted(random.Random(seed).sample(range(len(pool)), len(free)))
+    pool, luck = opponent_pool(len(opponents), len(free)), random.Random(seed)
+    if weights := getattr(opponents, "weights", None):
+        drawn = luck.choices(range(len(opponents)), weights, k=len(free))
+    else:
+        drawn = sorted(luck.sample(range(len(pool)), len(free)))
     seated = {seat: opponents[pool[place] - 1] for seat, place in zip(free, drawn, strict=True)} | dict(taken)
     return [seated[seat] for seat in range(players)]
 

@@ -1,10 +1,12 @@
 """A batch of games in play. Every adapter, and evaluation, is a thin layer over `Tables`."""
 
+import contextlib
+import copy
 import math
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +15,12 @@ from hagglegym.envs.core.errors import UsageError, unknown, whole_number
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import BatchPolicy, Policy, Script, View
 from hagglegym.envs.core.records import Array, unpack
+from hagglegym.envs.core.variants import Variants
+from hagglegym.envs.engine.actions import as_answers, refusal
 from hagglegym.envs.engine.binding import Engine
-from hagglegym.envs.engine.layouts import ALL_FINE, BATCH_SETTINGS, DRAWN, GIVEN
+from hagglegym.envs.engine.layouts import ALL_FINE, BATCH_SETTINGS, Seating
+from hagglegym.envs.engine.lineup import NOT_PYTHON, Lineup, Varied
 from hagglegym.envs.engine.observers import ActionLog, Observer, Observers
-from hagglegym.envs.engine.seating import opponent_pool
 
 MAX_TABLES = 2**20
 MAX_BYTES = 8 * 2**30
@@ -26,16 +30,16 @@ ILLEGAL_MODES = ("replace", "raise")
 
 
 class Outcome(NamedTuple):
-    """What the caller's last actions led to."""
+    """What the caller's last actions led to. A seat is paid when it next has to act, or when its game is over."""
 
     reward: Array  # for each of the caller's seats
     illegal: Array  # for each of the caller's seats
     status: Array  # for each table
-    elapsed: Array  # joint steps at each table
+    elapsed: Array  # for each of the caller's seats: the joint steps over which the reward was earned
 
 
 class Tables:
-    """`count` tables at which `focal` meets opponents from `against`.
+    """`count` tables at which `focal` takes `learners` seats, and opponents from `against` take the rest.
 
     A focal policy of `None` is the caller, who plays through `step`. With no opponents the focal policy takes every
     seat. Arrays for the caller have a row for each of its seats, table by table.
@@ -46,41 +50,73 @@ class Tables:
         game: Game[Any],
         count: int,
         focal: Policy | None = None,
-        against: Sequence[Policy] = (),
+        against: Sequence[Policy | Varied] = (),
         *,
+        learners: int = 1,
         skip_forced: bool = False,
         max_cycles: int | None = None,
         illegal: str = "replace",
-        teacher: Policy | None = None,
+        teacher: Policy | Varied | None = None,
+        variants: Variants | None = None,
     ) -> None:
         if illegal not in ILLEGAL_MODES:
             raise unknown("choice of illegal", illegal, ILLEGAL_MODES)
-        max_steps = MAX_STEPS if max_cycles is None else whole_number("max_cycles", max_cycles, 1, MAX_STEPS)
+        self.max_steps = MAX_STEPS if max_cycles is None else whole_number("max_cycles", max_cycles, 1, MAX_STEPS)
         self.count = whole_number("num_envs", count, 1, MAX_TABLES)
-        self.game, self.max_steps = game, max_steps
-        self.lineup = (focal, *against, *filter(None, [teacher]))
-        self.strict = illegal == "raise"
-        self.started = False
-        self._engine = Engine(game, self.lineup)
+        self.learners = whole_number("learners", learners, 1, game.players - 1) if against else game.players
+        self.game, self.variants = game, variants or Variants((game,))
+        self.strict, self.skips_forced = illegal == "raise", skip_forced
+        self.started, self.times_dealt = False, 0
+        self.config = (
+            game.config
+            if variants is None
+            else np.concatenate([g.config for g in variants.games], dtype=game.config.dtype)
+        )
         self._batch_settings = np.zeros(1, BATCH_SETTINGS)
-        self._batch_settings[0] = game.players, max_steps, skip_forced, self.strict, False, ALL_FINE, (0,)
+        self._batch_settings[0] = (
+            game.players,
+            self.learners,
+            self.max_steps,
+            skip_forced,
+            self.strict,
+            False,
+            ALL_FINE,
+            (0,),
+        )
 
-        memory_bytes = max((p.memory.itemsize for p in self.lineup if isinstance(p, Script)), default=0)
-        most = MAX_BYTES // (self._engine.table.itemsize + game.players * memory_bytes)
-        whole_number("With these settings, num_envs", count, 1, most)
+        self.lineup = Lineup(focal, len(self.config))
+        self.lineup.set_opponents(against, game.players - self.learners)
+        if teacher:
+            self.lineup.set_teacher(teacher)
+        self._script_memory = np.zeros((count, game.players, 0), np.uint64)
+        self._bind_lineup()
         self.records = np.zeros(count, self._engine.table)
-        self._script_memory = np.zeros((count, game.players, math.ceil(memory_bytes / 8)), np.uint64)
         self._batch_memory: defaultdict[int, defaultdict[int, dict[str, Any]]] = defaultdict(_new_table_memory)
-        self._batch_entries = {p: self.lineup.index(p) for p in self.lineup if isinstance(p, BatchPolicy)}
-        self._first_entries = np.array([self.lineup.index(policy) for policy in self.lineup])
-
-        self._pool = opponent_pool(len(against), game.players - 1)
         self._observers, self._log = Observers(), ActionLog(count, game.players, length=0)
-        self._all_seats = not against
+
         self._every_row = np.arange(count)
-        seats_each = game.players if self._all_seats else 1
-        self._rows = np.repeat(self._every_row, seats_each)
-        self._numbers = np.tile(np.arange(seats_each), count)
+        self.caller_rows = np.repeat(self._every_row, self.learners)
+        self.caller_seats = np.tile(np.arange(self.learners), (count, 1))  # [table, learner]
+
+    def set_opponents(self, against: Sequence[Policy | Varied]) -> None:
+        """For later deals. The games in play keep their opponents."""
+        before, free_seats = self.lineup, self.game.players - self.learners
+        self.lineup = copy.copy(before)
+        try:
+            self.lineup.set_opponents(against, free_seats, seated=np.unique(self.seats["entry"]).tolist())
+            self._bind_lineup()
+        except UsageError:
+            self.lineup = before
+            raise
+
+    def _bind_lineup(self) -> None:
+        """Compile its scripts, and make room for what they remember."""
+        engine, memory = Engine(self.game, self.lineup), self._script_memory
+        words = max(memory.shape[2], math.ceil(self.lineup.memory_bytes / 8))
+        most = MAX_BYTES // (engine.table.itemsize + self.game.players * words * 8)
+        whole_number("With these settings, num_envs", self.count, 1, most)
+        self._engine, self._script_memory = engine, np.zeros((*memory.shape[:2], words), np.uint64)
+        self._script_memory[..., : memory.shape[2]] = memory
 
     @property
     def states(self) -> Array:
@@ -90,6 +126,10 @@ class Tables:
     def seats(self) -> Array:
         """The seat records, as `[table, seat]`."""
         return self.records["seats"][:, : self.game.players]
+
+    def game_at(self, row: int) -> Game[Any]:
+        """With the settings that this table has drawn."""
+        return self.variants.games[self.records["variant"][row]]
 
     def dealt(self, row: int) -> tuple[int, int]:
         """The seed and the deal of this table's game."""
@@ -119,24 +159,30 @@ class Tables:
 
     def start(self, seeds: ArrayLike, deals: ArrayLike = 0, seats: ArrayLike | None = None) -> None:
         """Begin these deals, with the focal policy in these seats, or wherever each deal puts it."""
-        self._choose_focal_seats(seats)
+        self._choose_focal_seats(None if seats is None else np.reshape(seats, (-1, 1)))
         self._begin(seeds, deals)
 
     def start_seated(self, seeds: ArrayLike, deals: ArrayLike, seating: ArrayLike) -> None:
         """Begin these deals with `seating[table, seat]` naming who sits where, by index into the lineup."""
-        self.records["focal_seat_wanted"] = GIVEN
+        self.records["seating"] = Seating.ALL_GIVEN
         self.seats["entry"] = np.arange(len(self.lineup))[np.asarray(seating)]
+        self.records["focal_seats"][:, 0] = self.seats["entry"].argmin(axis=1)
         self._begin(seeds, deals)
 
     def _choose_focal_seats(self, seats: ArrayLike | None) -> None:
-        self.records["focal_seat_wanted"] = 0 if self._all_seats else DRAWN if seats is None else seats
+        """`seats` is as `[table, learner]`, or broadcasts to that."""
+        if self.learners == self.game.players:
+            seats = self.caller_seats
+        self.records["seating"] = Seating.DRAWN if seats is None else Seating.FOCAL_GIVEN
+        if seats is not None:
+            self.records["focal_seats"][:, : self.learners] = seats
 
     def _begin(self, seeds: ArrayLike, deals: ArrayLike) -> None:
         self.records["seed"], self.records["next_deal"] = seeds, deals
         self.started = True
         self.deal(self._every_row)
 
-    def reset(self, seed: int | list[int] | None, seat: int | None = None, rows: Array | None = None) -> None:
+    def reset(self, seed: int | list[int] | None, seats: ArrayLike | None = None, rows: Array | None = None) -> None:
         """Reset as Gymnasium does: table `i` starts over from `seed + i` or `seed[i]`, or moves on to its next deal.
 
         Once all have started, `rows` may pick some.
@@ -144,7 +190,7 @@ class Tables:
         rows = self._every_row if rows is None else rows
         if seed is not None or not self.started:
             self.records["seed"][rows], self.records["next_deal"][rows] = self._seeds_from(seed)[rows], 0
-            self._choose_focal_seats(seat)
+            self._choose_focal_seats(seats)
         self.started = True
         self.deal(rows)
 
@@ -156,10 +202,11 @@ class Tables:
 
     def deal(self, rows: Array) -> None:
         """Move these tables on to their next deals."""
-        engine, config = self._engine, self.game.config
-        engine.deal(self.records, self._script_memory, config, self._batch_settings, engine.entries, self._pool, rows)
-        if not self._all_seats:
-            self._numbers[rows] = self.records["focal_seat"][rows]
+        engine, draws = self._engine, (self.lineup.pools, self.lineup.running_chances)
+        engine.deal(self.records, self._script_memory, self.config, self._batch_settings, engine.entries, *draws, rows)
+        self.times_dealt += 1
+        if self.learners < self.game.players:
+            self.caller_seats[rows] = self.records["focal_seats"][rows, : self.learners]
         if self._batch_memory:
             for row in rows.tolist():
                 self._batch_memory.pop(row, None)
@@ -171,34 +218,42 @@ class Tables:
     def step(self, actions: Array) -> Outcome:
         """Play the caller's actions, and go on until it is needed again. Finished tables ignore theirs."""
         self.require_started()
-        self._answer(self._rows, self._numbers, actions, self.strict)
+        rows, numbers = self.caller_rows, self.caller_seats.ravel()
+        self._answer(rows, numbers, actions, self.strict)
         self._advance(self._every_row)
-        seats, count = len(self._rows), self.count
-        outcome = Outcome(np.empty(seats), np.empty(seats, bool), np.empty(count, np.int8), np.empty(count, int))
-        self._engine.collect(self.records, self._rows, self._numbers, *outcome)
+        seats, count = len(rows), self.count
+        outcome = Outcome(np.empty(seats), np.empty(seats, bool), np.empty(count, np.int8), np.empty(seats, int))
+        self._engine.collect(self.records, rows, numbers, *outcome)
         return outcome
 
     def observe(self, rows: Array | None = None) -> tuple[Array, Array]:
         """Fresh observations and masks of the caller's seats, at all tables or at these."""
         self.require_started()
         if rows is None:
-            return self.observe_seats(self._rows, self._numbers)
-        numbers = self._numbers.reshape(self.count, -1)
-        return self.observe_seats(np.repeat(rows, numbers.shape[1]), numbers.take(rows, axis=0).ravel())
+            return self.observe_seats(self.caller_rows, self.caller_seats.ravel())
+        return self.observe_seats(np.repeat(rows, self.learners), self.caller_seats.take(rows, axis=0).ravel())
 
     def observe_seats(self, rows: Array, numbers: Array) -> tuple[Array, Array]:
         features = self.game.features
         observations = np.empty((len(rows), features.size), np.float32)
         masks = np.empty((len(rows), len(self.game.actions)), bool)
         records = np.ndarray(len(rows), features.dtype, observations)
-        self._engine.observe(self.records, self.game.config, rows, numbers, records, masks)
+        self._engine.observe(self.records, self.config, rows, numbers, records, masks)
         return observations, masks
+
+    def observe_for_critic(self, rows: Array, numbers: Array) -> Array:
+        """Each seat's observation, and then the game's `hidden` numbers, or else the following seats' observations."""
+        if (hidden := self.game.hidden(self.states[rows], numbers)) is not None:
+            return np.concatenate([self.observe_seats(rows, numbers)[0], hidden], axis=1, dtype=np.float32)
+        players = self.game.players
+        in_turn = (numbers[:, None] + np.arange(players)) % players
+        return self.observe_seats(np.repeat(rows, players), in_turn.ravel())[0].reshape(-1, self.game.critic_size)
 
     def resample(self, seat: int, seed: int) -> None:
         """Redraw at each table whatever this seat can't know, future luck included."""
         self.require_started()
         seat, seed = whole_number("seat", seat, 0, self.game.players - 1), whole_number("seed", seed, 0, MAX_SEED)
-        self._engine.resample(self.records, self.game.config, seat, np.uint64(seed))
+        self._engine.resample(self.records, self.config, seat, np.uint64(seed))
         self.restate()
 
     def restate(self) -> None:
@@ -206,14 +261,28 @@ class Tables:
         self.records["waiting"] = self.records["moves_requested"] = self.seats["waiting"] = 0
         self._advance(self._every_row)
 
-    def advice(self) -> Array:
-        """What the teacher would do in the caller's seats. Ask once a step, as it keeps its memory there."""
-        teacher, engine = self.lineup[-1], self._engine
-        if isinstance(teacher, BatchPolicy):
-            return as_actions(teacher.act(self.view(self._rows, self._numbers)), self._rows.shape)
-        actions = np.empty(len(self._rows), np.int64)
-        memory, config = self._script_memory, self.game.config
-        engine.advise(self.records, memory, config, engine.scripts, self._rows, self._numbers, actions)
+    def advice(self, where: Array | bool = True) -> Array:
+        """What the teacher would play in the caller's seats. Ask once a step, as it keeps its memory there."""
+        rows, numbers = self.caller_rows, self.caller_seats.ravel()
+        actions = self.records["actions"][rows, numbers]  # forced moves are filled in
+        choosing = np.flatnonzero((self.seats["choices"][rows, numbers] > 1) & where)
+        rows, numbers, chosen = rows[choosing], numbers[choosing], actions[choosing]
+        engine, teachers = self._engine, self.lineup.teachers
+        if isinstance(self.lineup[teachers[0]], Script):
+            engine.advise(
+                self.records, self._script_memory, self.config, engine.scripts, teachers, rows, numbers, chosen
+            )
+        else:
+            teacher_of = teachers[self.records["variant"][rows]]
+            for entry in np.unique(teacher_of):
+                own = teacher_of == entry
+                chosen[own] = self._ask(cast(BatchPolicy, self.lineup[entry]), rows[own], numbers[own])
+        if (outside := (chosen < 0) | (chosen >= len(self.game.actions))).any():
+            raise UsageError(f"The teacher failed: it chose action {chosen[outside][0]}, which is outside the space.")
+        for place in np.flatnonzero(self.seats["mask"][rows, numbers, chosen] == 0):
+            row, game = rows[place], self.game_at(rows[place])
+            chosen[place] = game.rules.default_action(self.states[row], game.config[0], numbers[place])
+        actions[choosing] = chosen
         return actions
 
     def notes(self, row: int, number: int) -> dict[str, Any]:
@@ -233,7 +302,7 @@ class Tables:
                 self._log.make_room(self.records["steps"].max())
                 for row in rows[~self.records["moves_requested"][rows]].tolist():
                     self._observers.report_step(row, self.records[row], self.game.players)
-            if not self._batch_entries or not self._ask_batch_policies():
+            if not self.lineup.python_policies or not self._ask_batch_policies():
                 return
 
     def _play_on(self, rows: Array) -> bool:
@@ -241,46 +310,45 @@ class Tables:
         engine, batch = self._engine, self._batch_settings
         memory, log = self._script_memory, self._log.actions
         try:
-            return engine.advance(self.records, memory, self.game.config, batch, engine.scripts, log, rows)
+            return engine.advance(self.records, memory, self.config, batch, engine.scripts, log, rows)
         except Exception as error:
             if batch["last_asked"][0] == ALL_FINE:
                 raise
-            culprit = self.lineup[batch["last_asked"][0]]
+            culprit = self.lineup.names[batch["last_asked"][0]]
             batch["last_asked"] = ALL_FINE
-            raise UsageError(f"Policy {culprit.name!r} failed: {error}") from error
+            raise UsageError(f"Policy {culprit!r} failed: {error}") from error
 
     def _ask_batch_policies(self) -> bool:
         """Let each Python policy answer wherever it is awaited, and say whether any was."""
-        awaited = np.where(self.seats["waiting"], self._first_entries[self.seats["entry"]], -1)
+        awaited = np.where(self.seats["waiting"], self.lineup.python_policy_of[self.seats["entry"]], NOT_PYTHON)
         asked = False
-        for policy, entry in self._batch_entries.items():
-            rows, numbers = np.divmod(np.flatnonzero(awaited == entry), self.game.players)
+        for place, policy in enumerate(self.lineup.python_policies):
+            rows, numbers = np.divmod(np.flatnonzero(awaited == place), self.game.players)
             if len(rows):
-                self._ask(policy, rows, numbers)
-                asked = True
+                actions, asked = self._ask(policy, rows, numbers), True
+                with _blaming(policy):
+                    self._answer(rows, numbers, actions, strict=False)
         return asked
 
-    def _ask(self, policy: BatchPolicy, rows: Array, numbers: Array) -> None:
-        try:
-            self._answer(rows, numbers, as_actions(policy.act(self.view(rows, numbers)), rows.shape), strict=False)
-        except Exception as error:
-            cause = error if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
-            raise UsageError(f"Policy {policy.name!r} failed: {cause}") from error
+    def _ask(self, policy: BatchPolicy, rows: Array, numbers: Array) -> Array:
+        with _blaming(policy):
+            return as_answers(self.game, policy.act(self.view(rows, numbers)), len(rows))
 
     def view(self, rows: Array, numbers: Array) -> View:
         """What a Python policy in these seats is given. It uses up one draw of each seat's luck."""
-        luck = np.empty(len(rows))
-        self._engine.draw_luck(self.records, rows, numbers, luck)
-        memory = [self._batch_memory[r][n] for r, n in zip(rows.tolist(), numbers.tolist(), strict=True)]
-        game = self.game
+        luck, reward, elapsed = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows), int)
+        self._engine.brief(self.records, rows, numbers, luck, reward, elapsed)
+        seats = list(zip(rows.tolist(), numbers.tolist(), strict=True))
+        memory = [self._batch_memory[row][number] for row, number in seats]
 
         def describe() -> list[str]:
-            return [game.describe(self.states[r], n) for r, n in zip(rows.tolist(), numbers.tolist(), strict=True)]
+            return [self.game_at(row).describe(self.states[row], number) for row, number in seats]
 
-        return View(*self.observe_seats(rows, numbers), luck, memory, game.features, numbers, game.actions, describe)
+        seen, game = self.observe_seats(rows, numbers), self.game
+        return View(*seen, luck, memory, game.features, numbers, game.actions, describe, reward, elapsed)
 
     def _answer(self, rows: Array, numbers: Array, actions: Array, strict: bool) -> None:
-        refused = self._engine.answer(self.records, self.game.config, rows, numbers, actions, strict)
+        refused = self._engine.answer(self.records, self.config, rows, numbers, actions, strict)
         if refused != ALL_FINE:
             raise self._refusal(actions[refused], rows[refused], numbers[refused])
 
@@ -293,20 +361,10 @@ def _new_table_memory() -> defaultdict[int, dict[str, Any]]:
     return defaultdict(dict)
 
 
-def refusal(game: Game[Any], action: int, who: str) -> UsageError:
-    if 0 <= action < len(game.actions):
-        return UsageError(f"Action {action} ({game.actions[action]}) is masked for {who}.")
-    return UsageError(f"Action {action} of {who} is outside the space, 0 to {len(game.actions) - 1}.")
-
-
-def as_actions(actions: Any, shape: tuple[int, ...]) -> Array:
-    """Actions from outside as the flat array that the kernels trust."""
+@contextlib.contextmanager
+def _blaming(policy: Policy) -> Iterator[None]:
     try:
-        array = np.asarray(actions)
-    except ValueError:
-        raise UsageError(f"Expected actions of shape {shape}, not {actions!r}.") from None
-    if array.dtype.kind not in "iub":
-        raise UsageError(f"Actions must be whole numbers within the space, not {actions!r}.")
-    if array.shape != shape:
-        raise UsageError(f"Expected actions of shape {shape}, not {array.shape}.")
-    return array.astype(np.int64, order="C", copy=not array.flags.carray).ravel()
+        yield
+    except Exception as error:
+        cause = error if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
+        raise UsageError(f"Policy {policy.name!r} failed: {cause}") from error

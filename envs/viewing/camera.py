@@ -30,8 +30,8 @@ class Camera:
 
         tables, game_number = self._tables, self._tables.records["games_dealt"][row]
         if row not in self._followed or self._followed[row].game_number != game_number:
-            playback = Playback(tables.game, *tables.dealt(row), tables.max_steps)
-            picture = picture_of(tables.game, tables.names(row), playback.opening)
+            playback = Playback(tables.game_at(row), *tables.dealt(row), tables.max_steps)
+            picture = picture_of(tables.game_at(row), tables.names(row), playback.opening)
             self._followed[row] = _Followed(game_number, playback, picture)
         _, playback, picture = self._followed[row]
         for actions in tables.logged(row)[playback.tables.records["steps"][0] :]:

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from hagglegym.envs.core import registry
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     from hagglegym.baselines.roster import Matchup, Roster, Scenario
     from hagglegym.envs.core.game import Game
     from hagglegym.envs.core.policy import Policy
+    from hagglegym.envs.engine.lineup import Varied
 
 
 def roster(game: str) -> "Roster":
@@ -57,10 +60,22 @@ class Resolver:
         return tuple(self.policy(part) for entry in parts for part in entry)
 
 
-def _scenario_named(game: str, name: str, known: "Roster") -> "Scenario":
-    """With or without its version."""
+def _scenario_named(game: str, name: str | None, known: "Roster") -> "Scenario":
+    """With or without its version. No name gives the default."""
+    if name is None:
+        return known.default_scenario
     labelled = (scenario for scenario in known.scenarios.values() if scenario.label == name)
     return next(labelled, None) or registry.pick(f"{game} scenario", name, known.scenarios)
+
+
+def table_for(game: str, against: Any, scenario: str | None, settings: Mapping[str, Any]) -> tuple["Game[Any]", Any]:
+    """The game and the opponents that are asked for. `settings` go on top of the scenario's."""
+    if against is not None and scenario is not None:
+        raise UsageError("Give either opponents or a scenario, not both.")
+    if against is not None:
+        return make_game(game, settings), against
+    frozen = _scenario_named(game, scenario, roster(game))
+    return make_game(game, {**frozen.settings, **settings}), frozen.against
 
 
 def make_matchup(
@@ -69,18 +84,82 @@ def make_matchup(
     scenario: str | None,
     settings: Mapping[str, Any],
 ) -> tuple["Matchup", Resolver]:
-    """`settings` go on top of the scenario's. With any that differ, the table is no longer that scenario."""
+    """With any setting that differs from the scenario's, the table is no longer that scenario."""
     from hagglegym.baselines.roster import Matchup
+    from hagglegym.envs.engine.lineup import Weighted
 
-    if against is not None and scenario is not None:
-        raise UsageError("Give either opponents or a scenario, not both.")
-    known = roster(game)
-    frozen = known.default_scenario if scenario is None else _scenario_named(game, scenario, known)
-    chosen = make_game(game, {**(frozen.settings if against is None else {}), **settings})
-    resolver = Resolver(chosen)
-    if not (opponents := resolver.policies(frozen.against if against is None else against)):
-        raise UsageError("Name at least one opponent.")
+    chosen, wanted = table_for(game, against, scenario, settings)
+    resolver, known = Resolver(chosen), roster(game)
+    opponents, frozen = _opponents(resolver, wanted), _scenario_named(game, scenario, known)
+    if isinstance(opponents, Weighted):  # the exact solvers take every opponent to be as likely as the next
+        return Matchup(chosen, opponents), resolver
     if against is not None or chosen.settings != chosen.defaults.updated(frozen.settings, game):
         return Matchup(chosen, opponents, best_reply=known.best_reply), resolver
     yardsticks = resolver.policies(["random", frozen.yardstick] if frozen.yardstick else [])
     return Matchup(chosen, opponents, frozen, yardsticks, known.best_reply), resolver
+
+
+def _opponents(resolver: Resolver, against: Any) -> tuple["Policy", ...]:
+    from hagglegym.envs.engine.lineup import Weighted
+
+    wanted, weights = _without_weights(against)
+    if not (opponents := resolver.policies(wanted)):
+        raise UsageError("Name at least one opponent.")
+    if weights and len(weights) != len(opponents):
+        raise UsageError("Each weight should belong to one opponent, not to a list of them.")
+    return Weighted.of(opponents, weights) if weights else opponents
+
+
+def _without_weights(against: Any) -> tuple[Any, list[float]]:
+    """Weights are written as `{policy: weight}`, or as `{label: (policy, weight)}`."""
+    if not (isinstance(against, Mapping) and any(isinstance(value, Real | tuple) for value in against.values())):
+        return against, []
+    wanted, weights = [], []
+    for key, value in against.items():
+        policy, weight = ({key: value[0]}, value[1]) if isinstance(value, tuple) and len(value) == 2 else (key, value)
+        if isinstance(weight, bool) or not isinstance(weight, Real) or not 0 <= float(weight) < 1e300:
+            raise UsageError(f"The weight of opponent {key!r} must be a finite number of at least 0, not {weight!r}.")
+        wanted.append(policy)
+        weights.append(float(weight))
+    if not any(weights):
+        raise UsageError("The opponents' weights are all zero.")
+    return wanted, weights
+
+
+def opponents_in(games: Sequence["Game[Any]"], against: Any) -> Sequence["Policy | Varied"]:
+    """For variants of one game. Scripts and foreign players are set up for each, since they are told its settings."""
+    from hagglegym.envs.core.policy import Script
+    from hagglegym.envs.engine.lineup import Varied, Weighted
+
+    first = _opponents(Resolver(games[0]), against)
+    if len(games) == 1:
+        return first
+    wanted, weights = _without_weights(against)
+    resolvers, varied = [Resolver(game) for game in games], []
+    for single, policy in zip(_one_by_one(wanted), first, strict=True):
+        if not isinstance(policy, Script) and policy.sampling is not None:  # a network reads only its observation
+            varied.append(Varied((policy,) * len(games)))
+            continue
+        distinct: dict[Any, Policy] = {}
+        members = [replace(resolver.policies(single)[0], name=policy.name) for resolver in resolvers]
+        kinds = [(id(m.act), m.options.tobytes() if isinstance(m, Script) else None) for m in members]
+        varied.append(Varied(tuple(map(distinct.setdefault, kinds, members))))
+    return Weighted.of(varied, weights) if weights else varied
+
+
+def teacher_in(games: Sequence["Game[Any]"], teacher: Any) -> "Policy | Varied":
+    first, *others = opponents_in(games, teacher)
+    if others:
+        raise UsageError("Name one teacher, not several.")
+    return first
+
+
+def _one_by_one(wanted: Any) -> list[Any]:
+    """A list of policies, however it is written, as one entry for each."""
+    from hagglegym.baselines.resolve import split_policies
+
+    if isinstance(wanted, Mapping):
+        return [{label: policy} for label, policy in wanted.items()]
+    if isinstance(wanted, str):
+        return list(split_policies(wanted)) if "," in wanted else [wanted]
+    return [one for entry in wanted for one in _one_by_one(entry)] if isinstance(wanted, Sequence) else [wanted]

@@ -106,7 +106,7 @@ def test_native_vector_plays_as_separate_environments(env_id):
     episodes = 0
     for _ in range(150):
         assert all(np.array_equal(a, b) for a, b in zip(got[:-1], expected[:-1], strict=True))
-        assert all(np.array_equal(got[-1][key], expected[-1][key]) for key in got[-1])
+        assert data_equivalence(got[-1], {key: expected[-1][key] for key in got[-1]}, exact=True)
         actions = random_legal(rng, native.action_masks())
         got, expected = native.step(actions), separate.step(actions)
         episodes += (got[2] | got[3]).sum()

@@ -107,7 +107,7 @@ def test_policies_meet_the_same_jobs_and_prices():
 def test_the_learners_margin_follows_the_market():
     def margin(**settings):
         tables = shifts(100, **settings)
-        return np.mean([tables.notes(row, seat)["margin"] for row, seat in enumerate(tables.records["focal_seat"])])
+        return np.mean([tables.notes(row, seat)["margin"] for row, seat in enumerate(tables.caller_seats[:, 0])])
 
     assert margin(job_rate=0.15) < 2 and margin(job_rate=1.0) > 8
 

@@ -65,7 +65,7 @@ def test_a_teacher_advises_what_it_would_play(game):
         total += reward
     itself = type(env.tables)(matchup.game, 1, teacher, matchup.against)
     itself.reset(0)
-    assert total == pytest.approx(itself.seats["total"][0, itself.records["focal_seat"][0]], abs=0.01)
+    assert total == pytest.approx(itself.seats["total"][0, itself.caller_seats[:, 0][0]], abs=0.01)
 
 
 def test_self_play_seats_past_checkpoints(tmp_path):

@@ -71,6 +71,14 @@ class Auction(Game[AuctionSettings]):
             f"Its profit is the lot's worth less that price, and the others get 0.\n{worth}\nThe move bidN bids N."
         )
 
+    def hidden(self, states: Array, seats: Array) -> Array:
+        """The lot's true worth to this bidder, then each following bidder's signal, as shares of `max_value`."""
+        rows, rivals = np.arange(len(states)), (seats[:, None] + np.arange(1, self.players)) % self.players
+        return (
+            np.column_stack([states["values"][rows, seats], states["signals"][rows[:, None], rivals]])
+            / self.settings.max_value
+        )
+
     def statistics(self, states: Array) -> dict[str, Array]:
         won = states["winner"][:, None] == np.arange(self.players)
         price = np.broadcast_to(states["price"][:, None], won.shape)

@@ -10,7 +10,7 @@ from hagglegym.envs.games.trading.board import STANDARD_SET, read_board
 from hagglegym.envs.games.trading.hidden import resample
 from hagglegym.envs.games.trading.luck import list_outcomes
 from hagglegym.envs.games.trading.masks import default_action, legal, must_act
-from hagglegym.envs.games.trading.observation import FEATURES, observe
+from hagglegym.envs.games.trading.observation import CARD_UNIT, FEATURES, observe
 from hagglegym.envs.games.trading.picture import TradingPicture
 from hagglegym.envs.games.trading.pieces import AWARD_POINTS, VICTORY_POINT
 from hagglegym.envs.games.trading.rules import reset, step
@@ -72,6 +72,16 @@ class Trading(Game[TradingSettings]):
 
     def force(self, state: Record, action: int, outcome: Chance) -> None:
         state["forced"] = list_outcomes(state, self.config[0], action)[0].index(outcome)
+
+    def hidden(self, states: Array, seats: Array) -> Array:
+        """Each rival's hand and development cards, in order of play, then the deck. All are in fours."""
+        places = np.arange(1, self.capacity)
+        rivals = np.arange(len(states))[:, None], (seats[:, None] + places) % self.players
+        held = np.concatenate([states["seats"][part][rivals] for part in ("hand", "cards")], axis=2)
+        held[:, places >= self.players] = 0
+        return (
+            np.concatenate([held.reshape(len(states), len(places) * held.shape[2]), states["deck"]], axis=1) / CARD_UNIT
+        )
 
     def scores(self, states: Array, returns: Array) -> Array:
         return (states["winner"][:, None] == np.arange(self.players)).astype(float)

@@ -49,7 +49,6 @@ class Match:
             game, 1, None, policies, skip_forced=True, max_cycles=max_steps or most_steps(game), illegal="raise"
         )
         self._tables.add_observer(self)
-        self._tables.records["focal_seat"] = self.person or 0
         seating = [self._tables.lineup.index(policy) for policy in seated]
         self._tables.start_seated(np.uint64(seed), np.uint64(deal), [seating])
 

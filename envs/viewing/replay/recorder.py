@@ -16,7 +16,7 @@ class Recording:
     """The game that has just been dealt at one table."""
 
     def __init__(self, tables: Tables, row: int, names: Sequence[str]) -> None:
-        self._game, self._names, (self._seed, self._deal) = tables.game, list(names), tables.dealt(row)
+        self._game, self._names, (self._seed, self._deal) = tables.game_at(row), list(names), tables.dealt(row)
         self._returns = np.zeros(tables.game.players)
         self.choices: list[list[int | None]] = []
 

@@ -1,8 +1,10 @@
-"""Environments by game name. Keywords that are not the adapter's are the game's settings."""
+"""Environments by game name. Keywords that are not the interface's are the game's settings."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
+from hagglegym.envs.core.errors import UsageError, whole_number
 
 if TYPE_CHECKING:
     from hagglegym.envs.adapters.aec import AECGame
@@ -13,67 +15,49 @@ if TYPE_CHECKING:
     from hagglegym.envs.adapters.sb3 import SB3VecEnv
     from hagglegym.envs.engine.position import Position
 
-_EVERYWHERE = ("max_cycles", "illegal")
-_ONE_SEAT = (*_EVERYWHERE, "render_mode", "seat", "skip_forced")
+_PASSED_ON = ("max_cycles", "illegal", "seat", "skip_forced")
 
 
 def env(game: str, **keywords: Any) -> "AECGame":
-    """A PettingZoo AEC environment. Takes `max_cycles`, `illegal`, `render_mode` and game settings."""
+    """A PettingZoo AEC environment. You play every seat, unless you give `against`, `scenario` or `learners`."""
     from hagglegym.envs.adapters.aec import AECGame
 
-    options = _take(keywords, *_EVERYWHERE, "render_mode")
-    return AECGame(catalogue.make_game(game, keywords), **options)
+    return _make(AECGame, game, keywords, **_take(keywords, "render_mode", "learners"))
 
 
 def parallel_env(game: str, **keywords: Any) -> "ParallelGame":
-    """A PettingZoo Parallel environment. Takes `max_cycles`, `illegal`, `render_mode` and game settings."""
+    """A PettingZoo Parallel environment. You play every seat, unless you give `against`, `scenario` or `learners`."""
     from hagglegym.envs.adapters.parallel import ParallelGame
 
-    options = _take(keywords, *_EVERYWHERE, "render_mode")
-    return ParallelGame(catalogue.make_game(game, keywords), **options)
+    return _make(ParallelGame, game, keywords, **_take(keywords, "render_mode", "learners"))
 
 
 def batch(game: str, num_envs: int = 1, **keywords: Any) -> "Batch":
-    """All seats of many games, as arrays. Takes `max_cycles`, `illegal` and game settings."""
+    """Many games as arrays. You play every seat, unless you give `against`, `scenario` or `learners`."""
     from hagglegym.envs.adapters.arrays import Batch
 
-    options = _take(keywords, *_EVERYWHERE)
-    return Batch(catalogue.make_game(game, keywords), num_envs=num_envs, **options)
+    return _make(Batch, game, keywords, num_envs=num_envs, **_take(keywords, "learners"))
 
 
 def vec_env(game: str, num_envs: int = 1, **keywords: Any) -> "SB3VecEnv":
-    """One seat of many games, as a Stable-Baselines3 `VecEnv`.
-
-    Takes `against` or `scenario`, `seat`, `skip_forced`, `max_cycles`, `illegal`, `render_mode` and game settings.
-    """
+    """One seat of many games, as a Stable-Baselines3 `VecEnv`."""
     from hagglegym.envs.adapters.sb3 import SB3VecEnv
 
-    return _one_seat(SB3VecEnv, game, keywords, num_envs=num_envs)
+    return _make(SB3VecEnv, game, keywords, num_envs=num_envs, **_one_seat(keywords))
 
 
 def seat_env(game: str, **keywords: Any) -> "GymEnv":
-    """What `gymnasium.make` calls."""
+    """What `gymnasium.make` calls. Stored `EnvSpec`s name this function."""
     from hagglegym.envs.adapters.gym import GymEnv
 
-    return _one_seat(GymEnv, game, keywords)
+    return _make(GymEnv, game, keywords, **_one_seat(keywords))
 
 
 def seat_vector_env(game: str, num_envs: int = 1, **keywords: Any) -> "GymVectorEnv":
-    """What `gymnasium.make_vec` calls."""
+    """What `gymnasium.make_vec` calls. Stored `EnvSpec`s name this function."""
     from hagglegym.envs.adapters.gym_vector import GymVectorEnv
 
-    return _one_seat(GymVectorEnv, game, keywords, num_envs=num_envs)
-
-
-def _one_seat(adapter: Any, game: str, keywords: dict[str, Any], **options: Any) -> Any:
-    options |= _take(keywords, *_ONE_SEAT)
-    against, scenario = keywords.pop("against", None), keywords.pop("scenario", None)
-    matchup, _ = catalogue.make_matchup(game, against, scenario, keywords)
-    return adapter(matchup.game, matchup.against, **options)
-
-
-def _take(keywords: dict[str, Any], *names: str) -> dict[str, Any]:
-    return {name: keywords.pop(name) for name in names if name in keywords}
+    return _make(GymVectorEnv, game, keywords, num_envs=num_envs, **_one_seat(keywords))
 
 
 def position(game: str, seed: int = 0, **settings: Any) -> "Position":
@@ -81,3 +65,33 @@ def position(game: str, seed: int = 0, **settings: Any) -> "Position":
     from hagglegym.envs.engine.position import Position
 
     return Position(catalogue.make_game(game, settings), seed)
+
+
+def _one_seat(keywords: dict[str, Any]) -> dict[str, Any]:
+    if keywords.pop("learners", 1) != 1:
+        raise UsageError("This interface has one learner. For several, use hagglegym.batch, env or parallel_env.")
+    return {"learners": 1, **_take(keywords, "render_mode")}
+
+
+def _make(adapter: Any, name: str, settings: dict[str, Any], learners: int | None = None, **options: Any) -> Any:
+    from hagglegym.envs.core.variants import Variants
+
+    options |= _take(settings, *_PASSED_ON)
+    against, scenario, teacher, vary = (settings.pop(key, None) for key in ("against", "scenario", "teacher", "vary"))
+    if against is None and scenario is None and learners is None:
+        game, learners = catalogue.make_game(name, settings), None
+    else:
+        game, wanted = catalogue.table_for(name, against, scenario, settings)
+        most = game.players if against is None else game.players - 1  # named opponents need a seat
+        learners = whole_number("learners", 1 if learners is None else learners, 1, most)
+    variants = Variants.of(game, vary)
+    resolve = partial(catalogue.opponents_in, variants.games)
+    if teacher is not None:
+        options["teacher"] = catalogue.teacher_in(variants.games, teacher)
+    if learners in (None, game.players):
+        return adapter(game, (), variants=variants, **options)
+    return adapter(game, resolve(wanted), learners=learners, variants=variants, resolve=resolve, **options)
+
+
+def _take(keywords: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: keywords.pop(name) for name in names if name in keywords}
