@@ -1,16 +1,16 @@
 """From what a user writes for a POLICY to something that can take a seat."""
 
 import hashlib
-import importlib
 import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from hagglegym.baselines.importing import Imported, import_attribute
 from hagglegym.baselines.learned.run_folder import MANIFEST, WEIGHTS, Run, read_arrays
 from hagglegym.baselines.roster import Baseline, Roster, own_roster
 from hagglegym.envs.core.errors import UsageError
@@ -20,13 +20,15 @@ from hagglegym.envs.core.registry import unregistered
 from hagglegym.envs.core.settings import Settings, parse_assignments, setting
 
 PolicyLike: TypeAlias = str | Path | Policy | Baseline | Callable[[View], Any]
+Labelled: TypeAlias = Mapping[str, PolicyLike]
+Policies: TypeAlias = PolicyLike | Labelled | Sequence[PolicyLike | Labelled]
 
 SHIPPED = "trained"
 AN_OBJECT = "the Python object "
 
 # Options follow the last colon that is followed by `key=`; other colons belong to a module or a drive.
 _WITH_OPTIONS = re.compile(r"(?P<name>.+?):(?P<options>\s*\w+\s*=[^/\\]*)")
-_ATTRIBUTE = re.compile(r"(?P<module>[\w.]+):(?P<attribute>\w+)")
+_ATTRIBUTE = re.compile(r"(?P<module>[\w.]+|.+\.py):(?P<attribute>\w+)")
 
 
 class LearnedOptions(Settings):
@@ -62,9 +64,11 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
     if name and Path(name).is_dir():
         return load_run(game, Path(name), label, options)
     if match := _ATTRIBUTE.fullmatch(name):
-        return _from_object(
-            game, roster, import_attribute("policy", match["module"], match["attribute"]), label, options
-        )
+        thing = import_attribute("policy", match["module"], match["attribute"])
+        policy = _from_object(game, roster, thing, label, options)
+        if isinstance(policy, BatchPolicy) and policy.act is thing:
+            return replace(policy, act=Imported(match["module"], thing))
+        return policy
     if isinstance(wanted, Path) or re.search(r"[/\\.]", name):
         raise UsageError(f"There is no run folder or file at {name}.")
     known = [*roster.names, *roster.guests, *([SHIPPED] if roster.shipped else [])]
@@ -75,14 +79,20 @@ def _is_registered(roster: Roster, name: str) -> bool:
     return name in (*roster.names, *roster.guests, SHIPPED)
 
 
-def identity_of(roster: Roster, label: str, by_name: bool) -> str:
-    """What tells a policy from another of its name: a run's weights, or that it was given as an object."""
-    name, options = _name_and_options(label)
-    if by_name and _is_registered(roster, name):
-        return label
-    if (weights := Path(name, WEIGHTS)).is_file():
+def source_of(roster: Roster, wanted: PolicyLike) -> str | None:
+    """The text that seats this policy again. A Python object has none."""
+    if not isinstance(wanted, str | Path):
+        return None
+    text = str(wanted).strip()
+    return f"./{text}" if isinstance(wanted, Path) and _is_registered(roster, _name_and_options(text)[0]) else text
+
+
+def identity_of(roster: Roster, source: str) -> str:
+    """What tells a policy from another of its name. For a run, that is its weights."""
+    name, options = _name_and_options(source)
+    if not _is_registered(roster, name) and (weights := Path(name, WEIGHTS)).is_file():
         return f"{hashlib.sha256(weights.read_bytes()).hexdigest()[:16]} {options}"
-    return label if by_name or Path(name).is_file() else f"{AN_OBJECT}{label}"
+    return source
 
 
 def _seat_guest(game: Game[Any], roster: Roster, name: str, label: str, options: Mapping[str, Any]) -> Policy:
@@ -107,6 +117,20 @@ def _name_and_options(label: str) -> tuple[str, dict[str, Any]]:
     if not Path(label).exists() and (match := _WITH_OPTIONS.fullmatch(label)):
         return match["name"], parse_assignments(re.split("[,:]", match["options"]))
     return label, {}
+
+
+def listed_policies(wanted: Policies) -> Iterator[tuple[str | None, Any]]:
+    """Each policy that is listed, after its label if it has one."""
+    for entry in [wanted] if isinstance(wanted, str) or not isinstance(wanted, Sequence) else wanted:
+        if isinstance(entry, Mapping) and not callable(entry):
+            for label, policy in entry.items():
+                if not (isinstance(label, str) and label.strip() and label.isprintable()):
+                    raise UsageError(f'A label must be a line of text, as in {{"mine": policy}}, not {label!r}.')
+                yield label, policy
+        elif isinstance(entry, str) and "," in entry:
+            yield from ((None, part) for part in split_policies(entry))
+        else:
+            yield None, entry
 
 
 def split_policies(text: str) -> list[str]:
@@ -157,16 +181,6 @@ def _load_archive(game: Game[Any], path: Path, label: str, options: Mapping[str,
     from hagglegym.baselines.learned import sb3_models
 
     return sb3_models.seat_model(game, sb3_models.load_model(path), label, chosen.sample)
-
-
-def import_attribute(kind: str, module: str, attribute: str) -> Any:
-    sys.path.append(str(Path.cwd()))  # a console script does not look in the user's folder by itself
-    try:
-        return getattr(importlib.import_module(module), attribute)
-    except Exception as error:
-        raise UsageError(f"Can't load {kind} {module}:{attribute}: {type(error).__name__}: {error}") from error
-    finally:
-        sys.path.pop()
 
 
 def _is_sb3_model(thing: Any) -> bool:

@@ -27,7 +27,7 @@ def read_mind(roster: Roster, decision: Decision) -> Thought | None:
 
 
 def _summary(roster: Roster, script: Script) -> Thought | None:
-    name, _, options = script.name.partition(":")
+    name, _, options = (script.source or "").partition(":")
     if name not in roster.baselines:
         return None
     changes = f" Changed by {options}." if options else ""

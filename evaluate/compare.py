@@ -1,6 +1,7 @@
 """Put each policy at the same tables, on the same deals, and compare them deal by deal."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from hagglegym.baselines.exact import NoExactAnswer
@@ -11,6 +12,7 @@ from hagglegym.envs.engine.tables import MAX_SEED, Tables
 from hagglegym.envs.viewing.replay.recorder import Recorder
 from hagglegym.evaluate.deals import MAX_DEALS, DealRange, Tally, play_deals
 from hagglegym.evaluate.evaluation import Difference, Evaluation, Result
+from hagglegym.evaluate.game_records import GameRecords
 from hagglegym.evaluate.intervals import interval
 from hagglegym.evaluate.output.progress import progress_bar
 from hagglegym.evaluate.results import provenance
@@ -33,13 +35,22 @@ def compare(
         raise UsageError("Name at least one policy to evaluate.")
     deals, seed = whole_number("deals", deals, 2, MAX_DEALS), whole_number("seed", seed, 0, MAX_SEED)
     game = matchup.game
-    to_play = dict.fromkeys([*policies, *matchup.yardsticks])
+    to_play = list(dict.fromkeys([*policies, *matchup.yardsticks]))
+    against = [opponent.name for opponent in matchup.against]
+    records = GameRecords(game.metric, against)
     with progress_bar("Evaluating", deals * len(to_play)) as advance:
         tallies = {
             policy: play_deals(
-                game, policy, matchup.against, deals=deals, seed=seed, workers=workers, on_progress=advance
+                game,
+                policy,
+                matchup.against,
+                deals=deals,
+                seed=seed,
+                workers=workers,
+                on_progress=advance,
+                on_games=partial(records.add, number) if policy in policies else None,
             )
-            for policy in to_play
+            for number, policy in enumerate(to_play)
         }
     if rank_rivals:
         policies = [policies[0], *sorted(policies[1:], key=lambda policy: tallies[policy].by_deal.mean())]
@@ -50,10 +61,11 @@ def compare(
         deals=deals,
         results=[_result(matchup, policy, tallies[policy], normalise, optimum) for policy in policies],
         differences=[_difference(matchup, policy, policies[-1], tallies) for policy in policies[:-1]],
-        against=[opponent.name for opponent in matchup.against],
+        against=against,
         scenario=matchup.scenario.label if matchup.scenario else None,
         yardstick=matchup.yardsticks[-1].name if matchup.yardsticks else None,
         optimum=optimum,
+        rows=partial(records.rows, {to_play.index(policy): policy.name for policy in policies}),
     )
 
 

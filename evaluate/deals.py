@@ -11,6 +11,7 @@ from hagglegym.envs.core.game import Game, Status
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.engine.tables import Tables
+from hagglegym.evaluate.game_records import Games, compact
 from hagglegym.evaluate.workers import Workers, map_in_order
 
 GAMES_PER_CHUNK = 512  # fixed, so that a policy sees the same batches with any number of workers
@@ -63,17 +64,23 @@ def play_deals(
     first_deal: int = DealRange.FINAL,
     workers: Workers = 1,
     on_progress: Callable[[int], None] = lambda deals: None,
+    on_games: Callable[[Games], None] | None = None,
 ) -> Tally:
     size = max(1, GAMES_PER_CHUNK // game.players)
     chunks = (range(first_deal + start, first_deal + min(start + size, deals)) for start in range(0, deals, size))
     total = Tally([], np.zeros(game.players), {}, 0, 0)
-    for tally in map_in_order(_play_chunk, ((game, policy, against, seed, chunk) for chunk in chunks), workers):
+    jobs = ((game, policy, against, seed, chunk, on_games is not None) for chunk in chunks)
+    for tally, games in map_in_order(_play_chunk, jobs, workers):
         total.add(tally)
+        if on_games and games:
+            on_games(games)
         on_progress(len(tally.deal_scores[0]))
     return total
 
 
-def _play_chunk(game: Game[Any], policy: Policy, against: Sequence[Policy], seed: int, deals: range) -> Tally:
+def _play_chunk(
+    game: Game[Any], policy: Policy, against: Sequence[Policy], seed: int, deals: range, keep_games: bool
+) -> tuple[Tally, Games | None]:
     players = game.players
     seats = np.tile(np.arange(players), len(deals))
     games_a_deal = players if against else 1  # with no opponents the policy has every seat at once
@@ -84,19 +91,40 @@ def _play_chunk(game: Game[Any], policy: Policy, against: Sequence[Policy], seed
     own = table_of_seat, seats
     scores = game.scores(tables.states, tables.seats["total"])
     own_scores = scores[own].reshape(len(deals), players)
-    sums = {("statistic", name): _sum(figures[own]) for name, figures in game.statistics(tables.states).items()}
+    statistics = {name: figures[own] for name, figures in game.statistics(tables.states).items()}
     if game.metric_bounds is None:  # a table's wins always add up to one
-        sums["statistic", "total_welfare"] = _sum(scores.sum(axis=1))
+        statistics["total_welfare"] = scores.sum(axis=1)
+    sums = {("statistic", name): _sum(figures) for name, figures in statistics.items()}
     for entry, opponent in enumerate(against, start=1):
         key = "opponent", opponent.name
         sums[key] = sums.get(key, 0) + _sum(scores[tables.seats["entry"] == entry])
-    return Tally(
+    cut_off, illegal_moves = tables.records["status"] == Status.CUT_OFF.value, tables.seats["illegal_moves"][own]
+    tally = Tally(
         deal_scores=[own_scores.mean(axis=1)],
         seat_sums=own_scores.sum(axis=0, dtype=float),
         sums=sums,
-        cut_off=int((tables.records["status"] == Status.CUT_OFF.value).sum()),
-        illegal_moves=int(tables.seats["illegal_moves"][own].sum()),
+        cut_off=int(cut_off.sum()),
+        illegal_moves=int(illegal_moves.sum()),
     )
+    if not keep_games:
+        return tally, None
+    illegal_moves = illegal_moves.reshape(tables.count, -1).sum(axis=1)
+    return tally, Games(
+        entries=tables.seats["entry"].astype(np.min_scalar_type(len(against))),
+        scores=_by_game(own_scores, tables.count),
+        statistics={name: _by_game(figures, tables.count) for name, figures in statistics.items()},
+        cut_off=cut_off,
+        illegal_moves=illegal_moves.astype(np.min_scalar_type(illegal_moves.max())),
+    )
+
+
+def _by_game(figures: Array, games: int) -> Array:
+    """A team has several seats in a game, and gets the mean over those that have a figure."""
+    by_seat = figures.reshape(games, -1).astype(float)
+    if by_seat.shape[1] == 1:
+        return compact(by_seat[:, 0])
+    with np.errstate(invalid="ignore"):
+        return compact(np.nansum(by_seat, axis=1) / np.count_nonzero(~np.isnan(by_seat), axis=1))
 
 
 def _sum(figures: Array) -> Array:

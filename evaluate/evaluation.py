@@ -1,8 +1,13 @@
 """What an evaluation reports, as data and as text."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import InitVar, dataclass
+from pathlib import Path
+from typing import Any
 
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.files import make_folder, write_csv
 from hagglegym.evaluate.output.text import MAX_SEAT_COLUMNS, figure, span, table
 from hagglegym.evaluate.results import Document
 
@@ -42,9 +47,38 @@ class Evaluation(Document):
     scenario: str | None
     yardstick: str | None
     optimum: float | None  # what the exact best reply expects at these tables
+    rows: InitVar[Callable[[], Iterator[dict[str, Any]]] | None] = None  # no field, so no part of the document
+
+    def __post_init__(self, rows: Callable[[], Iterator[dict[str, Any]]] | None) -> None:
+        object.__setattr__(self, "_rows", rows)
 
     def __str__(self) -> str:
         return as_text(self)
+
+    def games(self) -> list[dict[str, Any]]:
+        """A row for each game that a focal policy played, ready for `pandas.DataFrame`."""
+        return list(_each_game(self))
+
+
+def _each_game(e: Evaluation) -> Iterator[dict[str, Any]]:
+    if not (rows := getattr(e, "_rows", None)):
+        raise UsageError("This evaluation holds no games. Only the result of playing them does.")
+    return rows()
+
+
+def write_games(e: Evaluation, path: Path) -> None:
+    """As CSV, row by row, so that memory stays flat."""
+    rows = ({**row, "opponents": " | ".join(row["opponents"])} for row in _each_game(e))
+    first = next(rows)
+    make_folder(path.parent)
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        write_csv(draft, list(first), (list(row.values()) for row in itertools.chain([first], rows)))
+        draft.replace(path)
+    except OSError as error:
+        raise UsageError(f"Can't write {path}: {error.strerror}.") from None
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def heading(e: Evaluation) -> str:

@@ -86,7 +86,7 @@ def play_tournament(
     names = [entrant.name for entrant in entrants]
     count = whole_number("The number of entrants", len(names), 1, MAX_ENTRANTS)
     if twice := [name for name in names if names.count(name) > 1]:
-        raise UsageError(f"{twice[0]!r} is entered twice. Each meets its twin anyway, and a function goes by its name.")
+        raise UsageError(f"{twice[0]!r} is entered twice. Each policy meets its twin anyway.")
     repetitions = whole_number("repetitions", repetitions, 2, MAX_DEALS)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     size = max(1, SEATS_PER_CHUNK // round_robin(game.players, count, seed, 0, _once_a_pair(game, entrants))[0].size)

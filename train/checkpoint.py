@@ -57,5 +57,5 @@ class Progress:
         except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise UsageError(f"{path} is damaged or from another run: {' '.join(str(error).split())[:200]}") from None
         # The steps may have been raised, and an opponent's folder renamed.
-        self.run = saved.model_copy(update={"recipe": self.run.recipe, "against": self.run.against})
+        self.run = saved.model_copy(update={key: getattr(self.run, key) for key in ("recipe", "against", "sources")})
         self.learner.num_timesteps = saved.steps

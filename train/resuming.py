@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hagglegym.baselines.learned.run_folder import MANIFEST, Run
-from hagglegym.baselines.resolve import AN_OBJECT
+from hagglegym.baselines.resolve import AN_OBJECT, Policies
 from hagglegym.baselines.roster import Matchup
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.train.recipe import Recipe
@@ -22,11 +22,14 @@ def earlier_runs(out: Path, several: bool) -> list[Run]:
     return sorted((Run.read(path.parent) for path in (seeds if several else single)), key=lambda run: run.seed)
 
 
-def table_of(run: Run, out: Path) -> tuple[list[str] | None, str | None]:
+def table_of(run: Run, out: Path) -> tuple[Policies | None, str | None]:
     """Its opponents, or else its scenario."""
     if objects := [identity for identity in run.identities if identity.startswith(AN_OBJECT)]:
         raise UsageError(f"{out} was trained against {objects[0]}. To resume, pass the same `against` again.")
-    return (None, run.scenario) if run.scenario else (run.against, None)
+    if run.scenario:
+        return None, run.scenario
+    pairs = zip(run.against, run.sources or run.against, strict=False)
+    return [name if source in (name, None) else {name: str(source)} for name, source in pairs], None
 
 
 def require_unchanged(

@@ -99,6 +99,7 @@ def _set_up(plan: Plan) -> Progress:
         game_version=game.version,
         settings=game.settings.model_dump(),
         against=[opponent.name for opponent in matchup.against],
+        sources=[opponent.source for opponent in matchup.against],
         identities=list(plan.identities),
         scenario=matchup.scenario.name if matchup.scenario else None,
         seed=seed,

@@ -1,18 +1,26 @@
 """Named observation fields. Rules write them by name, and learners read them as one flat vector."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.records import Array, Record, layout
 
+PRECISION = float(np.finfo(np.float32).eps)
+
 
 @dataclass(frozen=True)
 class Feature:
-    """One number, an array of them (`shape`), or records made of further `parts`."""
+    """One number, an array of them (`shape`), or records made of further `parts`.
+
+    In its real `unit`, a number is `observed * scale + offset`. An array may have a `scale` for each of its numbers.
+    """
 
     name: str
     meaning: str
@@ -20,6 +28,16 @@ class Feature:
     high: float = 1.0
     shape: tuple[int, ...] = ()
     parts: tuple["Feature", ...] = ()
+    _: KW_ONLY
+    unit: str = ""
+    scale: float | tuple[float, ...] = 1.0
+    offset: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.parts and (self.scale != 1 or self.offset):
+            raise UsageError(f"Feature {self.name!r} has parts, so give each of those its own scale.")
+        if np.ndim(self.scale) and (not isinstance(self.scale, tuple) or len(self.scale) != math.prod(self.shape)):
+            raise UsageError(f"Feature {self.name!r} needs one scale, or a tuple with one for each number.")
 
 
 class Features:
@@ -32,13 +50,52 @@ class Features:
         self.size = len(self.names)
         self.low = np.array([number.low for number in numbers], np.float32)
         self.high = np.array([number.high for number in numbers], np.float32)
+        self._scale = np.array([number.scale for number in numbers], float)
+        self._offset = np.array([number.offset for number in numbers], float)
+        self._numbers = numbers
 
     def named(self, observations: Array) -> Array:
         """Flat observations as records, so that `named(batch)["battery"]` works."""
+        return self._vectors(observations).view(self.dtype)[..., 0]
+
+    def _vectors(self, observations: Array) -> Array:
         if np.shape(observations)[-1:] != (self.size,):
             given = f"a {type(observations).__name__} of shape {np.shape(observations)}"
             raise UsageError(f"Expected observations of {self.size} numbers each, not {given}.")
-        return np.ascontiguousarray(observations, np.float32).view(self.dtype)[..., 0]
+        return np.ascontiguousarray(observations, np.float32)
+
+    def real(self, observations: Array) -> Array:
+        """Like `named`, but a copy in real units. Counts come out as exact whole numbers."""
+        scaled = self._vectors(observations) * self._scale
+        values = scaled + self._offset
+        whole = np.rint(values)
+        np.copyto(values, whole, where=np.abs(values - whole) <= PRECISION * np.abs(scaled))
+        return values.view(self._real_dtype)[..., 0]
+
+    @cached_property
+    def _real_dtype(self) -> np.dtype:
+        return _layout(self.fields, np.float64)
+
+    def warn_of_clipping(self, extremes: Mapping[str, float]) -> None:
+        """Warn if features can pass their bounds. `extremes` are in real units, by names such as `jobs.reward`."""
+        clipped = []
+        for name, extreme in extremes.items():
+            place = self._places[name]
+            number = self._numbers[place]
+            low, high = sorted(bound * self._scale[place] + number.offset for bound in (number.low, number.high))
+            if not low <= extreme <= high:
+                bound = f"{high if extreme > high else low:,.6g} {number.unit}".strip()
+                clipped.append(f"`{name}` stops at {bound} but can reach about {extreme:,.0f}")
+        if clipped:
+            warnings.warn(
+                f"With these settings, observations can saturate: {'; '.join(clipped)}. "
+                "Policies that read observations can't tell values past such a limit apart.",
+                stacklevel=2,
+            )
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {re.sub(r"\[\d+\]", "", name): place for place, name in enumerate(self.names)}
 
     def flat(self, records: Array) -> Array:
         """The same memory as vectors: the reverse of `named`."""
@@ -60,13 +117,16 @@ def _in_words(fields: Sequence[Feature], observation: Record, prefix: str) -> It
             yield from _in_words(field.parts, part, name + "".join(f"[{i}]" for i in index) + ".")
 
 
-def _layout(fields: Sequence[Feature]) -> np.dtype:
+def _layout(fields: Sequence[Feature], number: type = np.float32) -> np.dtype:
     present = (field for field in fields if math.prod(field.shape))
-    return layout(**{f.name: (_layout(f.parts) if f.parts else np.float32, f.shape) for f in present})
+    return layout(**{f.name: (_layout(f.parts, number) if f.parts else number, f.shape) for f in present})
 
 
 def _flatten(fields: Sequence[Feature], prefix: str) -> Iterator[tuple[str, Feature]]:
     for field in fields:
-        for index in np.ndindex(field.shape):
+        for place, index in enumerate(np.ndindex(field.shape)):
             name = prefix + field.name + "".join(f"[{i}]" for i in index)
-            yield from _flatten(field.parts, f"{name}.") if field.parts else [(name, field)]
+            if field.parts:
+                yield from _flatten(field.parts, f"{name}.")
+            else:
+                yield name, replace(field, scale=field.scale[place]) if isinstance(field.scale, tuple) else field

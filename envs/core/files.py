@@ -1,6 +1,7 @@
 """Writing files without losing anything of the user's."""
 
 import csv
+import itertools
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -74,5 +75,5 @@ def write_csv(path: Path, headers: Sequence[str], rows: Iterable[Sequence[Any]])
     with path.open("w", newline="", encoding="utf-8-sig") as file:
         csv.writer(file).writerows(
             [f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell for cell in row]
-            for row in (headers, *rows)
+            for row in itertools.chain([headers], rows)
         )

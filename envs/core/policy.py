@@ -25,6 +25,7 @@ class Script:
     act: Callable[[Record, Record, Record, Record, Record], int]
     options: Array = field(default_factory=pack)
     memory: np.dtype = NO_MEMORY
+    source: str | None = field(default=None, kw_only=True)  # the text that seats it again; an object has none
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ class View:
         """The observations as records, by feature name."""
         return self.features.named(self.observation)
 
+    @property
+    def real(self) -> Array:
+        """Like `named`, but in the game's own units, such as credits, cards and cells."""
+        return self.features.real(self.observation)
+
 
 @dataclass(frozen=True, eq=False)
 class BatchPolicy:
@@ -66,6 +72,7 @@ class BatchPolicy:
     act: Callable[[View], Any]
     sampling: bool | None = None  # for learned policies: drawing actions, or taking the likeliest
     odds: Callable[[View], Array] | None = None  # the chance of each action, where it is known
+    source: str | None = field(default=None, kw_only=True)  # as for a `Script`
 
 
 Policy: TypeAlias = Script | BatchPolicy

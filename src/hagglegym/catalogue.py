@@ -1,16 +1,18 @@
 """Turns names into games, opponents and scenarios."""
 
+import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
+from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.baselines.resolve import Labelled, Policies, PolicyLike
     from hagglegym.baselines.roster import Matchup, Roster, Scenario
     from hagglegym.envs.core.game import Game
     from hagglegym.envs.core.policy import Policy
@@ -32,32 +34,70 @@ def make_game(game: str, settings: Mapping[str, Any]) -> "Game[Any]":
 
 
 class Resolver:
-    """Resolves policies for one game. A name that is asked for twice gives one policy, which is played once."""
+    """Resolves policies for one game, and names them.
+
+    Text or an object that is given twice is one policy, which is played once. Text goes by itself, and a labelled
+    policy by its label. Objects go by their own names, which are numbered where they clash: `PPO`, `PPO#2`.
+    """
 
     def __init__(self, game: "Game[Any]") -> None:
         self._game = game
-        self._known: dict[str, Policy] = {}
+        self._known: dict[Hashable, Policy] = {}
+        self._given: list[Any] = []  # kept alive, so that no later object gets the `id` of one
+        self._numbered: dict[Policy, Policy] = {}  # each object's policy, as it is named here
 
-    def policy(self, wanted: "PolicyLike") -> "Policy":
-        from hagglegym.baselines.resolve import resolve_policy
+    def policy(self, wanted: "PolicyLike | Labelled") -> "Policy":
+        found = self.policies(wanted) if isinstance(wanted, Mapping) else self._named([(None, wanted)])
+        if len(found) != 1:
+            raise UsageError(f"Name one policy here, not {len(found)}.")
+        return found[0]
 
-        if not isinstance(wanted, str):
-            return resolve_policy(self._game, roster(self._game.name), wanted)
-        if wanted not in self._known:
-            self._known[wanted] = resolve_policy(self._game, roster(self._game.name), wanted)
-        return self._known[wanted]
+    def policies(self, wanted: "Policies") -> tuple["Policy", ...]:
+        """Different policies in one list always have different names."""
+        from hagglegym.baselines.resolve import listed_policies
+
+        return self._named(list(listed_policies(wanted)))
 
     def identity(self, policy: "Policy") -> str:
-        from hagglegym.baselines.resolve import identity_of
+        """What a resumed run must meet again."""
+        from hagglegym.baselines.resolve import AN_OBJECT, identity_of
 
-        return identity_of(roster(self._game.name), policy.name, by_name=policy in self._known.values())
+        if policy.source is not None:
+            return identity_of(roster(self._game.name), policy.source)
+        return AN_OBJECT + (re.sub(r"#\d+$", "", policy.name) if policy in self._numbered.values() else policy.name)
 
-    def policies(self, wanted: "PolicyLike | Sequence[PolicyLike]") -> tuple["Policy", ...]:
-        from hagglegym.baselines.resolve import split_policies
+    def _named(self, entries: Sequence[tuple[str | None, Any]]) -> tuple["Policy", ...]:
+        found = [self._find(label, wanted) for label, wanted in entries]
+        chosen: dict[str, Policy] = {}  # by the names that the user wrote
+        for (label, _), policy in zip(entries, found, strict=True):
+            if policy.name in (label, policy.source) and chosen.setdefault(policy.name, policy) is not policy:
+                raise UsageError(f"Two different policies are named {policy.name!r}. Give each a label of its own.")
+        return tuple(policy if chosen.get(policy.name) is policy else self._number(policy, chosen) for policy in found)
 
-        listed = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Sequence) else wanted
-        parts = (split_policies(entry) if isinstance(entry, str) and "," in entry else [entry] for entry in listed)
-        return tuple(self.policy(part) for entry in parts for part in entry)
+    def _find(self, label: str | None, wanted: Any) -> "Policy":
+        from hagglegym.baselines.resolve import resolve_policy, source_of
+
+        known = roster(self._game.name)
+        source = source_of(known, wanted)
+        # Python makes a new object each time that a method is looked up, but they are equal.
+        key = source if source is not None else wanted if isinstance(wanted, MethodType) else id(wanted)
+        if key not in self._known:
+            policy = resolve_policy(self._game, known, wanted)
+            self._known[key] = policy if source is None else replace(policy, source=source)
+            self._given.append(wanted)
+        if label is None or label == self._known[key].name:
+            return self._known[key]
+        return self._known.setdefault((label, key), replace(self._known[key], name=label))
+
+    def _number(self, policy: "Policy", chosen: Collection[str]) -> "Policy":
+        if policy not in self._numbered or self._numbered[policy].name in chosen:
+            taken = {*chosen, *(other.name for other in self._numbered.values())}
+            name, number = policy.name, 1
+            while name in taken:
+                number += 1
+                name = f"{policy.name}#{number}"
+            self._numbered[policy] = policy if number == 1 else replace(policy, name=name)
+        return self._numbered[policy]
 
 
 def _scenario_named(game: str, name: str | None, known: "Roster") -> "Scenario":
@@ -80,7 +120,7 @@ def table_for(game: str, against: Any, scenario: str | None, settings: Mapping[s
 
 def make_matchup(
     game: str,
-    against: "PolicyLike | Sequence[PolicyLike] | None",
+    against: "Policies | None",
     scenario: str | None,
     settings: Mapping[str, Any],
 ) -> tuple["Matchup", Resolver]:

@@ -82,3 +82,14 @@ def test_opponents_are_made_for_the_recipes_game_settings(monkeypatch, tmp_path)
     monkeypatch.setattr(run, "train", lambda plan, *_, **__: plan)
     plan = hagglegym.train_policy("auction", "run", against="shader", recipe={"game_settings.players": 2})
     assert [table.against[0].options[0]["bids"][80] for table in (plan.matchup, plan.practice)] == [60, 40]
+
+
+def test_a_label_is_never_taken_for_the_baseline_of_its_name(tmp_path):
+    start("run", against={"proud": "random"})
+    assert resume("run").against == ["proud"]
+    assert json.loads((tmp_path / "run/run.json").read_text())["identities"] == ["random"]
+    with pytest.raises(UsageError, match="have changed since"):
+        resume("run", against="proud")
+    start("other", against={"proud": lambda view: view.action_mask.argmax(axis=1)})
+    with pytest.raises(UsageError, match="pass the same `against` again"):
+        resume("other")

@@ -31,11 +31,6 @@ class Auction(Game[AuctionSettings]):
     picture = AuctionPicture
     defaults = AuctionSettings()
     rules = Rules.of(rules)
-    features = Features(
-        Feature("signal", "this bidder's value, or its guess at the jar, as a share of `max_value`"),
-        Feature("second_price", "1 in that format"),
-        Feature("common_value", "1 in that format"),
-    )
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
@@ -43,6 +38,16 @@ class Auction(Game[AuctionSettings]):
         self.players = s.players
         self.state = state_layout(self.capacity)
         self.config = s.record(second_price=s.format == "second_price", common_value=s.format == "common_value")
+        self.features = Features(
+            Feature(
+                "signal",
+                "this bidder's value, or its guess at the jar, as a share of `max_value`",
+                unit="coins",
+                scale=s.max_value,
+            ),
+            Feature("second_price", "1 in that format"),
+            Feature("common_value", "1 in that format"),
+        )
         self.actions = tuple(f"bid{coins}" for coins in range(s.max_value + 1))
 
     @property

@@ -49,7 +49,7 @@ class Dilemma(Game[DilemmaSettings]):
             round_flagged=s.rounds - 1 if s.show_round else -1,
         )
         self.features = Features(
-            Feature("time_left", "share of `rounds`; 0 without `show_round`"),
+            Feature("time_left", "share of `rounds`; 0 without `show_round`", unit="rounds", scale=s.rounds),
             Feature("last_round", "1 in the last of `rounds`; 0 without `show_round`"),
             Feature(
                 "mine", "own moves as they came out, latest first: 1 share, -1 snatch, 0 none", -1, 1, (s.history,)

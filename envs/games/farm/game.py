@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hagglegym.envs.games.farm import land, rules, text
-from hagglegym.envs.games.farm.observation import FEATURES, observe
+from hagglegym.envs.games.farm.observation import extremes, features_for, observe
 from hagglegym.envs.games.farm.picture import FarmPicture
 from hagglegym.envs.games.farm.settings import FarmSettings
 from hagglegym.envs.games.farm.state import ACTIONS, BOTS_PER_PLOT, MOST_UPGRADES, PLOT_TIERS, TENTHS, state_layout
@@ -18,7 +18,6 @@ class Farm(Game[FarmSettings]):
     picture = FarmPicture
     defaults = FarmSettings()
     rules = Rules.of(rules, observe=observe)
-    features = FEATURES
     actions = ACTIONS
 
     def __init__(self, **settings: Any) -> None:
@@ -36,6 +35,8 @@ class Farm(Game[FarmSettings]):
             **_in_tenths(chosen),
             **land.plan(chosen.layout, chosen.size, chosen.crew, chosen.range, self._room),
         )
+        self.features = features_for(chosen)
+        self.features.warn_of_clipping(extremes(chosen, self.config[0]))
 
     @property
     def capacity(self) -> int:

@@ -1,7 +1,20 @@
 """What a bot sees. Its size does not depend on the farm."""
 
-from hagglegym.envs.games.farm.bots import travel_time, upgrade_price
-from hagglegym.envs.games.farm.state import CAPACITY, LISTED, SPEED, TENTHS, UPGRADES, Kind
+import numpy as np
+
+from hagglegym.envs.games.farm.bots import DISPLAYED_PER_TILE, travel_time, upgrade_price
+from hagglegym.envs.games.farm.settings import FarmSettings
+from hagglegym.envs.games.farm.state import (
+    CAPACITY,
+    CHEAP_CROPS,
+    CROP_COUNT,
+    LISTED,
+    SPEED,
+    TENTHS,
+    UPGRADES,
+    Kind,
+    Site,
+)
 from hagglegym.envs.games.farm.storage import crops_in_stock, nearest_storage
 from hagglegym.envs.kit import Feature, Features, Record, rule
 
@@ -10,37 +23,105 @@ PER_TEN_SECONDS = 1 / (10 * TENTHS)
 PER_PURSE, PER_PRICE, PER_WORTH, PER_STOCK, PER_UPGRADE = 1 / 2000, 1 / 50, 1 / 20, 1 / 20, 1 / 4
 PER_RATE = TENTHS / 5  # from coins a tenth
 
-FEATURES = Features(
-    Feature("time_left", "share of the season"),
-    Feature("kind", f"one of: {', '.join(kind.name.lower() for kind in Kind)}", shape=(len(Kind),)),
-    Feature("busy", "seconds until it is free / 10; while it is busy, all that follows `fertilizer` is 0", high=LIMIT),
-    Feature("purse", "coins for each plot / 2,000", -LIMIT, LIMIT),
-    Feature("crops", "in storage, for each plot / 20", high=LIMIT),
-    Feature("fuel", "in the tank, for each plot / 20", high=LIMIT),
-    Feature("fertilizer", "on the heap, for each plot / 20", high=LIMIT),
-    Feature("cycles", "share of a charge that is left"),
-    Feature("load", "share of its capacity"),
-    Feature("upgrades", "that it holds / 4: speed, capacity", high=LIMIT, shape=(len(UPGRADES),)),
-    Feature("prices", "of its next upgrades / 50", high=LIMIT, shape=(len(UPGRADES),)),
-    Feature("station", "seconds to its station / 10", high=LIMIT),
-    Feature("storage", "seconds to the nearest storage / 10", high=LIMIT),
-    Feature("output", "the worth of its work so far, in coins a second / 5", high=LIMIT),
-    Feature("waiting", "share of its time so far"),
-    Feature("driving", "share of its time so far"),
-    Feature("storing", "share of its time so far, on trips to storage"),
-    Feature(
-        "jobs",
-        "the nearest spots in reach that have work for it, nearest first",
-        shape=(LISTED,),
-        parts=(
-            Feature("listed", "1 where there is a job"),
-            Feature("seconds", "to get there and do it / 10", high=LIMIT),
-            Feature("worth", "coins / 20", high=LIMIT),
-            Feature("rate", "its worth a second / 5", high=LIMIT),
-            Feature("claimed", "1 if a bot of its kind is on the way there"),
+
+def features_for(settings: FarmSettings) -> Features:
+    """Only the scales depend on the settings."""
+    stock = settings.size / PER_STOCK
+    return Features(
+        Feature("time_left", "share of the season", unit="seconds", scale=settings.seconds),
+        Feature("kind", f"one of: {', '.join(kind.name.lower() for kind in Kind)}", shape=(len(Kind),)),
+        Feature(
+            "busy",
+            "seconds until it is free / 10; while it is busy, all that follows `fertilizer` is 0",
+            high=LIMIT,
+            unit="seconds",
+            scale=10,
         ),
-    ),
-)
+        Feature(
+            "purse", "coins for each plot / 2,000", -LIMIT, LIMIT, unit="coins in all", scale=settings.size / PER_PURSE
+        ),
+        Feature("crops", "in storage, for each plot / 20", high=LIMIT, unit="crops in all", scale=stock),
+        Feature("fuel", "in the tank, for each plot / 20", high=LIMIT, unit="biofuel in all", scale=stock),
+        Feature("fertilizer", "on the heap, for each plot / 20", high=LIMIT, unit="doses in all", scale=stock),
+        Feature("cycles", "share of a charge that is left", unit="jobs", scale=settings.cycles),
+        Feature("load", "share of its capacity"),
+        Feature(
+            "upgrades",
+            "that it holds / 4: speed, capacity",
+            high=LIMIT,
+            shape=(len(UPGRADES),),
+            unit="upgrades",
+            scale=1 / PER_UPGRADE,
+        ),
+        Feature(
+            "prices", "of its next upgrades / 50", high=LIMIT, shape=(len(UPGRADES),), unit="coins", scale=1 / PER_PRICE
+        ),
+        Feature("station", "seconds to its station / 10", high=LIMIT, unit="seconds", scale=10),
+        Feature("storage", "seconds to the nearest storage / 10", high=LIMIT, unit="seconds", scale=10),
+        Feature(
+            "output",
+            "the worth of its work so far, in coins a second / 5",
+            high=LIMIT,
+            unit="coins a second",
+            scale=TENTHS / PER_RATE,
+        ),
+        Feature("waiting", "share of its time so far"),
+        Feature("driving", "share of its time so far"),
+        Feature("storing", "share of its time so far, on trips to storage"),
+        Feature(
+            "jobs",
+            "the nearest spots in reach that have work for it, nearest first",
+            shape=(LISTED,),
+            parts=(
+                Feature("listed", "1 where there is a job"),
+                Feature("seconds", "to get there and do it / 10", high=LIMIT, unit="seconds", scale=10),
+                Feature("worth", "coins / 20", high=LIMIT, unit="coins", scale=1 / PER_WORTH),
+                Feature("rate", "its worth a second / 5", high=LIMIT, unit="coins a second", scale=TENTHS / PER_RATE),
+                Feature("claimed", "1 if a bot of its kind is on the way there"),
+            ),
+        ),
+    )
+
+
+def extremes(settings: FarmSettings, config: Record) -> dict[str, float]:
+    """About how far these settings take the features that are clipped, in real units."""
+    s, places = settings, config["places"][: config["spot_count"] + config["players"]]
+    spots = places[: config["spot_count"]]
+    plants = (spots["width"] * spots["height"])[spots["site"] == Site.PATCH]
+    bushes, pens = (np.count_nonzero(spots["site"] == site) for site in (Site.BUSH, Site.PEN))
+    crops = np.arange(CROP_COUNT)
+    prices, growth = s.crop_price + s.crop_price_step * crops, s.growth_seconds + s.growth_step_seconds * crops
+    income = plants.sum() * (prices / growth).mean() + bushes * s.bush_berries * s.berry_price / s.bush_seconds
+    meals = 1 if s.fertilizer_bots else pens * s.seconds / s.meal_seconds  # with nobody to spread it, it piles up
+
+    load = s.load + int(s.load * s.capacity_step * s.max_upgrades)
+    pressed = min(load, s.tank * s.size // s.crop_fuel) if s.biofuel_bots else 0
+    handled = {  # the most units in one job, and the worth of each
+        Kind.HARVEST: (min(load, plants.max()), prices[-1]),
+        Kind.BIOFUEL: (pressed, s.crop_fuel * s.fuel_price),
+        Kind.BERRY: (min(load, s.bush_berries), s.berry_price),
+        Kind.WASTE: (min(load, s.meal_waste), np.median(prices)),
+    }
+    stores, seconds_a_tile = places[places["storage"]], DISPLAYED_PER_TILE / s.speed
+    to_storage = np.hypot(stores["x"] - places["x"], stores["y"] - places["y"]).max() * seconds_a_tile
+    to_station = max(to_storage, s.range * seconds_a_tile)
+    job = to_station + s.work_seconds * max(units for units, _ in handled.values())
+
+    bought = max(map(s.crew.count, Kind)) * s.size * s.max_upgrades
+    listed = max(s.speed_price, s.capacity_price) + s.price_step * bought
+    recharge = to_station + s.recharge_seconds + s.idle_seconds
+    return {
+        "busy": max(recharge, job, to_storage + s.storage_seconds),
+        "purse": s.purse * s.size + income * s.seconds,
+        "crops": CHEAP_CROPS * s.reserve * s.size,
+        "fuel": s.tank * s.size,
+        "fertilizer": meals * s.meal_waste,
+        "prices": listed * max(1, s.tier_factor**s.max_upgrades),
+        "station": to_station,
+        "storage": to_storage,
+        "jobs.seconds": job,
+        "jobs.worth": max(units * worth for units, worth in handled.values()),
+    }
 
 
 @rule

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hagglegym.envs.games.market import floor, rules, text
-from hagglegym.envs.games.market.observation import FEATURES, observe
+from hagglegym.envs.games.market.observation import extremes, features_for, observe
 from hagglegym.envs.games.market.picture import MarketPicture
 from hagglegym.envs.games.market.settings import STANDARD_FLEET, MarketSettings
 from hagglegym.envs.games.market.state import ACTIONS, FLEET_TIERS, JOBS_PER_ROBOT, state_layout
@@ -18,7 +18,6 @@ class Market(Game[MarketSettings]):
     picture = MarketPicture
     defaults = MarketSettings()
     rules = Rules.of(rules, observe=observe)
-    features = FEATURES
     actions = ACTIONS
 
     def __init__(self, **settings: Any) -> None:
@@ -30,6 +29,9 @@ class Market(Game[MarketSettings]):
             board_size=self.players * JOBS_PER_ROBOT - 1,
             **floor.plan(self.players, room_for=self.capacity),
         )
+        width, height = int(self.config["width"][0]), int(self.config["height"][0])
+        self.features = features_for(self.settings, width, height)
+        self.features.warn_of_clipping(extremes(self.settings, width, height))
 
     @property
     def capacity(self) -> int:

@@ -1,11 +1,11 @@
 """What a robot sees. Its size does not depend on the fleet."""
 
 from hagglegym.envs.games.market.auctions import has_bid
-from hagglegym.envs.games.market.floor import distance, nearest_charger, straight_distance
+from hagglegym.envs.games.market.floor import HAUL_HEIGHT, HAUL_WIDTH, distance, nearest_charger, straight_distance
 from hagglegym.envs.games.market.jobs import nearest_jobs, slot_and_trip
 from hagglegym.envs.games.market.pricing import cost_terms
-from hagglegym.envs.games.market.settings import STANDARD_FLEET
-from hagglegym.envs.games.market.state import LISTED, NOBODY, Activity
+from hagglegym.envs.games.market.settings import STANDARD_FLEET, MarketSettings
+from hagglegym.envs.games.market.state import JOBS_PER_ROBOT, LISTED, NOBODY, Activity
 from hagglegym.envs.kit import Feature, Features, Record, rule
 
 UNIT = 20.0  # credits and cells are shown in twenties
@@ -13,42 +13,101 @@ COUNT_UNIT = 4.0
 LIMIT = 10.0  # scaled values stop here, which only extreme settings reach
 NEARBY_CELLS = 10
 
-FEATURES = Features(
-    Feature("time_left", "share of the shift"),
-    Feature("battery", "share of full"),
-    Feature("spot_price", "as a multiple of `power_price`, less 1", -1, LIMIT),
-    Feature("activity", "one of: free, leading, fetching, hauling, returning, charging", shape=(len(Activity),)),
-    Feature("x", "share of the floor's width"),
-    Feature("y", "share of the floor's height"),
-    Feature("charger", "cells to the nearest charger / 20", high=LIMIT),
-    Feature("crowding", "around this robot"),
-    Feature("open_jobs", "for every eight robots / 4", high=LIMIT),
-    Feature("free_rivals", "share of the other robots that are free"),
-    Feature("free_nearby", f"free robots within {NEARBY_CELLS} cells / 4", high=LIMIT),
-    Feature(
-        "jobs",
-        "the nearest open jobs, nearest first",
-        shape=(LISTED,),
-        parts=(
-            Feature("listed", "1 where there is a job"),
-            Feature("reward", "credits / 20", high=LIMIT),
-            Feature("price", "the standing bid, or else the reward / 20", high=LIMIT),
-            Feature("gain", "the price less wear and energy at `power_price` / 20", -LIMIT, LIMIT),
-            Feature("has_leader", "1 once somebody has bid"),
-            Feature("leading", "1 if this robot has the standing bid"),
-            Feature("ticks_left", "share of an auction's length", high=LIMIT),
-            Feature("closing", "1 in the last tick that takes bids"),
-            Feature("rival_bidders", "other robots that have bid / 4", high=LIMIT),
-            Feature("rivals_closer", "free robots nearer to the pickup, as the crow flies / 4", high=LIMIT),
-            Feature("haul", "cells / 20", high=LIMIT),
-            Feature("distance", "this robot's distance term / 20", high=LIMIT),
-            Feature("energy", "its energy term / 20", high=LIMIT),
-            Feature("congestion", "its congestion term / 20", high=LIMIT),
-            Feature("opportunity", "its opportunity term / 20", high=LIMIT),
-            Feature("margin", "its margin term / 20", high=LIMIT),
+
+def features_for(settings: MarketSettings, width: int, height: int) -> Features:
+    """Only the scales depend on the settings and the size of the floor."""
+    return Features(
+        Feature("time_left", "share of the shift", unit="ticks", scale=settings.ticks),
+        Feature("battery", "share of full", unit="kWh", scale=settings.battery),
+        Feature(
+            "spot_price",
+            "as a multiple of `power_price`, less 1",
+            -1,
+            LIMIT,
+            unit="credits a kWh",
+            scale=settings.power_price,
+            offset=settings.power_price,
         ),
-    ),
-)
+        Feature("activity", "one of: free, leading, fetching, hauling, returning, charging", shape=(len(Activity),)),
+        Feature("x", "share of the floor's width", unit="cells", scale=width),
+        Feature("y", "share of the floor's height", unit="cells", scale=height),
+        Feature("charger", "cells to the nearest charger / 20", high=LIMIT, unit="cells", scale=UNIT),
+        Feature("crowding", "around this robot"),
+        Feature(
+            "open_jobs",
+            "for every eight robots / 4",
+            high=LIMIT,
+            unit="jobs",
+            scale=COUNT_UNIT * settings.players / STANDARD_FLEET,
+        ),
+        Feature("free_rivals", "share of the other robots that are free", unit="robots", scale=settings.players - 1),
+        Feature(
+            "free_nearby", f"free robots within {NEARBY_CELLS} cells / 4", high=LIMIT, unit="robots", scale=COUNT_UNIT
+        ),
+        Feature(
+            "jobs",
+            "the nearest open jobs, nearest first",
+            shape=(LISTED,),
+            parts=(
+                Feature("listed", "1 where there is a job"),
+                Feature("reward", "credits / 20", high=LIMIT, unit="credits", scale=UNIT),
+                Feature("price", "the standing bid, or else the reward / 20", high=LIMIT, unit="credits", scale=UNIT),
+                Feature(
+                    "gain",
+                    "the price less wear and energy at `power_price` / 20",
+                    -LIMIT,
+                    LIMIT,
+                    unit="credits",
+                    scale=UNIT,
+                ),
+                Feature("has_leader", "1 once somebody has bid"),
+                Feature("leading", "1 if this robot has the standing bid"),
+                Feature(
+                    "ticks_left", "share of an auction's length", high=LIMIT, unit="ticks", scale=settings.auction_ticks
+                ),
+                Feature("closing", "1 in the last tick that takes bids"),
+                Feature("rival_bidders", "other robots that have bid / 4", high=LIMIT, unit="robots", scale=COUNT_UNIT),
+                Feature(
+                    "rivals_closer",
+                    "free robots nearer to the pickup, as the crow flies / 4",
+                    high=LIMIT,
+                    unit="robots",
+                    scale=COUNT_UNIT,
+                ),
+                Feature("haul", "cells / 20", high=LIMIT, unit="cells", scale=UNIT),
+                Feature("distance", "this robot's distance term / 20", high=LIMIT, unit="credits", scale=UNIT),
+                Feature("energy", "its energy term / 20", high=LIMIT, unit="credits", scale=UNIT),
+                Feature("congestion", "its congestion term / 20", high=LIMIT, unit="credits", scale=UNIT),
+                Feature("opportunity", "its opportunity term / 20", high=LIMIT, unit="credits", scale=UNIT),
+                Feature("margin", "its margin term / 20", high=LIMIT, unit="credits", scale=UNIT),
+            ),
+        ),
+    )
+
+
+def extremes(settings: MarketSettings, width: int, height: int) -> dict[str, float]:
+    """About how far these settings take the features that are clipped, in real units."""
+    s, crossing = settings, width + height - 2
+    haul = min(HAUL_WIDTH, width - 1) + min(HAUL_HEIGHT, height - 1)
+    trip, reward = crossing + haul, s.base_reward + s.haul_reward * haul + s.reward_spread
+    spot_price = s.power_price * (s.scarce_factor if s.scarce_chance else 1)
+    arrivals = s.job_rate * s.players / STANDARD_FLEET
+    unsold = min(s.players * JOBS_PER_ROBOT - 1, arrivals * min(s.ticks, s.auction_ticks * s.windows))
+    robots_a_job = s.players / max(1, arrivals * s.auction_ticks)
+    return {
+        "spot_price": spot_price,
+        "open_jobs": unsold,
+        "jobs.reward": reward,
+        "jobs.price": reward,
+        "jobs.gain": s.base_reward + s.haul_reward * haul - trip * (s.wear + s.drain * s.power_price),
+        "jobs.ticks_left": s.extension,
+        "jobs.rivals_closer": min(s.players - 1, LISTED * robots_a_job),
+        "jobs.distance": trip * s.distance_rate,
+        "jobs.energy": trip * s.drain * spot_price,
+        "jobs.congestion": s.congestion_rate,
+        "jobs.opportunity": min(s.opportunity_cap, unsold * s.opportunity_rate),
+        "jobs.margin": s.margin,
+    }
 
 
 @rule

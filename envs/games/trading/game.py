@@ -10,7 +10,7 @@ from hagglegym.envs.games.trading.board import STANDARD_SET, read_board
 from hagglegym.envs.games.trading.hidden import resample
 from hagglegym.envs.games.trading.luck import list_outcomes
 from hagglegym.envs.games.trading.masks import default_action, legal, must_act
-from hagglegym.envs.games.trading.observation import CARD_UNIT, FEATURES, observe
+from hagglegym.envs.games.trading.observation import CARD_UNIT, FEATURES, features_for, observe
 from hagglegym.envs.games.trading.picture import TradingPicture
 from hagglegym.envs.games.trading.pieces import AWARD_POINTS, VICTORY_POINT
 from hagglegym.envs.games.trading.rules import reset, step
@@ -42,6 +42,7 @@ class Trading(Game[TradingSettings]):
         super().__init__(**settings)
         chosen = self.settings
         self.players = chosen.players
+        self.features = features_for(chosen)
         self.config = chosen.record(
             shaped=bool(chosen.point_reward or chosen.pip_reward),
             shuffled=not chosen.board,

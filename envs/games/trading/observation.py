@@ -1,9 +1,12 @@
 """What a seat sees. Wherever seats are listed, the observer comes first and the others follow in order of play."""
 
+import functools
+
 from hagglegym.envs.games.trading import pieces
 from hagglegym.envs.games.trading.actions import Reason, Refusal
 from hagglegym.envs.games.trading.bargaining import terms_with
 from hagglegym.envs.games.trading.geometry import EDGES, HEXES, PORTS, VERTICES, has, take_lowest
+from hagglegym.envs.games.trading.settings import TradingSettings
 from hagglegym.envs.games.trading.state import Answer, Phase, place_of, points, public_points, seat_at
 from hagglegym.envs.games.trading.terms import GET, GIVE, MOST_CARDS
 from hagglegym.envs.kit import Feature, Features, Record, count_bits, rule
@@ -21,78 +24,169 @@ def _one_of(kinds: type[Phase | Reason | Refusal | Answer], first: int = 0) -> s
 
 _EACH_RESOURCE, _EACH_CARD, _EACH_SEAT = (pieces.RESOURCES,), (pieces.CARDS,), (pieces.MAX_PLAYERS,)
 
-FEATURES = Features(
-    Feature("phase", _one_of(Phase), shape=(len(Phase),)),
-    Feature("turns", "share of the turn limit that has passed"),
-    Feature("rolled", "1 once this turn's dice are thrown"),
-    Feature("card_played", "1 once this turn's development card is played"),
-    Feature("pending", "free roads or cards still to take / 2"),
-    Feature("offers_left", "share of this turn's offers"),
-    Feature("points", "the observer's, hidden ones included, as a share of those that win", high=HIGH),
-    Feature("hand", "the observer's wood, brick, sheep, wheat and ore / 4", high=MOST_HELD, shape=_EACH_RESOURCE),
-    Feature(
-        "cards",
-        "its knights, victory points, road building, years of plenty and monopolies / 4",
-        high=MOST_HELD,
-        shape=_EACH_CARD,
-    ),
-    Feature("fresh", "those of them bought this turn / 4", high=MOST_HELD, shape=_EACH_CARD),
-    Feature("bank", "share of each pile", shape=_EACH_RESOURCE),
-    Feature("deck", "share of the development cards that is unsold"),
-    Feature("played", "share of each kind that has been played", shape=_EACH_CARD),
-    Feature("offer_gives", "this turn's latest offer: the proposer's cards / 3", shape=_EACH_RESOURCE),
-    Feature("offer_gets", "the cards that it wants / 3", shape=_EACH_RESOURCE),
-    Feature("reason", f"if it gave one, {_one_of(Reason, 1)}", shape=(len(Reason) - 1,)),
-    Feature(
-        "seats",
-        "the observer, then its rivals in order of play; zeros for an empty chair",
-        shape=_EACH_SEAT,
-        parts=(
-            Feature("present", "1 where somebody sits"),
-            Feature("on_turn", "1 if the turn is this seat's"),
-            Feature("points", "public ones, as a share of those that win", high=HIGH),
-            Feature("hand_size", "cards / 10", high=HIGH),
-            Feature("known", "its minimum known hand / 4", high=MOST_HELD, shape=_EACH_RESOURCE),
-            Feature("owes", "cards still to discard / 10", high=HIGH),
-            Feature("cards", "development cards in hand / 4", high=HIGH),
-            Feature("knights", "played / 4", high=MOST_HELD),
-            Feature("road_length", "/ 15"),
-            Feature("longest_road", "1 if it holds the award"),
-            Feature("largest_army", "1 if it holds the award"),
-            Feature("roads", "share of its pieces on the board"),
-            Feature("settlements", "the same"),
-            Feature("cities", "the same"),
-            Feature("production", "cards in 36 rolls, robber aside / 10", high=HIGH, shape=_EACH_RESOURCE),
-            Feature("discount", "at the bank: 0.5 for 3 to 1, and 1 for 2 to 1", shape=_EACH_RESOURCE),
-            Feature("request", "1 for the resource that it requests", shape=_EACH_RESOURCE),
-            Feature("asked", "1 if the offer was put to it"),
-            Feature("answer", f"if it gave one, {_one_of(Answer, 1)}", shape=(len(Answer) - 1,)),
-            Feature("refusal", f"if it gave one, {_one_of(Refusal, 1)}", shape=(len(Refusal) - 1,)),
-            Feature("deal", "cards that it would gain by its answer / 3", low=-1, shape=_EACH_RESOURCE),
-            Feature("partner", "1 if the offer was closed with it"),
+
+@functools.lru_cache
+def features_for(settings: TradingSettings) -> Features:
+    """Only the scales depend on the settings."""
+    return Features(
+        Feature("phase", _one_of(Phase), shape=(len(Phase),)),
+        Feature("turns", "share of the turn limit that has passed", unit="turns", scale=settings.turns),
+        Feature("rolled", "1 once this turn's dice are thrown"),
+        Feature("card_played", "1 once this turn's development card is played"),
+        Feature("pending", "free roads or cards still to take / 2", unit="roads or cards", scale=2),
+        Feature("offers_left", "share of this turn's offers", unit="offers", scale=max(settings.offers, 1)),
+        Feature(
+            "points",
+            "the observer's, hidden ones included, as a share of those that win",
+            high=HIGH,
+            unit="points",
+            scale=settings.points,
         ),
-    ),
-    Feature(
-        "hexes",
-        "the land",
-        shape=(HEXES,),
-        parts=(
-            Feature("pips", "throws in 36 that yield each resource / 5", shape=_EACH_RESOURCE),
-            Feature("robber", "1 where it stands"),
+        Feature(
+            "hand",
+            "the observer's wood, brick, sheep, wheat and ore / 4",
+            high=MOST_HELD,
+            shape=_EACH_RESOURCE,
+            unit="cards",
+            scale=CARD_UNIT,
         ),
-    ),
-    Feature(
-        "vertices",
-        "the corners",
-        shape=(VERTICES,),
-        parts=(
-            Feature("building", "of each seat: 0.5 for a settlement, and 1 for a city", shape=_EACH_SEAT),
-            Feature("open", "its hexes' pips / 15, while the distance rule allows a settlement"),
+        Feature(
+            "cards",
+            "its knights, victory points, road building, years of plenty and monopolies / 4",
+            high=MOST_HELD,
+            shape=_EACH_CARD,
+            unit="cards",
+            scale=CARD_UNIT,
         ),
-    ),
-    Feature("roads", "1 for the seat with a road on each edge", shape=(EDGES, pieces.MAX_PLAYERS)),
-    Feature("ports", "1 for each port's kind: a resource, or any", shape=(PORTS, pieces.RESOURCES + 1)),
-)
+        Feature(
+            "fresh",
+            "those of them bought this turn / 4",
+            high=MOST_HELD,
+            shape=_EACH_CARD,
+            unit="cards",
+            scale=CARD_UNIT,
+        ),
+        Feature("bank", "share of each pile", shape=_EACH_RESOURCE, unit="cards", scale=pieces.PILE),
+        Feature("deck", "share of the development cards that is unsold", unit="cards", scale=DECK_SIZE),
+        Feature(
+            "played",
+            "share of each kind that has been played",
+            shape=_EACH_CARD,
+            unit="cards",
+            scale=tuple(pieces.DECK.tolist()),
+        ),
+        Feature(
+            "offer_gives",
+            "this turn's latest offer: the proposer's cards / 3",
+            shape=_EACH_RESOURCE,
+            unit="cards",
+            scale=MOST_CARDS,
+        ),
+        Feature("offer_gets", "the cards that it wants / 3", shape=_EACH_RESOURCE, unit="cards", scale=MOST_CARDS),
+        Feature("reason", f"if it gave one, {_one_of(Reason, 1)}", shape=(len(Reason) - 1,)),
+        Feature(
+            "seats",
+            "the observer, then its rivals in order of play; zeros for an empty chair",
+            shape=_EACH_SEAT,
+            parts=(
+                Feature("present", "1 where somebody sits"),
+                Feature("on_turn", "1 if the turn is this seat's"),
+                Feature(
+                    "points",
+                    "public ones, as a share of those that win",
+                    high=HIGH,
+                    unit="points",
+                    scale=settings.points,
+                ),
+                Feature("hand_size", "cards / 10", high=HIGH, unit="cards", scale=COUNT_UNIT),
+                Feature(
+                    "known",
+                    "its minimum known hand / 4",
+                    high=MOST_HELD,
+                    shape=_EACH_RESOURCE,
+                    unit="cards",
+                    scale=CARD_UNIT,
+                ),
+                Feature("owes", "cards still to discard / 10", high=HIGH, unit="cards", scale=COUNT_UNIT),
+                Feature("cards", "development cards in hand / 4", high=HIGH, unit="cards", scale=CARD_UNIT),
+                Feature("knights", "played / 4", high=MOST_HELD, unit="cards", scale=CARD_UNIT),
+                Feature("road_length", "/ 15", unit="roads", scale=pieces.MAX_ROADS),
+                Feature("longest_road", "1 if it holds the award"),
+                Feature("largest_army", "1 if it holds the award"),
+                Feature("roads", "share of its pieces on the board", unit="roads", scale=pieces.MAX_ROADS),
+                Feature("settlements", "the same", unit="settlements", scale=pieces.MAX_SETTLEMENTS),
+                Feature("cities", "the same", unit="cities", scale=pieces.MAX_CITIES),
+                Feature(
+                    "production",
+                    "cards in 36 rolls, robber aside / 10",
+                    high=HIGH,
+                    shape=_EACH_RESOURCE,
+                    unit="cards in 36 rolls",
+                    scale=COUNT_UNIT,
+                ),
+                Feature(
+                    "discount",
+                    "at the bank: 0.5 for 3 to 1, and 1 for 2 to 1",
+                    shape=_EACH_RESOURCE,
+                    unit="cards off 4 to 1",
+                    scale=2,
+                ),
+                Feature("request", "1 for the resource that it requests", shape=_EACH_RESOURCE),
+                Feature("asked", "1 if the offer was put to it"),
+                Feature("answer", f"if it gave one, {_one_of(Answer, 1)}", shape=(len(Answer) - 1,)),
+                Feature("refusal", f"if it gave one, {_one_of(Refusal, 1)}", shape=(len(Refusal) - 1,)),
+                Feature(
+                    "deal",
+                    "cards that it would gain by its answer / 3",
+                    low=-1,
+                    shape=_EACH_RESOURCE,
+                    unit="cards",
+                    scale=MOST_CARDS,
+                ),
+                Feature("partner", "1 if the offer was closed with it"),
+            ),
+        ),
+        Feature(
+            "hexes",
+            "the land",
+            shape=(HEXES,),
+            parts=(
+                Feature(
+                    "pips",
+                    "throws in 36 that yield each resource / 5",
+                    shape=_EACH_RESOURCE,
+                    unit="pips",
+                    scale=HEX_PIPS,
+                ),
+                Feature("robber", "1 where it stands"),
+            ),
+        ),
+        Feature(
+            "vertices",
+            "the corners",
+            shape=(VERTICES,),
+            parts=(
+                Feature(
+                    "building",
+                    "of each seat: 0.5 for a settlement, and 1 for a city",
+                    shape=_EACH_SEAT,
+                    unit="points",
+                    scale=2,
+                ),
+                Feature(
+                    "open",
+                    "its hexes' pips / 15, while the distance rule allows a settlement",
+                    unit="pips",
+                    scale=VERTEX_PIPS,
+                ),
+            ),
+        ),
+        Feature("roads", "1 for the seat with a road on each edge", shape=(EDGES, pieces.MAX_PLAYERS)),
+        Feature("ports", "1 for each port's kind: a resource, or any", shape=(PORTS, pieces.RESOURCES + 1)),
+    )
+
+
+FEATURES = features_for(TradingSettings())
 
 
 @rule

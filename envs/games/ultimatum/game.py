@@ -23,19 +23,20 @@ class Ultimatum(Game[UltimatumSettings]):
     rules = Rules.of(rules)
     players = 2
     state = STATE
-    features = Features(
-        Feature("proposer", "1 if this seat proposes in this round"),
-        Feature("answering", "1 once the offer is made"),
-        Feature("offer", "the responder's share of the coins"),
-        Feature("time_left", "share of `rounds`"),
-        Feature("last_offer", "the last round's offer"),
-        Feature("last_answer", "to it: 1 accepted, -1 rejected, 0 in the first round", low=-1),
-    )
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        self.config = self.settings.record()
-        self.actions = ("reject", "accept", *(f"offer{coins}" for coins in range(self.settings.coins + 1)))
+        s = self.settings
+        self.config = s.record()
+        self.features = Features(
+            Feature("proposer", "1 if this seat proposes in this round"),
+            Feature("answering", "1 once the offer is made"),
+            Feature("offer", "the responder's share of the coins", unit="coins", scale=s.coins),
+            Feature("time_left", "share of `rounds`", unit="rounds", scale=s.rounds),
+            Feature("last_offer", "the last round's offer", unit="coins", scale=s.coins),
+            Feature("last_answer", "to it: 1 accepted, -1 rejected, 0 in the first round", low=-1),
+        )
+        self.actions = ("reject", "accept", *(f"offer{coins}" for coins in range(s.coins + 1)))
 
     def text(self, state: Record) -> str:
         lines = [f"round {state['round']}/{self.settings.rounds}"]

@@ -24,9 +24,17 @@ class Replay(pydantic.BaseModel):
     seed: Word
     deal: Word
     policies: list[str]  # seat by seat
+    sources: list[str | None] | None = None  # the text that seats each again, unless their names all do
     person: int | None = None  # the seat that a person took
     returns: list[float]  # after the last step, so that a playback can tell whether it went the same way
     actions: list[list[int | None]]  # [step][seat]; None where the seat had no choice
+
+    @pydantic.field_validator("sources")
+    @classmethod
+    def _one_for_each_policy(cls, sources: list[str | None] | None, info: pydantic.ValidationInfo) -> Any:
+        if sources is not None and len(sources) != len(info.data.get("policies", sources)):
+            raise ValueError("should have an entry for each policy")
+        return sources
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -53,4 +61,4 @@ class Replay(pydantic.BaseModel):
             raise UsageError(f"{path} is damaged, or not a replay: {where}: {problem['msg']}.") from None
 
     def encode(self) -> bytes:
-        return self.model_dump_json().encode() + b"\n"
+        return self.model_dump_json(exclude=None if self.sources else {"sources"}).encode() + b"\n"

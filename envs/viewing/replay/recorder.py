@@ -17,6 +17,8 @@ class Recording:
 
     def __init__(self, tables: Tables, row: int, names: Sequence[str]) -> None:
         self._game, self._names, (self._seed, self._deal) = tables.game_at(row), list(names), tables.dealt(row)
+        seated = (tables.lineup[entry] for entry in tables.seats["entry"][row])
+        self._sources = [policy.source if policy else name for policy, name in zip(seated, names, strict=True)]
         self._returns = np.zeros(tables.game.players)
         self.choices: list[list[int | None]] = []
 
@@ -32,6 +34,7 @@ class Recording:
             seed=self._seed,
             deal=self._deal,
             policies=self._names,
+            sources=None if self._sources == self._names else self._sources,
             person=person,
             returns=self._returns.tolist(),
             actions=self.choices,

@@ -1,7 +1,7 @@
 """Evaluation by name."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,16 +10,16 @@ from hagglegym import catalogue
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.baselines.resolve import Labelled, Policies, PolicyLike
     from hagglegym.evaluate.evaluation import Evaluation
     from hagglegym.evaluate.exploitation import Exploit
 
 
 def evaluate_policies(
     game: str,
-    policies: "PolicyLike | Sequence[PolicyLike]",
+    policies: "Policies",
     *,
-    against: "PolicyLike | Sequence[PolicyLike] | None" = None,
+    against: "Policies | None" = None,
     scenario: str | None = None,
     team: bool = False,
     settings: Mapping[str, Any] | None = None,
@@ -28,21 +28,28 @@ def evaluate_policies(
     workers: int | None = None,
     ray: str | None = None,
     report: str | Path | None = None,
+    csv: str | Path | None = None,
     replays: str | Path | None = None,
     replay_deals: int = 1,
 ) -> "Evaluation":
     """Play each policy from every seat of the same deals, and compare each with the last.
 
     With `team`, each policy takes all the seats at once, and a scenario gives only its settings.
-    `report` is an HTML file. `replays` is a new folder, for the games of the first `replay_deals` deals.
+    `report` is an HTML file, and `csv` a file with a row for each game.
+    `replays` is a new folder, for the games of the first `replay_deals` deals.
     """
     from hagglegym.envs.core.files import require_new_file, require_unused, write_file
     from hagglegym.evaluate.compare import MAX_REPLAY_DEALS, compare, save_replays
+    from hagglegym.evaluate.evaluation import write_games
     from hagglegym.evaluate.report import as_html
     from hagglegym.evaluate.workers import choose_workers
 
-    if report is not None:
-        require_new_file(Path(report))
+    for file in report, csv:
+        if file is not None:
+            require_new_file(Path(file))
+    outputs = [Path(path).resolve() for path in (report, csv, replays) if path is not None]
+    if len(set(outputs)) < len(outputs):
+        raise UsageError("report, csv and replays each need a path of their own.")
     if replays is not None:
         require_unused(Path(replays))
         whole_number("replay_deals", replay_deals, 1, MAX_REPLAY_DEALS)
@@ -57,6 +64,8 @@ def evaluate_policies(
     evaluation = compare(matchup, named, deals=deals, seed=seed, workers=choose_workers(workers, ray))
     if report is not None:
         write_file(Path(report), as_html(evaluation).encode())
+    if csv is not None:
+        write_games(evaluation, Path(csv))
     if replays is not None:
         save_replays(matchup, named, Path(replays), deals=min(replay_deals, deals), seed=seed)
     return evaluation
@@ -64,7 +73,7 @@ def evaluate_policies(
 
 def exploit(
     game: str,
-    policy: "PolicyLike",
+    policy: "PolicyLike | Labelled",
     *,
     settings: Mapping[str, Any] | None = None,
     steps: int | None = None,
@@ -82,6 +91,8 @@ def exploit(
     from hagglegym.train.recipe import recipe_for
 
     matchup, _ = catalogue.make_matchup(game, [policy], None, by_name("settings", settings))
+    if len(set(matchup.against)) > 1:
+        raise UsageError(f"Name one policy to exploit, not {len(set(matchup.against))}.")
     solver, matchup, where = matchup.best_reply, replace(matchup, best_reply=None), choose_workers(workers, None)
     if solver and steps is None:
         try:

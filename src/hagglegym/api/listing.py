@@ -63,10 +63,11 @@ def _settings(settings: "Settings") -> list[dict[str, Any]]:
     ]
 
 
-def _fields(features: Sequence["Feature"], prefix: str) -> Iterator[dict[str, str]]:
+def _fields(features: Sequence["Feature"], prefix: str) -> Iterator[dict[str, Any]]:
     for feature in features:
         name = prefix + feature.name + "".join(f"[{size}]" for size in feature.shape)
-        yield {"name": name, "meaning": feature.meaning}
+        scale = list(feature.scale) if isinstance(feature.scale, tuple) else feature.scale
+        yield {"name": name, "meaning": feature.meaning, "unit": feature.unit, "scale": scale, "offset": feature.offset}
         yield from _fields(feature.parts, f"{name}.")
 
 
@@ -81,13 +82,13 @@ def check_game(
 
     A game that lasts `max_steps` joint steps counts as endless.
     """
-    from hagglegym.baselines.resolve import import_attribute
+    from hagglegym.baselines.importing import import_attribute
     from hagglegym.evaluate.checking.report import run_checks
 
     settings = by_name("settings", settings)
     if isinstance(game, str) and ":" not in game:
         return run_checks(registry.find(game).load(), settings, seed, max_steps, _seatings(game, settings))
-    found = import_attribute("game", *game.split(":", 1)) if isinstance(game, str) else game
+    found = import_attribute("game", *game.rsplit(":", 1)) if isinstance(game, str) else game
     return run_checks(registry.game_class(found, "game to check"), settings, seed, max_steps, ())
 
 

@@ -8,7 +8,7 @@ from hagglegym import catalogue
 from hagglegym.envs.core.errors import by_name
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.baselines.resolve import Policies
     from hagglegym.envs.core.game import Game
     from hagglegym.envs.core.policy import Policy
     from hagglegym.evaluate.evolution import Evolution
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def tournament(
     game: str,
-    policies: "Sequence[PolicyLike] | None" = None,
+    policies: "Policies | None" = None,
     *,
     settings: Mapping[str, Any] | None = None,
     repetitions: int = 100,
@@ -37,7 +37,7 @@ def tournament(
 
 def evolve(
     game: str,
-    policies: "Sequence[PolicyLike] | None" = None,
+    policies: "Policies | None" = None,
     *,
     shares: Sequence[float | str] | None = None,
     generations: int = 200,
@@ -66,7 +66,7 @@ def evolve(
 
 
 def _prepare(
-    game: str, policies: "Sequence[PolicyLike] | None", settings: Mapping[str, Any] | None, out: str | Path | None
+    game: str, policies: "Policies | None", settings: Mapping[str, Any] | None, out: str | Path | None
 ) -> tuple["Game[Any]", Sequence["Policy"]]:
     from hagglegym.envs.core.files import require_unused
 

@@ -1,6 +1,6 @@
 """Training by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,14 +8,14 @@ from hagglegym import catalogue
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.baselines.resolve import Policies
 
 
 def train_policy(
     game: str,
     out: str | Path,
     *,
-    against: "PolicyLike | Sequence[PolicyLike] | None" = None,
+    against: "Policies | None" = None,
     scenario: str | None = None,
     settings: Mapping[str, Any] | None = None,
     self_play: bool = False,

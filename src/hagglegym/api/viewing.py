@@ -4,7 +4,8 @@ import contextlib
 import secrets
 import sys
 import webbrowser
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -13,7 +14,7 @@ from hagglegym import catalogue
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.baselines.resolve import Policies
     from hagglegym.baselines.roster import Matchup
     from hagglegym.envs.core.game import Game
     from hagglegym.envs.core.policy import Policy
@@ -28,9 +29,9 @@ E = TypeVar("E")
 
 def watch(
     game: str,
-    policies: "PolicyLike | Sequence[PolicyLike]" = (),
+    policies: "Policies" = (),
     *,
-    against: "PolicyLike | Sequence[PolicyLike] | None" = None,
+    against: "Policies | None" = None,
     scenario: str | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
@@ -73,7 +74,7 @@ def record(env: E, folder: str | Path) -> E:
 def play(
     game: str,
     *,
-    against: "PolicyLike | Sequence[PolicyLike] | None" = None,
+    against: "Policies | None" = None,
     scenario: str | None = None,
     settings: Mapping[str, Any] | None = None,
     seat: int | None = None,
@@ -95,7 +96,7 @@ def play(
 
 def open_table(
     game: str,
-    against: "PolicyLike | Sequence[PolicyLike] | None",
+    against: "Policies | None",
     scenario: str | None,
     settings: Mapping[str, Any],
     seat: int | None,
@@ -178,13 +179,16 @@ def _reseat(game: "Game[Any]", replay: "Replay", given: Mapping[str, "Policy"]) 
     """Those of a replay's policies that can be had without running code that the file names."""
     from hagglegym.baselines.resolve import may_run_code
 
-    resolver, known = catalogue.Resolver(game), dict(given)
+    resolver, known = catalogue.Resolver(game), {}
     guests = catalogue.roster(game.name).guests  # a registered bot may be slow, or call a paid model
-    for name in set(replay.policies) - set(given):
+    seats = list(zip(replay.policies, replay.sources or replay.policies, strict=True))
+    for name, source in set(seats):
         with contextlib.suppress(OSError, ValueError):
-            if not may_run_code(name) and name.strip().partition(":")[0] not in guests:
-                known[name] = resolver.policy(name)
-    return [None if seat == replay.person else known.get(name) for seat, name in enumerate(replay.policies)]
+            if name in given:
+                known[name, source] = given[name]
+            elif source and not may_run_code(source) and source.strip().partition(":")[0] not in guests:
+                known[name, source] = replace(resolver.policy(source), name=name)
+    return [None if seat == replay.person else known.get(pair) for seat, pair in enumerate(seats)]
 
 
 def _mind_reader(game: "Game[Any]") -> "Explainer":

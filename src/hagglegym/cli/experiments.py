@@ -11,7 +11,7 @@ from hagglegym.cli.options import Against, Config, Game, Json, Ray, Scenario, Se
 
 def evaluate(
     game: Game,
-    policies: Annotated[list[str], Argument(help="Baselines (name:option=value), run folders or module:attribute.")],
+    policies: Annotated[list[str], Argument(help="Baselines (name:option=value), run folders or file.py:function.")],
     against: Against = None,
     scenario: Scenario = None,
     team: Annotated[bool, Option("--team", help="Each policy takes all the seats, as in a cooperative game.")] = False,
@@ -22,6 +22,7 @@ def evaluate(
     workers: Workers = None,
     ray: Ray = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page.")] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE.csv", help="Also write a row for each game.")] = None,
     replays: Annotated[Path | None, Option(metavar="DIR", help="Also save games, for `hagglegym watch`.")] = None,
     replay_deals: Annotated[int, Option(help="How many of the first deals --replays saves.")] = 1,
     as_json: Json = False,
@@ -41,6 +42,7 @@ def evaluate(
         workers=workers,
         ray=ray,
         report=report,
+        csv=csv,
         replays=replays,
         replay_deals=replay_deals,
     )

@@ -47,10 +47,19 @@ def tables_about(about: dict[str, Any]) -> dict[str, tuple[list[str], list[list[
             [[s["name"], _plain(s["value"]), _allowed(s), s["meaning"]] for s in about["settings"]],
         ),
         "observation": (
-            ["observation", "meaning"],
-            [[f["name"], f["meaning"]] for f in about["observation"]],
+            ["observation", "meaning", "in real units"],
+            [[f["name"], f["meaning"], _real_units(f)] for f in about["observation"]],
         ),
     }
+
+
+def _real_units(feature: dict[str, Any]) -> str:
+    scale, offset = feature["scale"], feature["offset"]
+    if scale == 1 and not offset:
+        return str(feature["unit"])
+    factor = f"({', '.join(map(_plain, scale))})" if isinstance(scale, list) else _plain(scale)
+    shift = f" + {_plain(offset)}" if offset else ""
+    return f"{feature['unit']}: value * {factor}{shift}".removeprefix(": ")
 
 
 def _allowed(setting: dict[str, Any]) -> str:
