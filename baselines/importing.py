@@ -27,10 +27,10 @@ class Imported:
 
     def __init__(self, module: str, function: Callable[..., Any]) -> None:
         self._module = _ImportedOnUnpickling(module, Path.cwd())  # first, since attributes are unpickled in order
-        self._function = function
+        self.__wrapped__ = function
 
     def __call__(self, *arguments: Any) -> Any:
-        return self._function(*arguments)
+        return self.__wrapped__(*arguments)
 
 
 @dataclass

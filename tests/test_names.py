@@ -164,3 +164,9 @@ def test_opening_a_replay_runs_no_file_that_it_names(folder):
         (folder / "game.json").write_bytes(replay.model_copy(update=change).encode())
         hagglegym.load_replay("game.json")
     assert not (folder / "ran").exists()
+
+
+def test_a_bot_from_a_file_is_asked_once_for_all_drawn_settings(folder):
+    write_bot(folder / "bot.py", 1)
+    env = hagglegym.batch("dilemma", 4, learners=1, against={"mine": ("bot.py:ok", 2)}, vary={"rounds": [3, 7]})
+    assert [policy.name for policy in env.tables.lineup.python_policies] == ["mine"]

@@ -1,5 +1,6 @@
 """Named observation fields. Rules write them by name, and learners read them as one flat vector."""
 
+import copy
 import math
 import re
 import warnings
@@ -53,6 +54,7 @@ class Features:
         self._scale = np.array([number.scale for number in numbers], float)
         self._offset = np.array([number.offset for number in numbers], float)
         self._numbers = numbers
+        self._drawn: Array | None = None  # each row's variant, where the scales are `[variant, number]`
 
     def named(self, observations: Array) -> Array:
         """Flat observations as records, so that `named(batch)["battery"]` works."""
@@ -66,11 +68,36 @@ class Features:
 
     def real(self, observations: Array) -> Array:
         """Like `named`, but a copy in real units. Counts come out as exact whole numbers."""
-        scaled = self._vectors(observations) * self._scale
-        values = scaled + self._offset
+        scale, offset = self._scale, self._offset
+        if scale.ndim > 1:
+            if self._drawn is None:
+                raise UsageError(
+                    "The real units depend on settings that each episode draws. "
+                    "Convert with the features of a game that has this episode's settings."
+                )
+            scale, offset = scale[self._drawn], offset[self._drawn]
+        scaled = self._vectors(observations) * scale
+        values = scaled + offset
         whole = np.rint(values)
         np.copyto(values, whole, where=np.abs(values - whole) <= PRECISION * np.abs(scaled))
         return values.view(self._real_dtype)[..., 0]
+
+    def across(self, variants: Sequence["Features"]) -> "Features":
+        """For tables that each draw one of these. If their scales differ, `real` needs `at` to say which."""
+        scale, offset = np.array([v._scale for v in variants]), np.array([v._offset for v in variants])
+        if np.array_equiv(scale, self._scale) and np.array_equiv(offset, self._offset):
+            return self
+        twin = copy.copy(self)
+        twin._scale, twin._offset = scale, offset
+        return twin
+
+    def at(self, drawn: Array) -> "Features":
+        """For rows of observations from these variants."""
+        if self._scale.ndim == 1:
+            return self
+        twin = copy.copy(self)
+        twin._drawn = drawn
+        return twin
 
     @cached_property
     def _real_dtype(self) -> np.dtype:
@@ -85,10 +112,10 @@ class Features:
             low, high = sorted(bound * self._scale[place] + number.offset for bound in (number.low, number.high))
             if not low <= extreme <= high:
                 bound = f"{high if extreme > high else low:,.6g} {number.unit}".strip()
-                clipped.append(f"`{name}` stops at {bound} but can reach about {extreme:,.0f}")
+                clipped.append(f"`{name}` stops at {bound}")
         if clipped:
             warnings.warn(
-                f"With these settings, observations can saturate: {'; '.join(clipped)}. "
+                f"With these settings, real values can pass the limits of the observation: {'; '.join(clipped)}. "
                 "Policies that read observations can't tell values past such a limit apart.",
                 stacklevel=2,
             )

@@ -27,6 +27,7 @@ class Variants(NamedTuple):
         games = tuple(type(game)(**{**dict(game.settings), **change}) for change in changes)
         for variant in games:
             _require_alike(game, variant, list(choices))
+        game.features = game.features.across([variant.features for variant in games])
         return cls(games, tuple(choices))
 
 

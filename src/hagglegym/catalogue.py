@@ -182,7 +182,10 @@ def opponents_in(games: Sequence["Game[Any]"], against: Any) -> Sequence["Policy
             continue
         distinct: dict[Any, Policy] = {}
         members = [replace(resolver.policies(single)[0], name=policy.name) for resolver in resolvers]
-        kinds = [(id(m.act), m.options.tobytes() if isinstance(m, Script) else None) for m in members]
+        kinds = [
+            (id(m.act), m.options.tobytes()) if isinstance(m, Script) else id(getattr(m.act, "__wrapped__", m.act))
+            for m in members
+        ]
         varied.append(Varied(tuple(map(distinct.setdefault, kinds, members))))
     return Weighted.of(varied, weights) if weights else varied
 

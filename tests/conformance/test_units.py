@@ -143,3 +143,14 @@ def test_a_warning_names_a_feature_that_play_then_clips(name, settings, feature)
         step = env.step(random_legal(rng, masks))
         observations, masks = step.observation, step.action_mask
     assert furthest == 10
+
+
+def test_drawn_settings_never_convert_by_another_episodes_scale():
+    env = hagglegym.batch("dilemma", 16, vary={"rounds": [3, 7]})
+    observations, drawn = env.reset(seed=0)[0][:, 0], env.tables.records["variant"]
+    with pytest.raises(UsageError, match="each episode draws"):
+        env.game.features.real(observations)
+    assert set(drawn) == {0, 1}
+    equal(env.game.features.at(drawn).real(observations)["time_left"], np.array([3, 7])[drawn])
+    noisy = hagglegym.batch("dilemma", 2, vary={"noise": [0, 0.1]})
+    equal(noisy.game.features.real(noisy.reset(seed=0)[0])["time_left"], 10)
