@@ -1,24 +1,18 @@
 """What is bargaining worth? Prints the tables of docs/bargaining.md, and draws its plot."""
 
 import argparse
-import itertools
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+from scipy import stats
 
 import hagglegym
-from hagglegym import catalogue
-from hagglegym.envs.engine.tables import Tables
-from hagglegym.evaluate.deals import DealRange
-from hagglegym.evaluate.intervals import interval
-from hagglegym.evaluate.workers import map_in_order
 
 MECHANISMS = ("threat", "proposals", "asks", "refusals")
 PARTNERS = ("searcher", "stubborn")
-PAIRINGS = [np.isin(range(4), pair) for pair in itertools.combinations(range(4), 2)]  # every way to seat two and two
 PAR = 25
-DEALS_AT_ONCE = 20
+RESAMPLES = 2000
 
 
 def with_only(*mechanisms: str) -> str:
@@ -37,27 +31,27 @@ ROWS = {
 class Study:
     def __init__(self, deals: int, seed: int, workers: int | None) -> None:
         self.deals, self.seed, self.workers = deals, seed, workers
-        self.game = catalogue.make_game("trading", {})
 
-    def wins(self, names: list[str], seatings: np.ndarray, deals: int, seed: int) -> np.ndarray:
-        """Who won, as `[deal, seating, seat]`. A seating names each seat's policy by its place in `names`."""
-        first, *others = catalogue.Resolver(self.game).policies(names)
-
-        def play(numbers: np.ndarray) -> np.ndarray:
-            tables = Tables(self.game, len(numbers) * len(seatings), first, others)
-            tables.start_seated(seed, np.repeat(numbers, len(seatings)), np.tile(seatings, (len(numbers), 1)))
-            return self.game.scores(tables.states, tables.seats["total"]).reshape(len(numbers), *seatings.shape)
-
-        chunks = np.array_split(DealRange.FINAL + np.arange(deals), -(-deals // DEALS_AT_ONCE))
-        return np.concatenate(list(map_in_order(play, zip(chunks), self.workers)))
+    def wins(self, policy: str, against: list[str], deals: int, seed: int) -> np.ndarray:
+        """Whether the policy won, as `[deal, seat]`."""
+        evaluation = hagglegym.evaluate_policies(
+            "trading", policy, against=against, deals=deals, seed=seed, workers=self.workers
+        )
+        won = np.zeros((deals, 4))
+        for game in evaluation.games():
+            won[game["deal"], game["seat"]] = game["win_rate"]
+        return won
 
     def two_and_two(self, policy: str, partner: str, seed: int) -> np.ndarray:
-        """The win rate of each of the policy's two seats, deal by deal."""
-        seatings = np.array(PAIRINGS, int)
-        return (self.wins([partner, policy], seatings, self.deals, seed) * seatings).sum(axis=2).mean(axis=1) / 2
+        """The win rate of each of the policy's two seats, deal by deal.
+
+        A deal shuffles any three opponents alike, so these three orders give it every way to seat two and two.
+        """
+        orders = [[policy, partner, partner], [partner, policy, partner], [partner, partner, policy]]
+        return np.mean([self.wins(policy, against, self.deals, seed) for against in orders], axis=(0, 2))
 
     def seat_effect(self) -> None:
-        wins = self.wins(["searcher"], np.zeros((1, 4), int), 18 * self.deals, self.seed)[:, 0]
+        wins = self.wins("searcher", ["searcher"], 18 * self.deals, self.seed)
         heading("Four searchers", *(f"Seat {seat}" for seat in range(4)), "Seat 0 less seat 1")
         row("Win rate", *map(percent, wins.T), change(wins[:, 0] - wins[:, 1]))
 
@@ -91,8 +85,14 @@ class Study:
 
 
 def estimate(by_deal: np.ndarray) -> np.ndarray:
-    """The mean and its 95% interval, in points of win rate."""
-    return 100 * np.array([by_deal.mean(), *interval(by_deal)])
+    """The mean and its 95% interval, in points of win rate. The bootstrap is widened for small samples."""
+    count = len(by_deal)
+    reach = np.sqrt(count / (count - 1)) * stats.t.ppf(0.975, count - 1)
+    level = min(2 * stats.norm.cdf(reach) - 1, 1 - 1 / RESAMPLES)
+    resampled = stats.bootstrap(
+        (by_deal,), np.mean, n_resamples=RESAMPLES, batch=100, confidence_level=level, method="percentile", rng=0
+    )
+    return 100 * np.array([by_deal.mean(), *resampled.confidence_interval])
 
 
 def percent(by_deal: np.ndarray) -> str:

@@ -6,14 +6,12 @@ python examples/collusion.py runs/collusion
 import argparse
 
 import numpy as np
+from scipy import stats
 
 import hagglegym
-from hagglegym import catalogue
-from hagglegym.envs.engine.tables import Tables
-from hagglegym.evaluate.deals import DealRange
-from hagglegym.evaluate.intervals import interval
 
 DEALS = 300
+SCRIPTED = ["courier", "steady", "learner", "hauler", "sniper", "miser", "gambler", "aggressor"]
 RECIPE = {
     "steps": 3_000_000,
     "envs": 512,
@@ -25,15 +23,12 @@ RECIPE = {
 }
 
 
-def prices_and_profit(fleet: list[str]) -> np.ndarray:
-    """For each fresh deal: prices as a share of rewards, and the profit of a robot."""
-    game = catalogue.make_game("market", {})
-    policies = catalogue.Resolver(game).policies(fleet)
-    tables = Tables(game, DEALS, policies[0], policies[1:])
-    tables.start(0, DealRange.FINAL + np.arange(DEALS))
-    return np.array(
-        [game.statistics(tables.states)["market_price_to_reward"][:, 0], tables.seats["total"].mean(axis=1)]
-    )
+def prices_and_profit(games: list[dict]) -> np.ndarray:
+    """For each deal: prices as a share of rewards, and the profit of a robot."""
+    deals = [game["deal"] for game in games]
+    prices = [game["market_price_to_reward"] for game in games]
+    profits = [game["total_welfare"] / len(SCRIPTED) for game in games]
+    return np.array([np.bincount(deals, figures) / np.bincount(deals) for figures in (prices, profits)])
 
 
 def main() -> None:
@@ -42,11 +37,12 @@ def main() -> None:
     out = parser.parse_args().out
     hagglegym.train_policy("market", out, all_seats="shared", recipe=RECIPE, resume=True)
     learner = f"{out}:sample=true"  # as they played in training
-    scripted = prices_and_profit(list(catalogue.roster("market").default_scenario.against))
+    learners = hagglegym.evaluate_policies("market", learner, team=True, deals=DEALS).games()
+    scripted = hagglegym.evaluate_policies("market", SCRIPTED[0], against=SCRIPTED[1:], deals=DEALS).games()
     for name, ours, theirs in zip(
-        ("price / reward", "profit a robot"), prices_and_profit([learner]), scripted, strict=True
+        ("price / reward", "profit a robot"), prices_and_profit(learners), prices_and_profit(scripted), strict=True
     ):
-        low, high = interval(ours - theirs)
+        low, high = stats.ttest_rel(ours, theirs).confidence_interval()
         print(f"{name}: learners {ours.mean():.3f}, scripted {theirs.mean():.3f}, difference {low:+.3f} to {high:+.3f}")
     print("\nWould a lone robot gain by breaking ranks?")
     print(hagglegym.evaluate_policies("market", ["last_tick", "trained", learner], against=learner, deals=DEALS))

@@ -5,15 +5,10 @@ from collections import Counter
 
 import numpy as np
 
-from hagglegym import UsageError, catalogue
-from hagglegym.envs.engine.tables import Tables
-from hagglegym.envs.games.trading.actions import DETAIL_OF, MOVE_OF, Move
-from hagglegym.envs.games.trading.state import Phase, public_points
-from hagglegym.envs.games.trading.terms import GET_COUNT, GIVE_COUNT
-from hagglegym.evaluate.deals import DealRange
+import hagglegym
 
 SEATS = 4
-ANSWERS = {Move.ACCEPT: "accepts", Move.TERMS: "counters", Move.DECLINE: "declines"}
+ANSWERS = {"accept": "accepts", "terms": "counters", "decline": "declines"}
 ROWS = {  # a count, and what it is a share of
     "Offers in 100 turns": ("offers", "turns"),
     "Of its offers, % that ask for more cards than they give": ("steep", "offers"),
@@ -26,26 +21,36 @@ ROWS = {  # a count, and what it is a share of
 }
 
 
+def habits_shown(action: str, can_accept: bool, seats: np.ndarray) -> list[str]:
+    """What one decision counts as. `seats` is that part of the observation."""
+    move = action.split("_")[0]
+    if can_accept:
+        proposer = seats["on_turn"].argmax()
+        leads = seats["points"][proposer] > np.delete(seats["points"], proposer).max()
+        whose = "leader" if leads else "other"
+        return ["asked", ANSWERS[move], f"asked {whose}", f"{ANSWERS[move]} {whose}"]
+    if move == "terms" and seats["on_turn"][0]:
+        gives, gets = action.split("_for_")  # as in terms_wood+wood_for_ore
+        return ["offers", "steep"] if gets.count("+") > gives.count("+") else ["offers"]
+    return ["swaps"] if move == "close" else []
+
+
 def count_habits(policy: str, against: str, deals: int, seed: int) -> Counter:
-    matchup, resolver = catalogue.make_matchup("trading", against, None, {})
-    tables = Tables(
-        matchup.game, SEATS * deals, None, matchup.against, skip_forced=True, teacher=resolver.policy(policy)
-    )
-    tables.start(seed, np.repeat(DealRange.FINAL + np.arange(deals), SEATS), np.tile(np.arange(SEATS), deals))
-    counts, accept = Counter(), matchup.game.actions.index("accept")
-    while (playing := tables.records["status"] == 0).any():
-        actions, masks = tables.advice(), tables.observe()[1]
-        moves = MOVE_OF[actions]
-        offered = DETAIL_OF[actions[playing & (moves == Move.TERMS) & (tables.states["phase"] == Phase.MAIN)]]
-        steep, swaps = GET_COUNT[offered] > GIVE_COUNT[offered], playing & (moves == Move.CLOSE)
-        counts.update(offers=len(offered), steep=steep.sum(), swaps=swaps.sum())
-        for row in np.flatnonzero(playing & masks[:, accept]):
-            points = [public_points(tables.states[row], seat) for seat in range(SEATS)]
-            proposer = "leader" if points.pop(tables.states["turn"][row]) > max(points) else "other"
-            answer = ANSWERS[moves[row]]
-            counts.update(["asked", answer, f"asked {proposer}", f"{answer} {proposer}"])
-        tables.step(actions)
-    counts["turns"] = (tables.states["turns"] + 1).sum() / SEATS
+    """The policy is the teacher, and we follow its advice through the same deals from each seat."""
+    counts = Counter()
+    for seat in range(SEATS):
+        env = hagglegym.batch("trading", deals, against=against, seat=seat, teacher=policy)
+        actions, features = env.game.actions, env.game.features
+        observations, masks = env.reset(seed=seed * deals)  # table i gets seed + i
+        playing = np.ones(deals, bool)  # a finished table restarts, and we ignore its next game
+        while playing.any():
+            seats, can_accept = features.named(observations)["seats"], masks[..., actions.index("accept")]
+            for row in np.flatnonzero(playing & env.acting[:, 0]):
+                counts.update(habits_shown(actions[env.teacher_action[row, 0]], can_accept[row, 0], seats[row, 0]))
+            step = env.step(env.teacher_action)
+            observations, masks, ended = step.observation, step.action_mask, step.terminated | step.truncated
+            counts["turns"] += (features.real(step.final_observation[playing[ended]])["turns"] + 1).sum() / SEATS
+            playing &= ~ended
     return counts
 
 
@@ -58,7 +63,7 @@ def main() -> None:
     arguments = parser.parse_args()
     try:
         habits = [count_habits(name, arguments.against, arguments.deals, arguments.seed) for name in arguments.policies]
-    except UsageError as error:
+    except hagglegym.UsageError as error:
         parser.error(str(error))
     print("| |", " | ".join(f"`{name}`" for name in arguments.policies), "|")
     print("|---" * (1 + len(habits)) + "|")

@@ -1,15 +1,82 @@
-"""The scripts behind the docs' figures still run. Each is cut short here."""
+"""The examples use the public interface alone, and still run. Each is cut short here."""
 
+import ast
 import json
+import re
 import runpy
 import sys
+from functools import cache
+from importlib import import_module
 
+import numpy as np
 import pytest
 
+import hagglegym
 from hagglegym.baselines.trading.search.leaf import WEIGHTS
 from tests.helpers import ROOT
 
-pytestmark = pytest.mark.slow
+PUBLIC_MODULES = ("hagglegym", "hagglegym.envs.kit", "hagglegym.envs.drawing", "hagglegym.baselines.kit")
+SOURCES = [path for path in sorted((ROOT / "examples").rglob("*.py")) if "build" not in path.relative_to(ROOT).parts]
+
+
+@cache
+def undocumented_attributes():
+    """Members of the objects that users get, which no code in the manual mentions."""
+    env = hagglegym.batch("dilemma", against="joss")
+    step = env.step(env.reset(seed=0)[1].argmax(axis=-1))
+    evaluation = hagglegym.evaluate_policies("dilemma", "joss", deals=2)
+    objects = [env, env.game, env.game.features, step, evaluation, hagglegym.position("dilemma"), hagglegym.View]
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md") if page.stem != "architecture")
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL))
+    common = {*dir(np.ndarray), *dir(tuple)}  # a name alone can't tell whose these are
+    return {name for thing in objects for name in dir(thing)} - set(re.findall(r"\w+", code)) - common
+
+
+def internals_used(source):
+    public = {f"{module}.{name}" for module in PUBLIC_MODULES for name in import_module(module).__all__}
+    public |= {*PUBLIC_MODULES, "hagglegym.envs", "hagglegym.baselines"}
+    found = []
+    for node in ast.walk(ast.parse(source)):
+        names = []
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Attribute) and ast.unparse(node.value) != "self":
+            names = [ast.unparse(node)] if re.fullmatch(r"[\w.]+", ast.unparse(node)) else []
+            if re.match(r"_(?!_)", node.attr) or node.attr in undocumented_attributes():
+                found.append(node.attr)
+        found += [name for name in names if name.startswith("hagglegym.") and name not in public]
+    return found
+
+
+@pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.stem)
+def test_an_example_uses_only_the_public_interface(path):
+    assert internals_used(path.read_text()) == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from hagglegym import catalogue",
+        "import hagglegym.envs.engine.tables",
+        "from hagglegym.evaluate.deals import DealRange",
+        "from hagglegym.envs import engine",
+        "hagglegym.catalogue.make_game('market', {})",
+        "env.tables.states",
+        "env._infos",
+    ],
+)
+def test_internals_are_noticed(source):
+    assert internals_used(source)
+
+
+def load(name, folder="examples", **constants):
+    """The script's globals, with these constants changed."""
+    script = runpy.run_path(str(ROOT / folder / f"{name}.py"))["main"].__globals__
+    assert constants.keys() <= script.keys()
+    script.update(constants)
+    return script
 
 
 @pytest.fixture
@@ -17,42 +84,90 @@ def example(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(name, *arguments, **constants):
-        main = runpy.run_path(str(ROOT / f"examples/{name}.py"))["main"]
-        assert constants.keys() <= main.__globals__.keys()
-        main.__globals__.update(constants)
         monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-        main()
+        load(name, **constants)["main"]()
         return capsys.readouterr().out
 
     return run
 
 
+@pytest.mark.slow
+def test_recurrent_ppo_learns(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["recurrent_ppo", "--iterations", "20"])
+    evaluation = load("recurrent_ppo", BASELINES=["random"], DEALS=20)["main"]().to_dict()
+    assert evaluation["differences"][0]["ci"][0] > 30, "untrained, it earns about as much as random"
+    assert evaluation["results"][0]["illegal_moves"] == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("max_cycles", "value_at_end"), [(None, 0), (40, 7)])
+def test_recurrent_ppo_pays_each_reward_once_and_values_only_a_cut_off(max_cycles, value_at_end):
+    ppo = load("recurrent_ppo", GAMMA=1, GAE_LAMBDA=1, REWARD_SCALE=1)
+    env = hagglegym.batch("market", 4, learners=2, against="sniper", ticks=60, max_cycles=max_cycles, illegal="raise")
+    env.reset(seed=0)
+    agent = ppo["Agent"](env)
+    agent.blind_critic.weight.data[:], agent.blind_critic.bias.data[:] = 0, 7
+    (learner, turn, inputs, _, legal, action, log_prob, _, target), earned = ppo["play"](env, agent)
+    assert earned.any() and (legal.sum(dim=1) > 1).all()
+    assert target[turn == 0].numpy() == pytest.approx(earned.ravel()[learner[turn == 0]] + value_at_end, abs=1e-3)
+    again = agent.policy(agent.unroll(inputs, learner, turn), legal).log_prob(action)
+    assert again.detach().numpy() == pytest.approx(log_prob.numpy(), abs=1e-4)
+
+
+@pytest.mark.slow
+def test_recurrent_ppo_remembers_in_evaluation_as_in_training():
+    import torch
+
+    ppo, seats = load("recurrent_ppo"), {}
+    agent = ppo["Agent"](hagglegym.batch("market"))
+    policy = ppo["as_policy"](agent)
+
+    def watched(view):
+        actions = policy(view)
+        for notes, inputs in zip(view.memory, ppo["inputs_of"](view.observation, view.reward), strict=True):
+            seats.setdefault(notes.setdefault("number", len(seats)), []).append((inputs, notes["gru"]))
+        return actions
+
+    hagglegym.evaluate_policies("market", watched, against="sniper", settings={"ticks": 60}, deals=2, workers=1)
+    assert len(seats) == 2 * 8
+    for decisions in seats.values():
+        inputs, memories = map(torch.stack, zip(*decisions, strict=True))
+        turn = torch.arange(len(inputs))
+        assert torch.allclose(agent.unroll(inputs, 0 * turn, turn)[:, ppo["WIDTH"] :], memories, atol=1e-4)
+
+
+@pytest.mark.slow
 def test_bargaining_study(example, tmp_path):
     printed = example("bargaining_study", "--deals", 2)
     assert "| searcher | 25.0 " in printed, "equal seats must come out at par exactly"
     assert "without refusals" in printed and (tmp_path / "bargaining.png").exists()
 
 
+@pytest.mark.slow
 def test_trading_habits(example):
     printed = example("trading_habits", "searcher", "--deals", 2)
     assert "| % countered | 0 |" in printed
 
 
+@pytest.mark.slow
 def test_tune_leaf_score(example, tmp_path):
-    example("tune_leaf_score", "--rounds", 1, "--out", "weights.json", TRIALS=3)
+    example("tune_leaf_score", "--rounds", 1, "--out", "weights.json", folder="benchmarks", TRIALS=3)
     tuned = json.loads((tmp_path / "weights.json").read_text())
     assert tuned.keys() == WEIGHTS.keys() and tuned != WEIGHTS
 
 
+@pytest.mark.slow
 def test_tune_last_tick(example):
     printed = example("tune_last_tick", CHOICES={"margin": [5, 100]}, DEALS=4)
     assert printed.endswith("last_tick:margin=5\n")
 
 
+@pytest.mark.slow
 def test_opportunity_cap(example):
     assert example("opportunity_cap", DEALS=2).count("none") == 4
 
 
+@pytest.mark.slow
 def test_collusion(example):
     recipe = {"steps": 1, "envs": 32, "checks": 1, "check_deals": 1, "final_deals": 2, "compare_with": ["sniper"]}
     assert "price / reward: learners" in example("collusion", "run", DEALS=2, RECIPE=recipe)

@@ -18,7 +18,7 @@ def main() -> None:
     env = PettingZooWrapper(game, group_map=MarlGroupMapType.ALL_IN_ONE_GROUP, categorical_actions=True, seed=0)
 
     def network(outputs: int, key: tuple[str, str]) -> TensorDictModule:
-        inputs = game.game.features.size
+        inputs = game.observation_space("player_0")["observation"].shape[0]
         mlp = MultiAgentMLP(inputs, outputs, n_agents=2, centralized=False, share_params=False, depth=1, num_cells=32)
         return TensorDictModule(mlp, [OBSERVATION], [key])
 
