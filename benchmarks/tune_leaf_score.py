@@ -1,5 +1,7 @@
 """Tune the leaf score's weights by self-play, on deals that no result uses.
 
+Run it as `python -m benchmarks.tune_leaf_score`.
+
 An evolution strategy: each trial scales every weight up or down a little, and plays its mirror image at one table,
 two seats each. The weights then move towards the trials that won.
 """
