@@ -6,7 +6,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -33,6 +33,19 @@ _ATTRIBUTE = re.compile(r"(?P<module>[\w.]+|.+\.py):(?P<attribute>\w+)")
 
 class LearnedOptions(Settings):
     sample: bool = setting(False, "draw actions from the policy, in place of taking its likeliest")
+
+
+class OwnNetworkOptions(LearnedOptions):
+    import_network: bool = setting(False, "consent to importing the module that the run names")
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRun:
+    """What `load_policy` gives. It is opened when it takes a seat, since only then is the game known."""
+
+    name: str
+    network: Any
+    sample: bool
 
 
 class ArchiveOptions(LearnedOptions):
@@ -109,8 +122,8 @@ def _seat_guest(game: Game[Any], roster: Roster, name: str, label: str, options:
 
 def may_run_code(label: str) -> bool:
     """Whether seating this would import a module or unpickle a file."""
-    name, _ = _name_and_options(label.strip())
-    return name.lower().endswith(".zip") or bool(_ATTRIBUTE.fullmatch(name))
+    name, options = _name_and_options(label.strip())
+    return any("import_network" in key.lower() for key in options) or name.lower().endswith(".zip") or bool(_ATTRIBUTE.fullmatch(name))
 
 
 def _name_and_options(label: str) -> tuple[str, dict[str, Any]]:
@@ -146,17 +159,28 @@ def split_policies(text: str) -> list[str]:
     return policies
 
 
-def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, Any]) -> Policy:
+def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, Any], network: Any = None) -> Policy:
+    """`network` is the user's own, if the run was trained with one."""
     run = Run.read(folder)
     run.require_fit(game, label)
     algo = str(run.recipe.get("algo"))
     if trainer := own_roster(game.name).trainers.get(algo):
         chosen = trainer.options.updated(run.network, algo).updated(options, label.partition(":")[0])
         return trainer().seat(game, label, read_arrays(folder), chosen)
-    sample = LearnedOptions().updated(options, "learned policy").sample
+    module = str(run.network.get("module", ""))
+    asked = (OwnNetworkOptions() if module else LearnedOptions()).updated(options, "learned policy")
+    if module and network is None:
+        if not getattr(asked, "import_network", False):
+            raise UsageError(
+                f"{folder} holds the weights of your own network, {module}. Seat it with hagglegym.load_policy(folder, "
+                f"network), or, if you trust it to import that, say {folder}:import_network=true"
+            )
+        network = import_attribute("network", *module.rpartition(":")[::2])
+    elif network is not None and not module:
+        raise UsageError(f"{folder} was not trained with a network of your own, so it takes none.")
     from hagglegym.baselines.learned import actor  # torch loads only when a network takes a seat
 
-    return actor.seat_network(label, actor.load_network(folder, run, game), sample, reward_scale=run.reward_scale)
+    return actor.seat_network(label, actor.load_network(folder, run, game, network), asked.sample, reward_scale=run.reward_scale)
 
 
 def _nearest_run(game: Game[Any], folders: list[Path]) -> Path:
@@ -191,6 +215,8 @@ def _is_sb3_model(thing: Any) -> bool:
 def _from_object(game: Game[Any], roster: Roster, thing: Any, label: str, options: Mapping[str, Any]) -> Policy:
     if isinstance(thing, Baseline):
         return thing.policy(game, label, options)
+    if isinstance(thing, StoredRun):
+        return load_run(game, Path(thing.name), label, {"sample": thing.sample, **options}, thing.network)
     if _is_sb3_model(thing):
         from hagglegym.baselines.learned.sb3_models import seat_model
 

@@ -35,10 +35,10 @@ def _summary(roster: Roster, script: Script) -> Thought | None:
 
 
 def _opinion(actor: "Actor", decision: Decision) -> Thought:
-    figures, value = actor.appraise(decision.observation, decision.mask, decision.seat)
+    figures, value = actor.appraise(decision.observation, decision.mask, decision.seat, decision.notes())
     title, form = ("Best actions by Q-value", ".2f") if actor.has_q_values else ("Likeliest actions", ".1%")
     legal = sorted(np.flatnonzero(decision.mask).tolist(), key=lambda action: -figures[action])
     labels = {a: decision.picture.action_label(decision.state, decision.seat, a) for a in legal[:LIKELIEST]}
     lines = tuple(Line(label, format(figures[a], form), round(float(figures[a]), 4)) for a, label in labels.items())
-    estimate = Section("Value estimate", (Line("value", f"{value:.2f}"),), VALUE_NOTE)
-    return Thought((Section(title, lines, "When it last had a choice.", 0 if actor.has_q_values else 1), estimate))
+    estimate = [] if value is None else [Section("Value estimate", (Line("value", f"{value:.2f}"),), VALUE_NOTE)]
+    return Thought((Section(title, lines, "When it last had a choice.", 0 if actor.has_q_values else 1), *estimate))

@@ -8,7 +8,7 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 import hagglegym
 from benchmarks.measure import Figure, Work, ratio
 from hagglegym.baselines.learned.networks import Network
-from hagglegym.train.learner import make_learner, torch_tuned
+from hagglegym.train.sb3_learners import make_sb3_learner, torch_tuned
 from hagglegym.train.recipe import recipe_for
 
 
@@ -37,11 +37,11 @@ class FreeEnv(VecEnvWrapper):
 
 def training_share(game: str, at_least: float) -> Figure:
     """Timed from a tenth of the way into the game's own recipe: an untrained policy plays untypical games."""
-    recipe = recipe_for(game, {})
+    recipe = recipe_for(game, {"preset": "sb3"})
     network, update = Network(**recipe.network), recipe.envs * recipe.rollout
 
     def updates(env: Any, warm_up: int) -> Work:
-        learner = make_learner(env, recipe, network, seed=0)
+        learner = make_sb3_learner(env, recipe, network, seed=0)
         learner.lr_schedule = lambda _: recipe.learning_rate
         learner.learn(warm_up)
         return lambda: learner.learn(update, reset_num_timesteps=False) and update

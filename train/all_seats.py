@@ -1,5 +1,6 @@
 """Every seat of every table as one row of a Stable-Baselines3 `VecEnv`."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,14 @@ from hagglegym.envs.adapters.common import Renderer
 from hagglegym.envs.adapters.sb3 import SB3Batch
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.records import Array
+from hagglegym.envs.core.variants import Variants
 
 
 class AllSeatsVecEnv(SB3Batch):
     """Rows move in step, so forced moves are not skipped. If `inputs` has room for it, a row is told its seat."""
 
-    def __init__(self, game: Game[Any], rows: int, inputs: spaces.Box) -> None:
-        self._batch = Batch(game, num_envs=-(-rows // game.players))
+    def __init__(self, game: Game[Any], rows: int, inputs: spaces.Box, variants: Variants) -> None:
+        self._batch = Batch(game, num_envs=math.ceil(rows / game.players), variants=variants)
         self.tables, self.render_mode = self._batch.tables, None
         self._render = Renderer(self.tables, None)
         self.num_envs = self.tables.count * game.players

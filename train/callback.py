@@ -1,10 +1,12 @@
 """Watches over the learner: measures it, keeps its best, refreshes the pool, saves, and stops on Ctrl-C."""
 
 import contextlib
+import math
+import warnings
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from stable_baselines3.common.callbacks import BaseCallback
@@ -13,18 +15,22 @@ from hagglegym.baselines.learned.actor import seat_network, weights_of
 from hagglegym.baselines.roster import Matchup
 from hagglegym.evaluate.deals import DealRange, play_deals
 from hagglegym.train.checkpoint import Progress
+from hagglegym.train.ppo.algorithm import Diverged
 from hagglegym.train.recipe import Recipe
 
 SAVE_EVERY_SECONDS = 30
+COLLAPSE = 0.5  # of all that a run had gained, lost by its end,
+NOISE_ERRORS = 4  # if that is also more than so many standard errors
 
 
 class CheckpointCallback(BaseCallback):
     def __init__(
-        self, matchup: Matchup, recipe: Recipe, progress: Progress, out: Path, advance: Callable[..., None]
+        self, matchup: Matchup, recipe: Recipe, progress: Progress, out: Path, advance: Callable[..., None], others: Sequence[BaseCallback]
     ) -> None:
         super().__init__()
         self._matchup, self._recipe, self._progress, self._out, self._advance = matchup, recipe, progress, out, advance
         self._saved_at = time.monotonic()
+        self._others, self._counted, self._unlearnt = others, progress.run.steps, False
         self._learnt = progress.run.steps  # decisions that an update has taken in
         self.interrupted = False
 
@@ -46,10 +52,19 @@ class CheckpointCallback(BaseCallback):
             signal.signal(signal.SIGINT, before)
 
     def _on_step(self) -> bool:
-        self._advance(self.training_env.num_envs)
+        self._advance(self.num_timesteps - self._counted)
+        self._counted, self._unlearnt = self.num_timesteps, True
         return not self.interrupted
 
+    def _on_training_start(self) -> None:
+        for callback in self._others:
+            callback.update_locals({"curve": self._progress.run.curve})
+
+    def _on_rollout_end(self) -> None:
+        self._unlearnt = False
+
     def _on_rollout_start(self) -> None:
+        self._require_finite_weights()
         self._learnt = self.model.num_timesteps
         curve, stretch = self._progress.run.curve, self._recipe.steps / self._recipe.checks
         if not curve or self._learnt // stretch > curve[-1][0] // stretch:
@@ -58,11 +73,29 @@ class CheckpointCallback(BaseCallback):
             self._save()
 
     def _on_training_end(self) -> None:
-        if self.interrupted or self.num_timesteps == self._progress.run.curve[-1][0]:
+        self._require_finite_weights()
+        if not self._unlearnt:  # a callback may have stopped the run in the middle of a rollout
+            self._learnt = self.num_timesteps
+        if self.interrupted or self._learnt == self._progress.run.curve[-1][0]:
             self._save()
         else:
-            self._learnt = self.num_timesteps
             self._check()
+            self._warn_of_collapse()
+
+    def _require_finite_weights(self) -> None:
+        if not all(weights.isfinite().all() for weights in self.model.policy.parameters()):
+            raise Diverged(self.model.num_timesteps)
+
+    def _warn_of_collapse(self) -> None:
+        run = self._progress.run
+        first, *_, last = scores = [score for _, score in run.curve]
+        if run.chosen_step == self._learnt or max(scores) - last <= max(COLLAPSE * (max(scores) - first), self._noise):
+            return
+        warnings.warn(
+            f"Training fell apart: its {self._matchup.game.metric} was {max(scores):.4g} after {run.chosen_step:,} "
+            f"decisions, and ended at {last:.4g}. The run keeps the better weights. Try a lower learning_rate.",
+            stacklevel=1,
+        )
 
     def _check(self) -> None:
         progress, game = self._progress, self._matchup.game
@@ -72,7 +105,8 @@ class CheckpointCallback(BaseCallback):
         tally = play_deals(
             game, policy, against, deals=self._recipe.check_deals, seed=run.seed, first_deal=DealRange.SELECTION
         )
-        score = float(tally.by_deal.mean())
+        score, deals = float(tally.by_deal.mean()), len(tally.by_deal)
+        self._noise = NOISE_ERRORS * tally.by_deal.std() / math.sqrt(deals - 1) if deals > 1 else math.inf
         # Among themselves a higher score is not a better policy, so all-seat runs stand for their latest.
         if together or all(score >= earlier for _, earlier in run.curve):
             progress.kept, run.chosen_step = weights_of(self.model.policy), self._learnt

@@ -1,57 +1,73 @@
 """Training settings. Each game's are data, in the TOML file that it was registered with."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from hagglegym.baselines.learned.run_folder import OUR_PPO
 from hagglegym.baselines.resolve import split_policies
 from hagglegym.baselines.roster import own_roster
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, look_up
 from hagglegym.envs.core.settings import Settings, read_toml, setting
 
-ALGORITHMS = ("maskable_ppo", "ppo", "a2c", "dqn")
+SB3_ALGORITHMS = ("maskable_ppo", "ppo", "a2c", "dqn")
+SB3_PRESET = "sb3"
+SB3_NAMES = {
+    "n_envs": "envs",
+    "n_steps": "rollout",
+    "n_epochs": "epochs",
+    "ent_coef": "entropy",
+    "total_timesteps": "steps",
+    "n_timesteps": "steps",
+}
 
 
 class Recipe(Settings):
     preset: str = setting("", "start from another recipe of the game, in `GAME.PRESET.toml`")
-    algo: str = setting("maskable_ppo", "the learning algorithm, as for `--algo`, or the name of a game's own trainer")
+    algo: str = setting(OUR_PPO, "the learning algorithm, as for `--algo`, or the name of a game's own trainer")
     against: tuple[str, ...] = setting((), "opponents, unless others are named; the default scenario's if empty")
     seats: Literal["one", "self_play", "shared", "separate"] = setting("one", "who learns, and against whom")
+    learners: int = setting(1, "seats that learn at each table, among the opponents", 1, 255)
     pool: int = setting(4, "past checkpoints that `self_play` keeps as opponents", 1, 64)
     pool_share: float = setting(0.5, "the rough share of the opponents' seats that past checkpoints take", 0.01, 0.9)
     imitate: str = setting("", "a policy to copy before learning begins")
     imitation_steps: int = setting(300_000, "how many of the teacher's decisions to copy", 1, 10**12)
     imitation_rate: float = setting(0.0, "the learning rate while copying, which decays; 0 uses `learning_rate`", 0, 1)
     steps: int = setting(1_000_000, "decisions to learn from", 1, 10**12)
-    envs: int = setting(256, "tables played at once", 1, 65_536)
-    rollout: int = setting(32, "decisions at each table between updates", 2, 65_536)
+    envs: int = setting(256, "learning seats that play at once", 1, 65_536)
+    rollout: int = setting(32, "steps between updates", 2, 65_536)
     minibatches: int = setting(4, "parts into which an update's data is cut", 1, 4096)
     epochs: int = setting(4, "passes over an update's data", 1, 100)
     learning_rate: float = setting(1e-3, "at the start; it falls linearly to 0", 0, 1)
+    muon_ratio: float = setting(0.0, "if not 0, hidden layers learn by Muon, at this many times the rate", 0, 1000)
     gamma: float = setting(1.0, "the discount for each decision, however many joint steps it lasts", 0, 1)
     gae_lambda: float = setting(0.9, "of generalised advantage estimation", 0, 1)
     clip_range: float = setting(0.2, "PPO's clipping", 0, 10)
     entropy: float = setting(0.01, "weight of the entropy bonus", 0, 10)
+    vf_coef: float = setting(0.5, "weight of the value's loss", 0, 1000)
+    max_grad_norm: float = setting(0.5, "gradients are clipped to this length", 1e-9, 1e9)
+    critic: bool = setting(False, "whether the value also sees the hidden state")
     reward_scale: float = setting(1.0, "the learner's rewards are multiplied by this", 1e-9, 1e9)
-    threads: int = setting(1, "threads that torch uses; small networks gain little from more", 1, 1024)
+    threads: int = setting(2, "`fast_ppo` uses up to two, with the same result; other algorithms give them to torch", 1, 1024)
     checks: int = setting(20, "times that the policy is measured and the best so far is kept", 1, 10_000)
     check_deals: int = setting(64, "deals in each such measurement", 1, 100_000)
     final_deals: int = setting(200, "fresh deals in the closing comparison", 2, 1_000_000)
     compare_with: tuple[str, ...] = setting((), "baselines in the closing comparison; all of them if empty")
     network: dict[str, Any] = setting(
         {},
-        "`width`, `depth`, `activation`, `head` (`bell` suits amounts), and `design`: a game with its own",
+        "the [network's](#networks) shape",
     )
     game_settings: dict[str, Any] = setting({}, "game settings for the training tables alone, such as shaping")
+    vary: dict[str, Any] = setting({}, "settings that each training episode draws, from a list or `{low, high}`")
 
 
-def recipe_for(game: str, changes: Mapping[str, Any]) -> Recipe:
-    """The game's recipe, or the defaults where it has none. A change may name a part, as in `network.width`."""
-    path = registry.find(game).recipe
-    if preset := str(changes.get("preset", "")).strip():
-        beside = path.parent.glob(f"{path.stem}.*.toml") if path else ()
-        path = look_up(f"{game} preset", preset, {other.suffixes[-2][1:]: other for other in beside})
-    values = read_toml(path) if path else {}
+def recipe_for(game: str, changes: Mapping[str, Any], resumed: Mapping[str, Any] | None = None) -> Recipe:
+    """The game's recipe, or else that of the run that is `resumed`. A change may name a part, as in `network.width`."""
+    changes = _in_our_names(changes)
+    values = _in_our_names(_starting_point(game, changes) if resumed is None else resumed)
+    if "minibatches" in changes:
+        values.pop("batch_size", None)
     for key, value in changes.items():
         table, dot, part = key.partition(".")
         if dot and not isinstance(values.get(table, {}), Mapping):
@@ -60,6 +76,50 @@ def recipe_for(game: str, changes: Mapping[str, Any]) -> Recipe:
     for key in "against", "compare_with":
         if isinstance(values.get(key), str):
             values[key] = split_policies(values[key])
+    if isinstance(values.get("vary"), Mapping):
+        values["vary"] = {name: _storable(given) for name, given in values["vary"].items()}
+    batch_size = values.pop("batch_size", None)
     recipe = Recipe().updated(values, "recipe")
-    algos = {name: name for name in (*ALGORITHMS, *own_roster(game).trainers)}
-    return recipe.model_copy(update={"algo": look_up(f"{game} algo", recipe.algo.lower(), algos)})
+    algos = {name: name for name in (OUR_PPO, *SB3_ALGORITHMS, *own_roster(game).trainers)}
+    settled: dict[str, Any] = {"algo": look_up(f"{game} algo", recipe.algo.lower(), algos)}
+    if batch_size is not None:
+        size = _BatchSize().updated({"batch_size": batch_size}, "recipe").batch_size
+        settled["minibatches"] = math.ceil(recipe.envs * recipe.rollout / size)
+    return recipe.updated(settled, "recipe")
+
+
+class _BatchSize(Settings):
+    batch_size: int = setting(1, "in place of `minibatches`", 1)
+
+
+def _starting_point(game: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """What only Stable-Baselines3's own algorithms do starts from the recipe that is tuned for them."""
+    path = registry.find(game).recipe
+    presets = {other.suffixes[-2][1:]: other for other in path.parent.glob(f"{path.stem}.*.toml")} if path else {}
+    algo, seats = (str(changes.get(key, "")).strip().lower() for key in ("algo", "seats"))
+    needs_sb3 = algo in SB3_ALGORITHMS or (not algo and seats == "separate")
+    preset = str(changes.get("preset", "")).strip() or (SB3_PRESET if needs_sb3 else "")
+    if preset == SB3_PRESET:
+        path = presets.get(preset, path)
+        return {"threads": 1, **(read_toml(path) if path else {}), "algo": SB3_ALGORITHMS[0]}
+    path = look_up(f"{game} preset", preset, presets) if preset else path
+    return read_toml(path) if path else {}
+
+
+def _in_our_names(entries: Mapping[str, Any]) -> dict[str, Any]:
+    ours: dict[str, Any] = {}
+    for key, value in entries.items():
+        name = SB3_NAMES.get(key.strip().lower(), key.strip().lower())
+        if name in ours or {name, *ours} >= {"batch_size", "minibatches"}:
+            raise UsageError(f"Bad recipe setting: {key} sets what another entry has set already. Give only one.")
+        ours[name] = value
+    return ours
+
+
+def _storable(given: Any) -> Any:
+    """One of `vary`'s entries as JSON keeps it. On the command line it is `a,b,c` or `low..high`."""
+    if isinstance(given, str):
+        given = tuple(given.split("..")) if ".." in given else given.split(",")
+    if isinstance(given, tuple) and len(given) == 2:
+        return {"low": given[0], "high": given[1]}
+    return list(given) if isinstance(given, range) else given

@@ -29,6 +29,8 @@ def table_of(run: Run, out: Path) -> tuple[Policies | None, str | None]:
     if run.scenario:
         return None, run.scenario
     pairs = zip(run.against, run.sources or run.against, strict=False)
+    if run.weights:
+        return {name: (source or name, weight) for (name, source), weight in zip(pairs, run.weights, strict=True)}, None  # type: ignore[misc]
     return [name if source in (name, None) else {name: str(source)} for name, source in pairs], None
 
 
@@ -38,7 +40,7 @@ def require_unchanged(
     first, rule = runs[0], f"A resumed run may change only {' and '.join(MAY_CHANGE)}."
     names = [opponent.name for opponent in matchup.against]
     same_opponents = identities == first.identities if first.identities else names == first.against
-    if not same_opponents:
+    if not same_opponents or list(getattr(matchup.against, "weights", ())) != first.weights:
         changed = ", which have changed since" if names == first.against else ""
         raise UsageError(f"{out} was trained with against={first.against!r}{changed}. {rule}")
     asked = {**dict(matchup.game.settings), **recipe.model_dump(mode="json"), "seed": seed}

@@ -12,6 +12,7 @@ from stable_baselines3.common.logger import configure
 
 from hagglegym.baselines.learned.actor import weights_of
 from hagglegym.baselines.learned.hooks import Round, Trainer
+from hagglegym.baselines.learned.networks import own_generator
 from hagglegym.baselines.roster import Matchup
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
@@ -31,8 +32,7 @@ class RoundLearner:
                 f"{recipe.algo} learns from its own games, on the CPU: it takes no teacher, seats or device."
             )
         self.trainer, self.options = trainer, trainer.options.updated(recipe.network, recipe.algo)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
+        with own_generator(seed):
             self.policy = trainer.make_model(self.options)
         self.policy.optimizer = torch.optim.Adam(self.policy.parameters(), recipe.learning_rate, fused=True)
 

@@ -1,6 +1,6 @@
 """One training run, from an empty folder or a checkpoint to a measured policy."""
 
-import copy
+import contextlib
 import math
 import sys
 import time
@@ -35,7 +35,11 @@ from hagglegym.train.checkpoint import CHECKPOINT, Progress
 from hagglegym.train.curve import draw_curve
 from hagglegym.train.folder import claimed
 from hagglegym.train.imitation import imitate
-from hagglegym.train.learner import make_learner, network_for, torch_tuned
+from hagglegym.train.learners import Practice, make_learner
+from hagglegym.train.sb3_learners import torch_tuned
+from hagglegym.train.ppo.algorithm import Diverged
+from hagglegym.baselines.learned.run_folder import OUR_PPO
+from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from hagglegym.train.recipe import Recipe
 from hagglegym.train.rounds import RoundLearner, learn_in_rounds
 
@@ -48,20 +52,24 @@ class Plan:
     """A run with all its names resolved."""
 
     matchup: Matchup
-    practice: Matchup  # the same table under the recipe's `game_settings`
+    practice: Practice
     recipe: Recipe
     rivals: Sequence[Policy]  # for the closing comparison
-    teacher: Policy | None = None
     seed: int = 0
     device: str = "cpu"
     command: str | None = None
     identities: Sequence[str] = ()  # of the opponents
+    callback: Any = None  # a user's own,
+    network: Any = None  # and likewise
 
 
 def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = None) -> Evaluation:
     """Train into the folder `out`, and compare the result with the plan's rivals on fresh deals."""
-    progress = _set_up(plan)
-    with claimed(out, resume):
+    with contextlib.ExitStack() as stack:
+        if plan.recipe.algo != OUR_PPO:
+            stack.enter_context(torch_tuned(plan.recipe.threads))
+        progress, callbacks = _set_up(plan), _callbacks(plan)
+        stack.enter_context(claimed(out, resume))
         if (out / CHECKPOINT).exists():
             progress.restore(out)
         elif (out / WEIGHTS).exists():
@@ -70,9 +78,13 @@ def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = Non
                 f"with --imitate {out}."
             )
         progress.run.write(out)
-        with torch_tuned(plan.recipe.threads):
-            _learn(plan, progress, out)
-        policies = [load_run(plan.matchup.game, out, str(out), {}), *plan.rivals]
+        try:
+            _learn(plan, progress, callbacks, out)
+        except (Diverged, MemoryError) as error:
+            cause = error if isinstance(error, Diverged) else "Training ran out of memory. Lower envs or rollout."
+            kept = f" The last good checkpoint stays in {out}." if (out / CHECKPOINT).exists() else ""
+            raise UsageError(f"{cause}{kept}") from None
+        policies = [load_run(plan.matchup.game, out, str(out), {}, plan.network), *plan.rivals]
         deals = plan.recipe.final_deals
         evaluation = compare(plan.matchup, policies, deals=deals, seed=plan.seed, workers=workers, rank_rivals=True)
         write_atomically(out / "evaluation.json", evaluation.to_json().encode())
@@ -84,28 +96,20 @@ def _set_up(plan: Plan) -> Progress:
     matchup, recipe, game = plan.matchup, plan.recipe, plan.matchup.game
     seed = whole_number("seed", plan.seed, 0, MAX_TRAINING_SEED)
     _require_the_same_spaces(plan)
-    pool = []
-    if trainer := own_roster(game.name).trainers.get(recipe.algo):
-        learner: Any = RoundLearner(trainer(), recipe, seed, plan.device)
-        network = learner.options
-    else:
-        network = network_for(recipe, game.players)
-        if recipe.seats == "self_play":
-            blank = network.build(observation_box(game), action_space(game))
-            pool = [copy.deepcopy(blank) for _ in range(recipe.pool)]
-        learner = make_learner(VecMonitor(_training_env(plan, network, pool)), recipe, network, seed, plan.device)
+    learner, network, pool = make_learner(matchup, plan.practice, recipe, seed, plan.device, plan.network)
     run = Run(
         game=game.name,
         game_version=game.version,
         settings=game.settings.model_dump(),
         against=[opponent.name for opponent in matchup.against],
         sources=[opponent.source for opponent in matchup.against],
+        weights=list(getattr(matchup.against, "weights", ())),
         identities=list(plan.identities),
         scenario=matchup.scenario.name if matchup.scenario else None,
         seed=seed,
         command=plan.command,
         recipe=recipe.model_dump(),
-        network=network.model_dump(),
+        network=network.model_dump(mode="json"),
         observation=list(game.features.names),
         actions=list(game.actions),
         versions={library: version(library) for library in LIBRARIES},
@@ -122,38 +126,36 @@ def _require_the_same_spaces(plan: Plan) -> None:
         raise UsageError("Bad recipe setting: game_settings would change what the policy sees or does. Use --set.")
 
 
-def _training_env(plan: Plan, network: Network, pool: list[Any]) -> VecEnv:
-    game, against = plan.practice.game, list(plan.practice.against)
-    if plan.recipe.seats in ("shared", "separate"):
-        return AllSeatsVecEnv(game, plan.recipe.envs, network.inputs(observation_box(game)))
-    if pool:  # a share of the seats that a deal draws from go to past selves
-        sample, odds = network.head != "q", plan.recipe.pool_share / (1 - plan.recipe.pool_share)
-        selves = [seat_network(f"past self {place}", past, sample, padded=False) for place, past in enumerate(pool)]
-        others = max(len(against), math.ceil(len(selves) / odds), game.players - 1)
-        against = [*islice(cycle(against), others), *islice(cycle(selves), round(others * odds))]
-    return SB3VecEnv(game, against, num_envs=plan.recipe.envs)
+def _callbacks(plan: Plan) -> list[BaseCallback]:
+    """A user's, in any of the forms that Stable-Baselines3 takes."""
+    given = [] if plan.callback is None else plan.callback if isinstance(plan.callback, list) else [plan.callback]
+    if given and plan.recipe.algo in own_roster(plan.matchup.game.name).trainers:
+        raise UsageError(f"algo={plan.recipe.algo} takes no callback.")
+    if strange := [one for one in given if isinstance(one, type) or not (isinstance(one, BaseCallback) or callable(one))]:
+        raise UsageError(f"A callback is a Stable-Baselines3 BaseCallback or a function, not {strange[0]!r}.")
+    return [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in given]
 
 
-def _learn(plan: Plan, progress: Progress, out: Path) -> None:
+def _learn(plan: Plan, progress: Progress, callbacks: list[BaseCallback], out: Path) -> None:
     learner, recipe, done = progress.learner, plan.recipe, progress.run.steps
     if isinstance(learner, RoundLearner):
         with progress_bar("Training", recipe.steps, done=done, keep=True) as advance:
             learn_in_rounds(plan.matchup, plan.practice.game, recipe, progress, out, advance)
         return
-    if plan.teacher and not progress.run.curve:
-        lessons = SB3VecEnv(plan.practice.game, plan.practice.against, num_envs=recipe.envs, teacher=plan.teacher)
+    if plan.practice.teacher and not progress.run.curve:
+        lessons = SB3VecEnv(plan.practice.game, plan.practice.against, num_envs=recipe.envs, teacher=plan.practice.teacher)
         lessons.seed(_table_seed(plan.seed, stage=1))
         began = time.monotonic()
-        with progress_bar(f"Imitating {plan.teacher.name}", recipe.imitation_steps, keep=True) as advance:
+        with progress_bar(f"Imitating {recipe.imitate}", recipe.imitation_steps, keep=True) as advance:
             imitate(learner.policy, lessons, recipe, advance)
         progress.run.seconds += time.monotonic() - began
     learner.env.seed(_table_seed(plan.seed, stage=done))
     learner.set_logger(configure(str(out / "tensorboard"), ["tensorboard"]))
     with progress_bar("Training", recipe.steps, done=done, keep=True) as advance:
-        checkpoints = CheckpointCallback(plan.matchup, recipe, progress, out, advance)
+        checkpoints = CheckpointCallback(plan.matchup, recipe, progress, out, advance, callbacks)
         try:
             with checkpoints.catching_interrupt():
-                learner.learn(max(0, recipe.steps - done), callback=checkpoints, reset_num_timesteps=False)
+                learner.learn(max(0, recipe.steps - done), callback=[checkpoints, *callbacks], reset_num_timesteps=False)
         finally:
             learner.logger.close()
     if checkpoints.interrupted:

@@ -1,5 +1,6 @@
 """The same plan under several seeds, on local processes or a Ray cluster."""
 
+import copy
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +21,7 @@ Files = dict[Path, bytes]
 
 def train_seeds(plan: Plan, out: Path, count: int, *, resume: bool, workers: Workers) -> Seeds:
     """Each seed gets a run folder inside `out`. Without `workers` they train one after another."""
-    plans = [replace(plan, seed=plan.seed + step) for step in range(whole_number("seeds", count, 2, MAX_SEEDS))]
+    plans = [replace(plan, seed=plan.seed + step, network=copy.deepcopy(plan.network)) for step in range(whole_number("seeds", count, 2, MAX_SEEDS))]
     folders = [out / f"seed_{each.seed}" for each in plans]
     if not resume:
         require_unused(out)
@@ -32,7 +33,7 @@ def train_seeds(plan: Plan, out: Path, count: int, *, resume: bool, workers: Wor
     else:  # on processes, since Stable-Baselines3 draws from global generators
         local_jobs = ((each, folder, resume) for each, folder in zip(plans, folders, strict=True))
         list(map_in_order(_train_here, local_jobs, workers or 1, processes=True))
-    runs = [load_run(plan.matchup.game, folder, str(folder), {}) for folder in folders]
+    runs = [load_run(plan.matchup.game, folder, str(folder), {}, plan.network) for folder in folders]
     summary = summarise_seeds(plan.matchup, runs, deals=plan.recipe.final_deals, seed=plan.seed, workers=workers)
     write_atomically(out / "seeds.json", summary.to_json().encode())
     return summary

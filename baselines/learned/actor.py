@@ -1,8 +1,9 @@
 """A trained network in a seat."""
 
+import copy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import safetensors.torch
@@ -11,8 +12,9 @@ from scipy.special import softmax
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from hagglegym.baselines.learned.networks import Network, SeatwisePolicy, logits_of
-from hagglegym.baselines.learned.run_folder import WEIGHTS, Run
+from hagglegym.baselines.learned.networks import Network, SeatwisePolicy, logits_of, own_generator
+from hagglegym.baselines.learned.actor_critic import ActorCritic, Architecture
+from hagglegym.baselines.learned.run_folder import OUR_PPO, WEIGHTS, Run
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
@@ -44,29 +46,50 @@ class Actor:
     def has_q_values(self) -> bool:
         return isinstance(self.network, DQNPolicy)
 
-    def appraise(self, observation: Array, mask: Array, seat: int) -> tuple[Array, float]:
-        """One decision's odds or Q-values, and its value in the game's own units."""
-        inputs = inputs_for(self.network, observation[None], np.array([seat]))
-        logits = np.where(mask, self.logits(inputs)[0], -np.inf).astype(float)
+    @property
+    def memory_size(self) -> int:
+        return self.network.architecture.memory if isinstance(self.network, ActorCritic) else 0
+
+    def appraise(self, observation: Array, mask: Array, seat: int, notes: dict[str, Any]) -> tuple[Array, float | None]:
+        """One decision's odds or Q-values, and its value in the game's own units, if that needs no hidden state."""
+        inputs, network = inputs_for(self.network, observation[None], np.array([seat])), self.network
+        memory = np.array([notes.get("memory_before", np.zeros(self.memory_size))], np.float32)
+        logits = np.where(mask, self._run(inputs, memory)[0][0], -np.inf).astype(float)
         if self.has_q_values:
             return logits / self.reward_scale, logits.max() / self.reward_scale
-        critic: Any = self.network
         with torch.inference_mode():
-            value = critic.predict_values(torch.from_numpy(inputs).to(critic.device)).item()
-        return softmax(logits), value / self.reward_scale
+            tensors = [torch.as_tensor(array, device=network.device) for array in (inputs, memory)]
+            if not isinstance(network, ActorCritic):
+                return softmax(logits), cast(Any, network).predict_values(tensors[0]).item() / self.reward_scale
+            value = network(*tensors)[1].item() / (network.reward_scale.item() or 1)
+        return softmax(logits), None if network.architecture.hidden else value
 
     def _legal_logits(self, view: View) -> Array:
-        return np.where(view.action_mask, self.logits(inputs_for(self.network, view.observation, view.seat)), -np.inf)
+        """A memory moves on with each call."""
+        before = np.zeros((len(view.observation), self.memory_size), np.float32)
+        remembering = view.memory if self.memory_size else ()
+        for row, notes in enumerate(remembering):
+            before[row] = notes.get("memory", 0)
+        logits, after = self._run(inputs_for(self.network, view.observation, view.seat), before)
+        for row, notes in enumerate(remembering):
+            notes.update(memory_before=before[row], memory=after[row])
+        return np.where(view.action_mask, logits, -np.inf)
 
-    def logits(self, observations: Array) -> Array:
-        count = len(observations)
-        if not self.padded:
-            with torch.no_grad():
-                return logits_of(self.network, torch.from_numpy(observations).to(self.network.device)).cpu().numpy()
-        padded = torch.from_numpy(np.pad(observations, ((0, -count % BLOCK), (0, 0))))
-        with torch.inference_mode():
-            blocks = [logits_of(self.network, block) for block in padded.to(self.network.device).split(BLOCK)]
-        return torch.cat(blocks)[:count].cpu().numpy()
+    def _run(self, inputs: Array, memory: Array) -> tuple[Array, Array]:
+        """The logits, and the memory afterwards."""
+        count, network = len(inputs), self.network
+        block = BLOCK if self.padded else count
+        blocks = (
+            torch.as_tensor(np.pad(array, ((0, -count % block), (0, 0))), device=network.device).split(block)
+            for array in (inputs, memory)
+        )
+        with torch.inference_mode() if self.padded else torch.no_grad():
+            answers = [
+                network(rows, past)[::2] if isinstance(network, ActorCritic) else (logits_of(network, rows), past)
+                for rows, past in zip(*blocks, strict=True)
+            ]
+        logits, after = (torch.cat(parts)[:count].cpu().numpy() for parts in zip(*answers, strict=True))
+        return logits, after
 
 
 def inputs_for(network: BasePolicy, observations: Array, seats: Array) -> Array:
@@ -81,11 +104,21 @@ def seat_network(
     name: str, network: BasePolicy, sample: bool = False, padded: bool = True, reward_scale: float = 1.0
 ) -> BatchPolicy:
     actor = Actor(network, sample, padded, reward_scale)
-    return BatchPolicy(name, actor, sampling=sample, odds=actor.odds)
+    return BatchPolicy(name, actor, sampling=sample, odds=None if actor.memory_size else actor.odds)
 
 
-def load_network(folder: Path, run: Run, game: Game[Any]) -> BasePolicy:
-    network = Network().updated(run.network, "network").build(observation_box(game), action_space(game))
+def load_network(folder: Path, run: Run, game: Game[Any], own: Any = None) -> BasePolicy:
+    """`own` is a user's network, which is left as it is."""
+    spaces = observation_box(game), action_space(game)
+    network: BasePolicy
+    if run.recipe.get("algo") == OUR_PPO:
+        with own_generator():
+            try:
+                network = ActorCritic(*spaces, copy.deepcopy(own), **dict(Architecture().updated(run.network, "network")))
+            except (TypeError, IndexError) as error:
+                raise UsageError(f"Can't build the network of {folder}: {error}") from error
+    else:
+        network = Network().updated(run.network, "network").build(*spaces)
     try:
         weights = safetensors.torch.load((folder / WEIGHTS).read_bytes())
         network.load_state_dict(weights)

@@ -1,6 +1,8 @@
 """The networks of learned policies, described as data so that no file needs unpickling."""
 
-from collections.abc import Callable
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +18,7 @@ from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.settings import Settings, setting
 
+GLOBAL_GENERATORS = threading.RLock()  # held by whoever draws from them, so that runs in threads stay apart
 ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
 
 
@@ -127,19 +130,30 @@ class Network(Settings):
         if self.seats > 1:
             return SeatwisePolicy(inputs, actions, lr_schedule, network=self, **keywords)
         if self.design:
-            return DesignedPolicy(inputs, actions, lr_schedule, body=self._own_body(inputs, actions), **keywords)
+            body = own_design(self, (inputs.shape or (0,))[0], int(actions.n))  # type: ignore[attr-defined]
+            return DesignedPolicy(inputs, actions, lr_schedule, body=body, **keywords)
         layers = {"net_arch": [self.width] * self.depth, "activation_fn": ACTIVATIONS[self.activation]}
         return HEADS[self.head](inputs, actions, lr_schedule, **layers, **keywords)
 
-    def _own_body(self, inputs: Any, actions: Any) -> torch.nn.Module:
-        design = own_roster(self.design).network if self.design in registry.GAMES else None
-        if design is None:
-            raise UsageError(f"No game called {self.design!r} has a network of its own.")
-        body = registry.loaded(design, f"the network of {self.design!r}")
-        if (inputs.shape[0], actions.n) != body.spaces or self.head != "free":
-            raise UsageError(f"The network of {self.design} plays only that game, and takes no other head.")
-        return body(self.width, self.depth, ACTIVATIONS[self.activation])
-
     def build(self, observations: spaces.Box, actions: spaces.Discrete) -> Any:
-        with torch.random.fork_rng(devices=[]):  # loading a policy must not disturb a user's seeded run
+        with own_generator():
             return self.make(self.inputs(observations), actions, lambda _: 0.0)
+
+
+def own_design(shape: Any, inputs: int, actions: int) -> torch.nn.Module:
+    """The network of the game that `shape.design` names."""
+    design = own_roster(shape.design).network if shape.design in registry.GAMES else None
+    if design is None:
+        raise UsageError(f"No game called {shape.design!r} has a network of its own.")
+    body = registry.loaded(design, f"the network of {shape.design!r}")
+    if (inputs, actions) != body.spaces or shape.head != "free":
+        raise UsageError(f"The network of {shape.design} plays only that game, and takes no other head.")
+    return body(shape.width, shape.depth, ACTIVATIONS[shape.activation])
+
+
+@contextlib.contextmanager
+def own_generator(seed: int = 0) -> Iterator[None]:
+    """Torch draws a new module's weights from its global generator. This leaves that as a user's program had it."""
+    with GLOBAL_GENERATORS, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield

@@ -14,6 +14,7 @@ from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.records import Array
 
 RUN_FORMAT = 1
+OUR_PPO = "fast_ppo"  # as a recipe's `algo`
 MANIFEST = "run.json"
 WEIGHTS = "policy.safetensors"
 
@@ -28,6 +29,7 @@ class Run(pydantic.BaseModel):
     against: list[str]
     sources: list[str | None] = []  # the text that seats each opponent again, which a label does not
     identities: list[str] = []  # of those opponents, since a name may come to mean another
+    weights: list[float] = []  # of the opponents, if they have any
     scenario: str | None = None
     seed: int
     command: str | None = None  # if it came from the command line

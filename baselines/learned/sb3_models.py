@@ -13,6 +13,7 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from hagglegym.baselines.learned.actor import seat_network
+from hagglegym.baselines.learned.actor_critic import ActorCritic
 from hagglegym.envs.adapters.common import action_space
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
@@ -31,7 +32,7 @@ def load_model(path: Path) -> BaseAlgorithm:
 
 
 def seat_model(game: Game[Any], model: BaseAlgorithm, label: str, sample: bool) -> Policy:
-    if not isinstance(model.policy, ActorCriticPolicy | MaskableActorCriticPolicy | DQNPolicy):
+    if not isinstance(model.policy, ActorCriticPolicy | MaskableActorCriticPolicy | DQNPolicy | ActorCritic):
         raise UsageError(f"Policy {label!r} is a {type(model.policy).__name__}. Wrap it in a function of a View.")
     if model.observation_space.shape != (game.features.size,) or model.action_space != action_space(game):
         raise UsageError(

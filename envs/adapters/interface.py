@@ -61,8 +61,8 @@ class Interface:
     def critic_observation(self) -> Array:
         """Each learner's observation, followed by what is hidden from it. No seated policy gets this."""
         tables = self.tables
-        tables.require_started()
-        return tables.observe_for_critic(tables.caller_rows, tables.caller_seats.ravel()).reshape(*self._shape, -1)
+        seen, hidden = tables.observe()[0], tables.hidden_from(tables.caller_rows, tables.caller_seats.ravel())
+        return np.concatenate([seen, hidden], axis=1).reshape(*self._shape, -1)
 
     @property
     def critic_observation_space(self) -> spaces.Box:

@@ -1,6 +1,6 @@
 """The game contract: compiled rules over a flat state record, and a description for everything generic."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
 from functools import cached_property
@@ -65,6 +65,7 @@ class Game(Generic[S]):
     metric: ClassVar[str] = "return"
     metric_bounds: ClassVar[tuple[float, float] | None] = None  # keeps intervals honest at 0% and 100%
     picture: ClassVar[type[Any] | None] = None  # a subclass of `Picture`, if the plain one will not do
+    entity_actions: Mapping[str, Sequence[Sequence[str]]] = {}  # by feature of repeated records: each one's actions
     defaults: S = cast(S, Settings())
 
     # What `__init__` of a subclass works out from `self.settings`:

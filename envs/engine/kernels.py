@@ -144,11 +144,11 @@ def _ask_scripts(table: Record, memory: Array, config: Record, batch: Record, li
     for number in range(_players(table, batch)):
         seat = table["seats"][number]
         if seat["role"] == Role.SCRIPT and seat["choices"] > 1:
-            batch["last_asked"] = seat["entry"]
+            table["asking"] = seat["entry"] + 1
             action = call_script(lineup[seat["entry"]], table["state"], config, seat, memory[number])
             if not 0 <= action < len(seat["mask"]):
                 raise ValueError("it chose an action outside the space")
-            batch["last_asked"] = ALL_FINE
+            table["asking"] = 0
             _accept(table, config, number, action)
 
 
@@ -250,9 +250,7 @@ def collect(
         if table["status"] != Status.PLAYING or (seat["waiting"] and seat["has_acted"]):
             _settle(table, seat)
         rewards[index], elapsed[index], illegal[index] = seat["last_reward"], seat["last_elapsed"], seat["illegal"]
-        seat["illegal"] = False
-    for row in range(len(tables)):
-        status[row] = tables[row]["status"]
+        seat["illegal"], status[index] = False, table["status"]
 
 
 @inlined_rule

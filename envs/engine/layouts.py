@@ -42,8 +42,6 @@ BATCH_SETTINGS = layout(
     skip_forced=np.bool_,
     strict=np.bool_,  # refuse masked actions
     observed=np.bool_,  # return to Python after every step
-    last_asked=np.int64,  # which entry of the lineup is to blame if a script fails
-    dealer=STREAM,
 )
 
 
@@ -68,9 +66,11 @@ def table_layout(game: Game[Any]) -> np.dtype:
     return layout(
         seed=np.uint64,
         next_deal=np.uint64,
+        dealer=STREAM,
         games_dealt=np.int64,  # tells a game from an earlier one of the same deal
         steps=np.int64,
         variant=np.int32,  # of the settings: an index into the kernels' `config`
+        asking=np.int32,  # 1 + the entry whose script is being asked, so that a failure can be blamed on it
         seating=np.int8,
         waiting=np.int32,
         status=np.int8,

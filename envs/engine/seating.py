@@ -27,7 +27,7 @@ def draw_seating(table: Record, batch: Record, key: np.uint64, pool: Array, chan
 
     With running `chances`, each seat draws from the pool by itself. Otherwise the pool is shuffled.
     """
-    players, seats, dealer = batch["players"], table["seats"], batch["dealer"]
+    players, seats, dealer = batch["players"], table["seats"], table["dealer"]
     for number in range(players):
         seats[number]["entry"] = VACANT
     open_stream(dealer, key, Luck.SEAT.value)

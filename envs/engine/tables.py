@@ -73,16 +73,7 @@ class Tables:
             else np.concatenate([g.config for g in variants.games], dtype=game.config.dtype)
         )
         self._batch_settings = np.zeros(1, BATCH_SETTINGS)
-        self._batch_settings[0] = (
-            game.players,
-            self.learners,
-            self.max_steps,
-            skip_forced,
-            self.strict,
-            False,
-            ALL_FINE,
-            (0,),
-        )
+        self._batch_settings[0] = game.players, self.learners, self.max_steps, skip_forced, self.strict, False
 
         self.lineup = Lineup(focal, len(self.config))
         self.lineup.set_opponents(against, game.players - self.learners)
@@ -215,23 +206,32 @@ class Tables:
                 self._observers.report_deal(row, self.records[row])
         self._advance(rows)
 
-    def step(self, actions: Array) -> Outcome:
-        """Play the caller's actions, and go on until it is needed again. Finished tables ignore theirs."""
+    def step(self, actions: Array, rows: Array | None = None) -> Outcome:
+        """Play the caller's actions at all tables or at these, until it is needed again. Finished ones ignore theirs."""
         self.require_started()
-        rows, numbers = self.caller_rows, self.caller_seats.ravel()
-        self._answer(rows, numbers, actions, self.strict)
-        self._advance(self._every_row)
-        seats, count = len(rows), self.count
-        outcome = Outcome(np.empty(seats), np.empty(seats, bool), np.empty(count, np.int8), np.empty(seats, int))
-        self._engine.collect(self.records, rows, numbers, *outcome)
-        return outcome
+        seat_rows, numbers = self._callers_at(rows)
+        self._answer(seat_rows, numbers, actions, self.strict)
+        self._advance(self._every_row if rows is None else rows)
+        reward, illegal, status, elapsed = (np.empty(len(numbers), kind) for kind in (float, bool, np.int8, int))
+        self._engine.collect(self.records, seat_rows, numbers, reward, illegal, status, elapsed)
+        return Outcome(reward, illegal, status[:: self.learners], elapsed)
+
+    def _callers_at(self, rows: Array | None) -> tuple[Array, Array]:
+        """The table and the number of each of the caller's seats."""
+        if rows is None:
+            return self.caller_rows, self.caller_seats.ravel()
+        return np.repeat(rows, self.learners), self.caller_seats.take(rows, axis=0).ravel()
+
+    @property
+    def thread_safe(self) -> bool:
+        """Whether threads may step different rows at once. Networks allow that, and users' own functions may not."""
+        networks_only = all(policy.sampling is not None for policy in self.lineup.python_policies)
+        return networks_only and self.game.compiled and not self._observers and not self._log.actions.size
 
     def observe(self, rows: Array | None = None) -> tuple[Array, Array]:
         """Fresh observations and masks of the caller's seats, at all tables or at these."""
         self.require_started()
-        if rows is None:
-            return self.observe_seats(self.caller_rows, self.caller_seats.ravel())
-        return self.observe_seats(np.repeat(rows, self.learners), self.caller_seats.take(rows, axis=0).ravel())
+        return self.observe_seats(*self._callers_at(rows))
 
     def observe_seats(self, rows: Array, numbers: Array) -> tuple[Array, Array]:
         features = self.game.features
@@ -241,13 +241,13 @@ class Tables:
         self._engine.observe(self.records, self.config, rows, numbers, records, masks)
         return observations, masks
 
-    def observe_for_critic(self, rows: Array, numbers: Array) -> Array:
-        """Each seat's observation, and then the game's `hidden` numbers, or else the following seats' observations."""
+    def hidden_from(self, rows: Array, numbers: Array) -> Array:
+        """For a critic in these seats: the game's `hidden` numbers, or else the following seats' observations."""
         if (hidden := self.game.hidden(self.states[rows], numbers)) is not None:
-            return np.concatenate([self.observe_seats(rows, numbers)[0], hidden], axis=1, dtype=np.float32)
-        players = self.game.players
-        in_turn = (numbers[:, None] + np.arange(players)) % players
-        return self.observe_seats(np.repeat(rows, players), in_turn.ravel())[0].reshape(-1, self.game.critic_size)
+            return hidden.astype(np.float32)
+        rivals, size = self.game.players - 1, self.game.features.size
+        following = (numbers[:, None] + 1 + np.arange(rivals)) % self.game.players
+        return self.observe_seats(np.repeat(rows, rivals), following.ravel())[0].reshape(len(rows), rivals * size)
 
     def resample(self, seat: int, seed: int) -> None:
         """Redraw at each table whatever this seat can't know, future luck included."""
@@ -299,10 +299,10 @@ class Tables:
     def _advance(self, rows: Array) -> None:
         while True:
             while self._play_on(rows):
-                self._log.make_room(self.records["steps"].max())
+                self._log.make_room(self.records["steps"][rows].max())
                 for row in rows[~self.records["moves_requested"][rows]].tolist():
                     self._observers.report_step(row, self.records[row], self.game.players)
-            if not self.lineup.python_policies or not self._ask_batch_policies():
+            if not self.lineup.python_policies or not self._ask_batch_policies(rows):
                 return
 
     def _play_on(self, rows: Array) -> bool:
@@ -312,18 +312,20 @@ class Tables:
         try:
             return engine.advance(self.records, memory, self.config, batch, engine.scripts, log, rows)
         except Exception as error:
-            if batch["last_asked"][0] == ALL_FINE:
+            asking = self.records["asking"][rows].max()
+            if not asking:
                 raise
-            culprit = self.lineup.names[batch["last_asked"][0]]
-            batch["last_asked"] = ALL_FINE
+            culprit, self.records["asking"][rows] = self.lineup.names[asking - 1], 0
             raise UsageError(f"Policy {culprit!r} failed: {error}") from error
 
-    def _ask_batch_policies(self) -> bool:
+    def _ask_batch_policies(self, tables: Array) -> bool:
         """Let each Python policy answer wherever it is awaited, and say whether any was."""
-        awaited = np.where(self.seats["waiting"], self.lineup.python_policy_of[self.seats["entry"]], NOT_PYTHON)
+        waiting, entries = self.seats["waiting"][tables], self.seats["entry"][tables]
+        awaited = np.where(waiting, self.lineup.python_policy_of[entries], NOT_PYTHON)
         asked = False
         for place, policy in enumerate(self.lineup.python_policies):
-            rows, numbers = np.divmod(np.flatnonzero(awaited == place), self.game.players)
+            places, numbers = np.divmod(np.flatnonzero(awaited == place), self.game.players)
+            rows = tables[places]
             if len(rows):
                 actions, asked = self._ask(policy, rows, numbers), True
                 with _blaming(policy):
@@ -345,7 +347,8 @@ class Tables:
             return [self.game_at(row).describe(self.states[row], number) for row, number in seats]
 
         seen, game = self.observe_seats(rows, numbers), self.game
-        return View(*seen, luck, memory, game.features, numbers, game.actions, describe, reward, elapsed)
+        features = game.features.at(self.records["variant"][rows])
+        return View(*seen, luck, memory, features, numbers, game.actions, describe, reward, elapsed)
 
     def _answer(self, rows: Array, numbers: Array, actions: Array, strict: bool) -> None:
         refused = self._engine.answer(self.records, self.config, rows, numbers, actions, strict)

@@ -1,6 +1,7 @@
 """Multi-agent environments in which agents bid, bargain and cooperate. Importing this registers them."""
 
 from importlib.metadata import version
+from typing import Any
 
 from hagglegym.api.built_in import register_built_in_games
 from hagglegym.api.environments import batch, env, parallel_env, position, vec_env
@@ -8,7 +9,7 @@ from hagglegym.api.experiments import evaluate_policies, exploit
 from hagglegym.api.listing import check_game, describe_game, list_games
 from hagglegym.api.populations import evolve, tournament
 from hagglegym.api.registration import load_plugins, register_game, register_policy, register_scenario
-from hagglegym.api.training import train_policy
+from hagglegym.api.training import load_policy, train_policy
 from hagglegym.api.viewing import load_replay, play, record, watch
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.policy import View
@@ -26,6 +27,7 @@ __all__ = [
     "evolve",
     "exploit",
     "list_games",
+    "load_policy",
     "load_replay",
     "parallel_env",
     "play",
@@ -40,6 +42,16 @@ __all__ = [
     "vec_env",
     "watch",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """`PPO` is left out of `__all__` and loads on first use, since it needs torch."""
+    if name == "PPO":
+        from hagglegym.train.ppo.algorithm import PPO
+
+        return PPO
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 register_built_in_games()
 load_plugins()  # last, since a plugin imports the names above

@@ -168,6 +168,7 @@ def _without_weights(against: Any) -> tuple[Any, list[float]]:
 
 def opponents_in(games: Sequence["Game[Any]"], against: Any) -> Sequence["Policy | Varied"]:
     """For variants of one game. Scripts and foreign players are set up for each, since they are told its settings."""
+    from hagglegym.baselines.resolve import listed_policies
     from hagglegym.envs.core.policy import Script
     from hagglegym.envs.engine.lineup import Varied, Weighted
 
@@ -176,12 +177,12 @@ def opponents_in(games: Sequence["Game[Any]"], against: Any) -> Sequence["Policy
         return first
     wanted, weights = _without_weights(against)
     resolvers, varied = [Resolver(game) for game in games], []
-    for single, policy in zip(_one_by_one(wanted), first, strict=True):
+    for (_, single), policy in zip(listed_policies(wanted), first, strict=True):
         if not isinstance(policy, Script) and policy.sampling is not None:  # a network reads only its observation
             varied.append(Varied((policy,) * len(games)))
             continue
         distinct: dict[Any, Policy] = {}
-        members = [replace(resolver.policies(single)[0], name=policy.name) for resolver in resolvers]
+        members = [replace(resolver.policy(single), name=policy.name) for resolver in resolvers]
         kinds = [
             (id(m.act), m.options.tobytes()) if isinstance(m, Script) else id(getattr(m.act, "__wrapped__", m.act))
             for m in members
@@ -197,12 +198,3 @@ def teacher_in(games: Sequence["Game[Any]"], teacher: Any) -> "Policy | Varied":
     return first
 
 
-def _one_by_one(wanted: Any) -> list[Any]:
-    """A list of policies, however it is written, as one entry for each."""
-    from hagglegym.baselines.resolve import split_policies
-
-    if isinstance(wanted, Mapping):
-        return [{label: policy} for label, policy in wanted.items()]
-    if isinstance(wanted, str):
-        return list(split_policies(wanted)) if "," in wanted else [wanted]
-    return [one for entry in wanted for one in _one_by_one(entry)] if isinstance(wanted, Sequence) else [wanted]

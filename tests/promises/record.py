@@ -83,6 +83,7 @@ def public_surface():
         prefix = f"{module.__name__}.".removeprefix("hagglegym.")
         for name in module.__all__:
             lines += [f"name {prefix}{name}", *parameters(prefix + name, getattr(module, name))]
+    lines += ["name PPO", *parameters("PPO", hagglegym.PPO)]
     for name, command in typer.main.get_command(app).commands.items():
         lines += [f"command {name} {parameter.opts[0]}" for parameter in command.params]
     return set(lines)

@@ -36,9 +36,9 @@ def compiled(tmp_path_factory):
 
 def start(out, prepare=lambda: None):
     def work():
-        from hagglegym.train import checkpoints
+        from hagglegym.train import callback
 
-        checkpoints.SAVE_EVERY_SECONDS = 0  # so that most kills land in or near a save
+        callback.SAVE_EVERY_SECONDS = 0  # so that most kills land in or near a save
         prepare()
         try:
             train(out, resume=True, **ENDLESS)
@@ -86,9 +86,9 @@ def test_twenty_kills_never_lose_a_checkpoint(tmp_path):
 
 
 def test_ctrl_c_saves_and_a_second_run_is_kept_out(tmp_path):
-    from hagglegym.train import checkpoints
+    from hagglegym.train import callback
 
-    child = start(tmp_path, lambda: setattr(checkpoints, "SAVE_EVERY_SECONDS", 10**6))
+    child = start(tmp_path, lambda: setattr(callback, "SAVE_EVERY_SECONDS", 10**6))
     try:
         wait_until_past(tmp_path, -1, child)
         with pytest.raises(UsageError, match="Another run is writing"):

@@ -16,7 +16,7 @@ from hagglegym.envs.kit import Record, count_bits, rule
 POINT = 20.0  # a victory point: this sets the scale
 WIN = 2000.0
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")  # written by examples/tune_leaf_score.py
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")  # written by benchmarks/tune_leaf_score.py
 WEIGHTS = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
 
 Progress: TypeAlias = tuple[float, float]  # the wait for a build's missing cards, and what its spare ones would fetch

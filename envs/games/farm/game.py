@@ -8,7 +8,15 @@ from hagglegym.envs.games.farm import land, rules, text
 from hagglegym.envs.games.farm.observation import extremes, features_for, observe
 from hagglegym.envs.games.farm.picture import FarmPicture
 from hagglegym.envs.games.farm.settings import FarmSettings
-from hagglegym.envs.games.farm.state import ACTIONS, BOTS_PER_PLOT, MOST_UPGRADES, PLOT_TIERS, TENTHS, state_layout
+from hagglegym.envs.games.farm.state import (
+    ACTIONS,
+    BOTS_PER_PLOT,
+    FIRST_JOB,
+    MOST_UPGRADES,
+    PLOT_TIERS,
+    TENTHS,
+    state_layout,
+)
 from hagglegym.envs.kit import Array, Game, Record, Rules
 
 
@@ -19,6 +27,7 @@ class Farm(Game[FarmSettings]):
     defaults = FarmSettings()
     rules = Rules.of(rules, observe=observe)
     actions = ACTIONS
+    entity_actions = {"jobs": [[action] for action in ACTIONS[FIRST_JOB:]]}  # noqa: RUF012
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)

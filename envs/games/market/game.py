@@ -8,7 +8,7 @@ from hagglegym.envs.games.market import floor, rules, text
 from hagglegym.envs.games.market.observation import extremes, features_for, observe
 from hagglegym.envs.games.market.picture import MarketPicture
 from hagglegym.envs.games.market.settings import STANDARD_FLEET, MarketSettings
-from hagglegym.envs.games.market.state import ACTIONS, FLEET_TIERS, JOBS_PER_ROBOT, state_layout
+from hagglegym.envs.games.market.state import ACTIONS, FLEET_TIERS, JOBS_PER_ROBOT, LISTED, bid_action, state_layout
 from hagglegym.envs.kit import Array, Game, Record, Rules
 
 
@@ -19,6 +19,7 @@ class Market(Game[MarketSettings]):
     defaults = MarketSettings()
     rules = Rules.of(rules, observe=observe)
     actions = ACTIONS
+    entity_actions = {"jobs": [ACTIONS[bid_action(job, 0) : bid_action(job + 1, 0)] for job in range(LISTED)]}  # noqa: RUF012
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)

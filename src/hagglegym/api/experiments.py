@@ -102,11 +102,14 @@ def exploit(
         (own,) = compare(matchup, matchup.against, deals=deals, seed=seed, workers=where).results
         return exact_exploit(matchup.game, matchup.against[0], reply, own, seed)
     recipe = recipe_for(game, {"final_deals": deals, **({} if steps is None else {"steps": steps})})
+    from hagglegym.envs.core.variants import Variants
+    from hagglegym.train.learners import Practice
     from hagglegym.train.run import Plan, train
 
-    practice, resolver = catalogue.make_matchup(game, [policy], None, {**(settings or {}), **recipe.game_settings})
-    teacher = resolver.policy(recipe.imitate) if recipe.imitate else None
-    plan = Plan(matchup, practice, recipe, matchup.against, teacher, seed)
+    variants = Variants.of(catalogue.make_game(game, {**(settings or {}), **recipe.game_settings}), None)
+    teacher = catalogue.teacher_in(variants.games, recipe.imitate) if recipe.imitate else None
+    practice = Practice(variants.games[0], catalogue.opponents_in(variants.games, [policy]), variants, teacher)
+    plan = Plan(matchup, practice, recipe, matchup.against, seed)
     with tempfile.TemporaryDirectory() as scratch:
         evaluation = train(plan, Path(scratch), workers=where)
     return trained_exploit(matchup.game, evaluation, recipe.steps)

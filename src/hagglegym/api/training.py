@@ -8,7 +8,7 @@ from hagglegym import catalogue
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import Policies
+    from hagglegym.baselines.resolve import Policies, StoredRun
 
 
 def train_policy(
@@ -31,12 +31,16 @@ def train_policy(
     workers: int | None = None,
     ray: str | None = None,
     command: str | None = None,
+    callback: Any = None,
+    network: Any = None,
 ) -> Any:
     """Train a policy into the run folder `out`, and return its `Evaluation` beside the baselines on fresh deals.
 
     `recipe` changes entries of the game's own recipe. With `seeds`, that many are trained and summarised together.
     `resume` goes on from the folder's checkpoint, as it was set up. `command` is noted in the folder.
+    `callback` is a Stable-Baselines3 callback. `network` is a torch module, or makes one from `(inputs, actions)`.
     """
+    from hagglegym.envs.core.variants import Variants
     from hagglegym.evaluate.workers import choose_workers
     from hagglegym.train import resuming
     from hagglegym.train.recipe import recipe_for
@@ -50,13 +54,15 @@ def train_policy(
     runs = resuming.earlier_runs(out, several=seeds is not None) if resume else []
     if runs:
         earlier = runs[0]
-        settings, changes = {**earlier.settings, **settings}, {**earlier.recipe, **changes}
+        settings = {**earlier.settings, **settings}
         seed = earlier.seed if seed is None else seed
         if against is None and scenario is None:
             against, scenario = resuming.table_of(earlier, out)
         if earlier.game != game:
             raise UsageError(f"{out} holds a run of {earlier.game}, not {game}.")
-    chosen = recipe_for(game, changes)
+        if bool(earlier.network.get("module")) != (network is not None):
+            raise UsageError(f"To resume {out}, pass the `network` that it began with: {earlier.network.get('module') or None}.")
+    chosen = recipe_for(game, changes, runs[0].recipe) if runs else recipe_for(game, changes)
     if against is None and scenario is None:
         against = chosen.against or None
     matchup, resolver = catalogue.make_matchup(game, against, scenario, settings)
@@ -64,14 +70,27 @@ def train_policy(
     if runs:
         resuming.require_unchanged(runs, out, matchup, identities, chosen, seed)
     rivals = resolver.policies(chosen.compare_with or catalogue.roster(game).field)
-    practice, resolver = catalogue.make_matchup(game, against, scenario, {**settings, **chosen.game_settings})
+    practice, wanted = catalogue.table_for(game, against, scenario, {**settings, **chosen.game_settings})
+    variants = Variants.of(practice, chosen.vary)
+    opponents = catalogue.opponents_in(variants.games, wanted)
     taught = seeds is None and runs and runs[0].curve  # then the teacher need not exist any more
-    teacher = resolver.policy(chosen.imitate) if chosen.imitate and not taught else None
+    teacher = catalogue.teacher_in(variants.games, chosen.imitate) if chosen.imitate and not taught else None
 
-    from hagglegym.train.run import Plan, train  # last, so that mistakes above need not wait for torch
+    from hagglegym.train.learners import Practice  # last, so that mistakes above need not wait for torch
+    from hagglegym.train.run import Plan, train
     from hagglegym.train.seeds import train_seeds
 
-    plan = Plan(matchup, practice, chosen, rivals, teacher, seed or 0, device, command, identities)
+    tables = Practice(practice, opponents, variants, teacher)
+    plan = Plan(matchup, tables, chosen, rivals, seed or 0, device, command, identities, callback, network)
     if seeds is None:
         return train(plan, out, resume=resume, workers=where)
     return train_seeds(plan, out, seeds, resume=resume, workers=where)
+
+
+def load_policy(folder: str | Path, network: Any = None, *, sample: bool = False) -> "StoredRun":
+    """A run as a policy. One that was trained with a `network` of your own needs that again: only weights are stored."""
+    from hagglegym.baselines.learned.run_folder import Run
+    from hagglegym.baselines.resolve import StoredRun
+
+    Run.read(Path(folder))
+    return StoredRun(str(folder), network, true_or_false("sample", sample))

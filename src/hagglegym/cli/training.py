@@ -19,7 +19,7 @@ def train(
     self_play: Annotated[bool, Option("--self-play", help="Add past checkpoints to the opponents.")] = False,
     all_seats: Annotated[str | None, Option(metavar="shared|separate", help="Train every seat at once.")] = None,
     imitate: Annotated[str | None, Option(metavar="POLICY", help="Copy this one before learning.")] = None,
-    algo: Annotated[str | None, Option(help="maskable_ppo (the default), ppo, a2c or dqn.")] = None,
+    algo: Annotated[str | None, Option(help="fast_ppo, or Stable-Baselines3's maskable_ppo, ppo, a2c or dqn.")] = None,
     steps: Annotated[int | None, Option(help="Decisions to learn from. The game's recipe has a default.")] = None,
     recipe: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A recipe entry. Repeatable.")] = None,
     seed: Annotated[int | None, Option(help="0 by default.")] = None,

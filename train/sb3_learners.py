@@ -1,9 +1,12 @@
-"""A Stable-Baselines3 algorithm, set up from a recipe."""
+"""One of Stable-Baselines3's own algorithms, set up from a recipe."""
 
 import contextlib
+import math
+from functools import partial
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
@@ -11,7 +14,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from torch.distributions import Distribution
 
-from hagglegym.baselines.learned.networks import Network
+from hagglegym.baselines.learned.networks import GLOBAL_GENERATORS, Network
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.records import Array
 from hagglegym.train.recipe import Recipe
@@ -21,15 +24,19 @@ REPLAYED_UPDATES = 16  # how many updates' worth of decisions DQN remembers
 
 @contextlib.contextmanager
 def torch_tuned(threads: int) -> Iterator[None]:
-    """Use this many threads, and skip checks of distributions that cost a tenth of a small network's time."""
-    threads_before, checks_before = torch.get_num_threads(), Distribution._validate_args
-    torch.set_num_threads(threads)
-    Distribution.set_default_validate_args(False)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads_before)
-        Distribution.set_default_validate_args(checks_before)
+    """Use this many threads, and skip checks of distributions that cost a tenth of a small network's time.
+
+    These algorithms draw from the global generators, so only one of them runs in a process at a time.
+    """
+    with GLOBAL_GENERATORS:
+        threads_before, checks_before = torch.get_num_threads(), Distribution._validate_args
+        torch.set_num_threads(threads)
+        Distribution.set_default_validate_args(False)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads_before)
+            Distribution.set_default_validate_args(checks_before)
 
 
 class ScaledRewards(VecEnvWrapper):
@@ -59,11 +66,15 @@ def network_for(recipe: Recipe, players: int) -> Network:
     return Network().updated(changes, "network")
 
 
-def make_learner(env: VecEnv, recipe: Recipe, network: Network, seed: int, device: str = "cpu") -> Any:
-    batch_size = env.num_envs * recipe.rollout // recipe.minibatches
-    if batch_size < 2:
+def make_sb3_learner(env: VecEnv, recipe: Recipe, network: Network, seed: int, device: Any = "cpu") -> Any:
+    update = env.num_envs * recipe.rollout
+    if update < 2 * recipe.minibatches:
         raise UsageError("Bad recipe setting: envs x rollout must be at least twice minibatches.")
+    batch_size = math.ceil(update / recipe.minibatches)
+    while update % batch_size == 1:  # one row left over has no standard deviation, and would turn every weight to NaN
+        batch_size += 1
     on_policy = {"n_steps": recipe.rollout, "gae_lambda": recipe.gae_lambda, "ent_coef": recipe.entropy}
+    on_policy |= {"vf_coef": recipe.vf_coef, "max_grad_norm": recipe.max_grad_norm}
     clipped = {**on_policy, "batch_size": batch_size, "n_epochs": recipe.epochs, "clip_range": recipe.clip_range}
     replayed = {
         "train_freq": recipe.rollout,
@@ -82,17 +93,14 @@ def make_learner(env: VecEnv, recipe: Recipe, network: Network, seed: int, devic
     return algorithm(
         network.make,
         ScaledRewards(env, recipe.reward_scale),
-        learning_rate=LinearSchedule(recipe.learning_rate, 0.0, 1.0),
+        learning_rate=partial(_falling_rate, recipe.learning_rate, update / recipe.steps),
         gamma=recipe.gamma,
         seed=seed,
-        device=_checked_device(device),
+        device=device,
         **options,
     )
 
 
-def _checked_device(name: str) -> torch.device:
-    """Stable-Baselines3 would fall back to the CPU without a word."""
-    try:
-        return torch.zeros(1, device=name).device
-    except (RuntimeError, AssertionError) as error:
-        raise UsageError(f"Can't use device {name!r}: {str(error).splitlines()[0]}") from None
+def _falling_rate(first: float, share_of_an_update: float, remaining: float) -> float:
+    """Stable-Baselines3 counts an update as done before it learns from it, which would leave the last a rate of 0."""
+    return first * float(np.clip(remaining + share_of_an_update, min(share_of_an_update, 1), 1))

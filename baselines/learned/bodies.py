@@ -1,0 +1,119 @@
+"""The parts from which `ActorCritic` is built. An encoder gives a row of features, and a code for each entity."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.game import Game
+
+Codes = list[Tensor]  # for each kind of entity, as `[entity, row, unit]`
+
+
+class Entities(NamedTuple):
+    """Records of one kind that an observation repeats, such as jobs."""
+
+    first: int  # where they begin in the observation
+    number: int
+    size: int
+    actions: tuple[tuple[int, ...], ...] = ()  # those that belong to each
+
+    @classmethod
+    def of(cls, game: Game[Any]) -> tuple["Entities", ...]:
+        """Every feature that has both `parts` and a `shape`."""
+        repeated = {field.name: math.prod(field.shape) for field in game.features.fields if field.parts}
+        repeated = {name: number for name, number in repeated.items() if number > 1}
+        if strangers := game.entity_actions.keys() - repeated.keys():
+            raise UsageError(f"`entity_actions` names {min(strangers)!r}, which is not a feature of repeated records.")
+        found, numbers = [], {name: action for action, name in enumerate(game.actions)}
+        for name, number in repeated.items():
+            kind, offset = (game.features.dtype.fields or {})[name][:2]
+            listed = game.entity_actions.get(name, ())
+            names = [action for own in listed for action in own]
+            if listed and (
+                len(listed) != number or len({len(own) for own in listed}) != 1 or set(names) - numbers.keys()
+            ):
+                raise UsageError(
+                    f"`entity_actions` should name equally many of the actions for each of {number} {name}."
+                )
+            actions = tuple(tuple(numbers[action] for action in own) for own in listed)
+            found.append(cls(offset // 4, number, kind.itemsize // 4 // number, actions))
+        return tuple(found)
+
+
+def hidden_layer(inputs: int, units: int) -> nn.Linear:
+    layer = nn.Linear(inputs, units)
+    nn.init.orthogonal_(layer.weight, math.sqrt(2))
+    nn.init.zeros_(layer.bias)
+    return layer
+
+
+class OutputLayer(nn.Linear):
+    """It starts near zero, so that the first policy is even. Muon suits hidden layers only, and leaves it to Adam."""
+
+    def reset_parameters(self) -> None:
+        nn.init.normal_(self.weight, std=0.01 / math.sqrt(self.in_features))
+        nn.init.zeros_(self.bias)
+
+
+def layers(inputs: int, width: int, depth: int, activation: type[nn.Module]) -> nn.Sequential:
+    sizes = [inputs, *[width] * depth]
+    return nn.Sequential(*(part for size in sizes[:-1] for part in (hidden_layer(size, width), activation())))
+
+
+class EntityEncoder(nn.Module):
+    """One small layer reads every entity of a kind, so what is learnt of one slot holds for all."""
+
+    plain: Tensor
+
+    def __init__(
+        self, inputs: int, kinds: Sequence[Entities], units: int, width: int, depth: int, activation: Any
+    ) -> None:
+        super().__init__()
+        self.kinds, self.activation = kinds, activation()
+        repeated = [place for kind in kinds for place in range(kind.first, kind.first + kind.number * kind.size)]
+        self.register_buffer("plain", torch.tensor(np.setdiff1d(np.arange(inputs), repeated)), persistent=False)
+        self.readers = nn.ModuleList(hidden_layer(kind.size, units) for kind in kinds)
+        self.trunk = layers(len(self.plain) + units * len(kinds), width, depth, activation)
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Codes]:
+        codes = []
+        for kind, reader in zip(self.kinds, self.readers, strict=True):
+            records = observations[:, kind.first : kind.first + kind.number * kind.size]
+            codes.append(
+                self.activation(reader(records.unflatten(1, (kind.number, kind.size)).transpose(0, 1).contiguous()))
+            )
+        pooled = [code.mean(dim=0) for code in codes]
+        return self.trunk(torch.cat([observations.index_select(1, self.plain), *pooled], dim=1)), codes
+
+
+class EntityHead(nn.Module):
+    """Scores each entity's own actions from its code and the features of the whole. Other actions get a plain layer."""
+
+    order: Tensor
+
+    def __init__(self, features: int, actions: int, kinds: Sequence[Entities], units: int, activation: Any) -> None:
+        super().__init__()
+        self.activation = activation()
+        self.acted_on = [place for place, kind in enumerate(kinds) if kind.actions]
+        owned = [action for kind in kinds for own in kind.actions for action in own]
+        free = sorted(set(range(actions)) - set(owned))
+        if len(free) + len(owned) != actions:
+            raise UsageError("`entity_actions` gives one action to two entities.")
+        self.register_buffer("order", torch.tensor(np.argsort(free + owned)), persistent=False)
+        self.in_order = free + owned == list(range(actions))
+        self.free = OutputLayer(features, len(free))
+        self.own = nn.ModuleList(hidden_layer(units, units) for _ in self.acted_on)
+        self.context = nn.ModuleList(hidden_layer(features, units) for _ in self.acted_on)
+        self.scores = nn.ModuleList(OutputLayer(units, len(kinds[place].actions[0])) for place in self.acted_on)
+
+    def forward(self, features: Tensor, codes: Codes) -> Tensor:
+        parts = [self.free(features)]
+        for place, own, context, scores in zip(self.acted_on, self.own, self.context, self.scores, strict=True):
+            parts.append(scores(self.activation(own(codes[place]) + context(features))).transpose(0, 1).flatten(1))
+        logits = torch.cat(parts, dim=1)
+        return logits if self.in_order else logits.index_select(1, self.order)

@@ -1,0 +1,1 @@
+"""Our own PPO. Read `algorithm.py` first: `rollouts.py` gathers its decisions, from the games in `feeds.py`."""
