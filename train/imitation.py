@@ -8,45 +8,45 @@ import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 
 from hagglegym.baselines.learned.actor import inputs_for
-from hagglegym.envs.adapters.sb3 import SB3VecEnv
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.datasets.collecting import lessons
+from hagglegym.envs.engine.tables import Tables
 from hagglegym.train.recipe import Recipe
 
 VALUE_WEIGHT = 0.5
 
 
-def imitate(policy: Any, env: SB3VecEnv, recipe: Recipe, advance: Callable[[int], None]) -> None:
-    """The teacher is `env`'s teacher. Each batch of its games is fresh, and is learnt from once."""
+def imitate(policy: Any, tables: Tables, recipe: Recipe, advance: Callable[[int], None]) -> None:
+    """The teacher is that of `tables`, which were just reset. Each batch of its games is fresh, and is learnt from once."""
     buffer = MaskableRolloutBuffer(
         recipe.rollout,
         policy.observation_space,
-        env.action_space,
+        policy.action_space,
         policy.device,
         recipe.gae_lambda,
         recipe.gamma,
-        env.num_envs,
+        tables.count,
     )
     optimizer = torch.optim.Adam(policy.parameters(), recipe.learning_rate, fused=True)
-    inputs, starts = inputs_for(policy, env.reset(), env.tables.caller_seats[:, 0]), np.ones(env.num_envs)
-
-    infos = env.reset_infos
+    stream, unused = lessons(tables, recipe.rollout), torch.zeros(tables.count)
 
     @torch.no_grad()
-    def values() -> torch.Tensor:
+    def values(inputs: Array) -> torch.Tensor:
         return policy.predict_values(torch.as_tensor(inputs, device=policy.device))
 
-    for done in range(0, recipe.imitation_steps, recipe.rollout * env.num_envs):
+    for done in range(0, recipe.imitation_steps, recipe.rollout * tables.count):
         if recipe.imitation_rate:
             optimizer.param_groups[0]["lr"] = recipe.imitation_rate * (1 - done / recipe.imitation_steps)
         buffer.reset()
-        for _ in range(recipe.rollout):
-            masks, actions = env.action_masks(), np.array([info["teacher_action"] for info in infos])
-            env.step_async(actions)
-            observations, rewards, dones, infos = env.step_wait()
-            unused = torch.zeros(env.num_envs)
-            buffer.add(inputs, actions, rewards * recipe.reward_scale, starts, values(), unused, action_masks=masks)
-            inputs, starts = inputs_for(policy, observations, env.tables.caller_seats[:, 0]), dones
-        buffer.compute_returns_and_advantage(values(), starts)
-        for batch in buffer.get(min(256, recipe.rollout * env.num_envs)):
+        lesson = next(stream)
+        rewards = lesson.reward.astype(np.float32) * recipe.reward_scale
+        for time in range(recipe.rollout):
+            inputs = inputs_for(policy, lesson.observation[time], lesson.seat[time])
+            actions, masks, starts = lesson.action[time], lesson.action_mask[time], lesson.first[time]
+            buffer.add(inputs, actions, rewards[time], starts, values(inputs), unused, action_masks=masks)
+        following = inputs_for(policy, lesson.next_observation, lesson.next_seat)
+        buffer.compute_returns_and_advantage(values(following), lesson.terminated[-1] | lesson.truncated[-1])
+        for batch in buffer.get(min(256, recipe.rollout * tables.count)):
             guesses, log_chances, _ = policy.evaluate_actions(
                 batch.observations, batch.actions.long().flatten(), batch.action_masks
             )
@@ -54,4 +54,4 @@ def imitate(policy: Any, env: SB3VecEnv, recipe: Recipe, advance: Callable[[int]
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
-        advance(recipe.rollout * env.num_envs)
+        advance(recipe.rollout * tables.count)

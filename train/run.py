@@ -24,7 +24,7 @@ from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.adapters.sb3 import SB3VecEnv
 from hagglegym.envs.core.errors import UsageError, whole_number
 from hagglegym.envs.core.policy import Policy
-from hagglegym.envs.engine.tables import MAX_TABLES
+from hagglegym.envs.engine.tables import MAX_TABLES, Tables
 from hagglegym.evaluate.compare import compare
 from hagglegym.evaluate.evaluation import Evaluation
 from hagglegym.evaluate.output.progress import progress_bar
@@ -141,11 +141,12 @@ def _learn(plan: Plan, progress: Progress, out: Path) -> None:
             learn_in_rounds(plan.matchup, plan.practice.game, recipe, progress, out, advance)
         return
     if plan.teacher and not progress.run.curve:
-        lessons = SB3VecEnv(plan.practice.game, plan.practice.against, num_envs=recipe.envs, teacher=plan.teacher)
-        lessons.seed(_table_seed(plan.seed, stage=1))
+        game, against = plan.practice.game, plan.practice.against
+        tables = Tables(game, recipe.envs, None, against, skip_forced=True, teacher=plan.teacher)
+        tables.reset(_table_seed(plan.seed, stage=1))
         began = time.monotonic()
         with progress_bar(f"Imitating {plan.teacher.name}", recipe.imitation_steps, keep=True) as advance:
-            imitate(learner.policy, lessons, recipe, advance)
+            imitate(learner.policy, tables, recipe, advance)
         progress.run.seconds += time.monotonic() - began
     learner.env.seed(_table_seed(plan.seed, stage=done))
     learner.set_logger(configure(str(out / "tensorboard"), ["tensorboard"]))

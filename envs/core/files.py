@@ -1,11 +1,12 @@
 """Writing files without losing anything of the user's."""
 
+import contextlib
 import csv
 import itertools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from hagglegym.envs.core.errors import UsageError
 
@@ -27,11 +28,17 @@ def require_new_file(path: Path) -> None:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    with drafted(path) as file:
+        file.write(content)
+
+
+@contextlib.contextmanager
+def drafted(path: Path) -> Iterator[BinaryIO]:
     """Readers see the old file or the new one, whenever the writer dies."""
     draft = path.with_name(f".{path.name}.draft")
     try:
         with draft.open("wb") as file:
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from hagglegym.api.built_in import register_built_in_games
+from hagglegym.api.datasets import collect, load_dataset
 from hagglegym.api.environments import batch, env, parallel_env, position, vec_env
 from hagglegym.api.experiments import evaluate_policies, exploit
 from hagglegym.api.listing import check_game, describe_game, list_games
@@ -20,12 +21,14 @@ __all__ = [
     "View",
     "batch",
     "check_game",
+    "collect",
     "describe_game",
     "env",
     "evaluate_policies",
     "evolve",
     "exploit",
     "list_games",
+    "load_dataset",
     "load_replay",
     "parallel_env",
     "play",

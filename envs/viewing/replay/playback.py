@@ -31,8 +31,11 @@ class Playback:
         return self._latest
 
 
-def play_back(game: Game[Any], replay: Replay) -> Iterator[Step]:
-    """The replay's steps. Raises as soon as it is plain that they are not what was recorded."""
+def play_back(game: Game[Any], replay: Replay, playback: Playback | None = None) -> Iterator[Step]:
+    """The replay's steps. Raises as soon as it is plain that they are not what was recorded.
+
+    To look at the table between steps, give a new `playback` of the replay's deal.
+    """
     if replay.game_version != game.version:
         made_for = f"{replay.game}-v{replay.game_version}"
         raise UsageError(f"The replay is of {made_for}, and this hagglegym plays {game.name}-v{game.version}.")
@@ -40,7 +43,7 @@ def play_back(game: Game[Any], replay: Replay) -> Iterator[Step]:
         raise _damaged(f"it should have an entry for each of {game.players} seats")
     if replay.person not in (None, *range(game.players)):
         raise _damaged(f"there is no seat {replay.person}")
-    playback = Playback(game, replay.seed, replay.deal)
+    playback = playback or Playback(game, replay.seed, replay.deal)
     tables = playback.tables
     for number, actions in enumerate(replay.actions, start=1):
         if tables.records["status"][0] != Status.PLAYING:

@@ -54,7 +54,7 @@ def load_replay(path: str | Path) -> "WatchedGame":
     from hagglegym.envs.viewing.replay.match import restage
     from hagglegym.envs.viewing.watched_game import WatchedGame
 
-    replay, game = _read(Path(path))
+    replay, game = read_replay(Path(path))
     steps = restage(game, replay, _reseat(game, replay, {}), _mind_reader(game))
     return WatchedGame(game, replay, steps)
 
@@ -143,7 +143,7 @@ def _resumed(name: str, path: Path, against: Any) -> "Match":
     from hagglegym.envs.viewing.replay.match import resume
     from hagglegym.envs.viewing.replay.playback import play_back
 
-    replay, game = _read(path)
+    replay, game = read_replay(path)
     if replay.person is None or replay.game != name:
         raise UsageError(f"{path} is not a game of {name} in which a person has a seat.")
     list(play_back(game, replay))
@@ -165,7 +165,7 @@ def _fill_table(matchup: "Matchup", taken: Mapping[int, "Policy | None"], seed: 
     return seat_in_order(players, taken, opponents, whole_number("seed", seed, 0, MAX_SEED))
 
 
-def _read(path: Path) -> tuple["Replay", "Game[Any]"]:
+def read_replay(path: Path) -> tuple["Replay", "Game[Any]"]:
     from hagglegym.envs.viewing.replay.file import Replay
 
     replay = Replay.read(path)

@@ -1,0 +1,1 @@
+"""Play as arrays: collecting it, converting replays, and storing it."""

@@ -1,0 +1,108 @@
+"""Play as arrays, by name."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from hagglegym import catalogue
+from hagglegym.api.viewing import read_replay
+from hagglegym.envs.core import registry
+from hagglegym.envs.core.errors import UsageError, by_name, unknown, whole_number
+
+if TYPE_CHECKING:
+    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.envs.core.game import Game
+    from hagglegym.envs.datasets.dataset import Dataset
+
+
+def collect(
+    game: str,
+    policy: "PolicyLike",
+    *,
+    deals: int = 200,
+    against: "PolicyLike | Sequence[PolicyLike] | None" = None,
+    scenario: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+) -> "Dataset":
+    """A policy's decisions in one episode of each deal. These are training deals, which no evaluation plays."""
+    from hagglegym.envs.datasets.collecting import collect_deals
+    from hagglegym.envs.datasets.dataset import About, Builder
+    from hagglegym.envs.engine.tables import MAX_SEED
+    from hagglegym.evaluate.deals import MAX_DEALS, DealRange
+
+    deals, seed = whole_number("deals", deals, 1, MAX_DEALS), whole_number("seed", seed, 0, MAX_SEED)
+    matchup, resolver = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))
+    if len(named := resolver.policies(policy)) != 1:
+        raise UsageError(f"Name one policy to collect from, not {len(named)}.")
+    builder = Builder(About.of(matchup.game, _env_spec(matchup.game, against, scenario)))
+    numbers = range(DealRange.TRAINING, DealRange.TRAINING + deals)
+    collect_deals(matchup.game, named[0], matchup.against, numbers, seed, builder)
+    return builder.finish()
+
+
+def load_dataset(
+    path: str | Path | Sequence[str | Path], *, policy: str | None = None, seat: int | None = None
+) -> "Dataset":
+    """Open a saved `.npz`, or convert replays: a file, a folder of them, or a list.
+
+    Each seat of a replay gives an episode, unless `policy` or `seat` picks some.
+    """
+    from hagglegym.envs.datasets.dataset import read_dataset
+
+    listed = path if isinstance(path, list | tuple) else [path]
+    if not listed or not all(isinstance(each, str | os.PathLike) for each in listed):
+        raise UsageError(f"Give the path of a dataset, or of one or more replays, not {path!r}.")
+    paths = [Path(each) for each in listed]
+    if not any(each.suffix.lower() == ".npz" for each in paths):
+        return _convert([file for each in paths for file in _replays_at(each)], policy, seat)
+    if len(paths) > 1 or policy is not None or seat is not None:
+        raise UsageError("A saved dataset opens alone and whole. Lists, `policy` and `seat` are for replays.")
+    return read_dataset(paths[0])
+
+
+def _replays_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if not (files := list(path.glob("*.json"))):
+        raise UsageError(f"{path} holds no replays.")
+    return sorted(files, key=lambda file: (file.stem.rstrip("0123456789"), len(file.stem), file.stem))  # 9999, 10000
+
+
+def _convert(files: Sequence[Path], policy: str | None, seat: int | None) -> "Dataset":
+    from hagglegym.envs.datasets.dataset import About, Builder
+    from hagglegym.envs.datasets.replays import add_replay
+
+    builder, seated = None, set()
+    for file in files:
+        replay, game = read_replay(file)
+        builder = builder or Builder(About.of(game))
+        seats = range(game.players) if seat is None else [whole_number("seat", seat, 0, game.players - 1)]
+        names = {number: name for number, name in enumerate(replay.policies) if number in seats}
+        seated |= set(names.values())
+        try:
+            add_replay(game, replay, [number for number, name in names.items() if policy in (None, name)], builder)
+        except UsageError as error:
+            raise UsageError(f"{file}: {error}") from None
+    if policy not in (None, *seated):
+        raise unknown("policy in these replays" if seat is None else f"policy in seat {seat}", policy, sorted(seated))
+    assert builder
+    return builder.finish()
+
+
+def _env_spec(game: "Game[Any]", against: Any, scenario: str | None) -> str | None:
+    """There is none where an opponent is an object, which a file can't hold."""
+    if isinstance(against, Mapping):
+        named = all(isinstance(key, str) and type(value) in (str, int, float) for key, value in against.items())
+    else:
+        listed = against if isinstance(against, list | tuple) else [against]
+        named = against is None or all(isinstance(opponent, str) for opponent in listed)
+    if not named:
+        return None
+    spec = gymnasium.spec(registry.find(game.name).id)
+    table = {"scenario": scenario} if against is None else {"against": against}
+    return replace(spec, kwargs={**spec.kwargs, **game.settings.model_dump(mode="json"), **table}).to_json()
