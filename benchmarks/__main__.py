@@ -12,7 +12,9 @@ from hagglegym.envs.core.errors import unknown
 
 def main(wanted: list[str]) -> int:
     games = [game["name"] for game in hagglegym.list_games()]
-    available = [game for game in (*games, "datasets", "viewing", "growth") if importlib.util.find_spec(f"benchmarks.{game}")]
+    available = [
+        game for game in (*games, "datasets", "viewing", "growth") if importlib.util.find_spec(f"benchmarks.{game}")
+    ]
     if strange := set(wanted) - set(available):
         sys.exit(str(unknown("benchmark", min(strange), available)))
     missed = 0

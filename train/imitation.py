@@ -17,7 +17,7 @@ VALUE_WEIGHT = 0.5
 
 
 def imitate(policy: Any, tables: Tables, recipe: Recipe, advance: Callable[[int], None]) -> None:
-    """The teacher is that of `tables`, which were just reset. Each batch of its games is fresh, and is learnt from once."""
+    """`tables` bring the teacher, and were just reset. Each batch of its games is fresh, and is learnt from once."""
     buffer = MaskableRolloutBuffer(
         recipe.rollout,
         policy.observation_space,

@@ -16,7 +16,8 @@ from hagglegym.envs.datasets.dataset import Builder
 from hagglegym.envs.engine.tables import Tables
 
 # Tables at once. They depend only on the game, so that a policy always sees the same batches.
-STEP_BYTES, FEWEST_TABLES, MOST_TABLES = 2**19, 128, 2048
+STEP_BYTES, FEWEST_TABLES, MOST_TABLES = 2**19, 256, 2048
+BLOCK_BYTES = 2**25
 FORECAST_MARGIN = 1.2
 
 
@@ -40,19 +41,27 @@ class Lesson(NamedTuple):
 
 def lessons(tables: Tables, length: int) -> Iterator[Lesson]:
     """Endless consecutive stretches, from tables that were just reset. A finished table moves on to its next deal."""
-    everywhere, first = np.arange(tables.count), np.ones(tables.count, bool)
-    last_reward, last_elapsed = np.zeros(tables.count), np.zeros(tables.count, int)
+    everywhere, fresh = np.arange(tables.count), np.ones(tables.count, bool)
+    reward, elapsed = np.zeros(tables.count), np.zeros(tables.count, int)
     while True:
-        steps = []
-        for _ in range(length):
-            step = _follow_teacher(tables, everywhere)
-            steps.append(step | {"first": first, "last_reward": last_reward, "last_elapsed": last_elapsed})
-            first = step["terminated"] | step["truncated"]
-            last_reward, last_elapsed = np.where(first, 0.0, step["reward"]), np.where(first, 0, step["elapsed"])
-            if first.any():
-                tables.deal(np.flatnonzero(first))
-        stacked = {name: np.stack([step[name] for step in steps]) for name in steps[0]}
-        yield Lesson(**stacked, next_observation=tables.observe()[0], next_seat=tables.caller_seats[:, 0].copy())
+        decisions, beforehand = _Decisions.empty(tables.game, length, tables.count), []
+        for time in range(length):
+            beforehand.append((tables.caller_seats[:, 0].copy(), fresh, reward, elapsed))
+            _follow_teacher(tables, everywhere, step := decisions.at(time))
+            fresh = step.status != Status.PLAYING.value
+            reward, elapsed = np.where(fresh, 0.0, step.reward), np.where(fresh, 0, step.elapsed)
+            if fresh.any():
+                tables.deal(np.flatnonzero(fresh))
+        seat, first, last_reward, last_elapsed = map(np.stack, zip(*beforehand, strict=True))
+        yield Lesson(
+            **decisions.by_name(),
+            seat=seat,
+            first=first,
+            last_reward=last_reward,
+            last_elapsed=last_elapsed,
+            next_observation=tables.observe()[0],
+            next_seat=tables.caller_seats[:, 0].copy(),
+        )
 
 
 def collect_deals(
@@ -77,39 +86,79 @@ def collect_deals(
 
 def _add_episodes(tables: Tables, policy: str, builder: Builder) -> None:
     """Play the games that were just dealt to their ends."""
-    playing = deciding = np.flatnonzero(tables.records["status"] == Status.PLAYING.value)
-    lengths, steps, decisions = np.zeros(tables.count, int), [], 0
+    records = tables.records
+    playing = deciding = np.flatnonzero(records["status"] == Status.PLAYING.value)
+    backlog, decisions = _Backlog(tables.game, max(BLOCK_BYTES // builder.decision_bytes, tables.count)), 0
+    played: list[Array] = []  # the tables that were still playing, step by step
     while len(playing):
         builder.require_room(decisions := decisions + len(playing))
-        step = _follow_teacher(tables, playing)
-        steps.append((playing, step))
-        lengths[playing] += 1
-        playing = playing[~(step["terminated"] | step["truncated"])]
-    if not steps:
+        step = backlog.next_rows(len(playing))
+        _follow_teacher(tables, playing, step)
+        played.append(playing)
+        playing = playing[step.status == Status.PLAYING.value]
+    if not decisions:
         return
-    records = tables.records
+    table = np.concatenate(played)
+    time = np.repeat(np.arange(len(played)), [len(rows) for rows in played])
+    lengths = np.bincount(table, minlength=tables.count)
+    places = (lengths.cumsum() - lengths)[table] + time
     deals = records["next_deal"][deciding] - 1
     arrays = builder.add(lengths[deciding], *tables.observe(deciding), records["seed"][deciding], deals, policy)
-    starts = lengths.cumsum() - lengths
-    for time, (rows, step) in enumerate(steps):
-        places = starts[rows] + time
-        for name, values in step.items():
-            arrays[name][places] = values
+    arrays["seat"][:] = np.repeat(tables.caller_seats[:, 0], lengths)
+    for block in backlog.drain():
+        own, places = np.split(places, [len(block.action)])
+        for name, values in block.by_name().items():
+            arrays[name][own] = values
 
 
-def _follow_teacher(tables: Tables, rows: Array) -> dict[str, Array]:
-    """Play one decision of the teacher's at every running table, and report on these."""
-    observation, mask = tables.observe(rows)
+class _Decisions(NamedTuple):
+    """Room for decisions, and for what came of them."""
+
+    observation: Array
+    action_mask: Array
+    action: Array
+    reward: Array
+    elapsed: Array
+    status: Array
+
+    @classmethod
+    def empty(cls, game: Game[Any], *shape: int) -> "_Decisions":
+        seen = np.empty((*shape, game.features.size), np.float32), np.empty((*shape, len(game.actions)), bool)
+        return cls(*seen, *(np.empty(shape, dtype) for dtype in (np.int64, np.float64, np.int64, np.int8)))
+
+    def at(self, rows: int | slice) -> "_Decisions":
+        return self._make([array[rows] for array in self])
+
+    def by_name(self) -> dict[str, Array]:
+        arrays = self._asdict()
+        status = arrays.pop("status")
+        return arrays | {"terminated": status == Status.FINISHED.value, "truncated": status == Status.CUT_OFF.value}
+
+
+class _Backlog:
+    """Decisions in the order of play. Fresh memory costs several times less in large blocks than a step at a time."""
+
+    def __init__(self, game: Game[Any], block_rows: int) -> None:
+        self._game, self._block_rows = game, block_rows
+        self._blocks: list[_Decisions] = []
+        self._filled: list[int] = []
+
+    def next_rows(self, count: int) -> _Decisions:
+        if not self._blocks or self._filled[-1] + count > self._block_rows:
+            self._blocks.append(_Decisions.empty(self._game, self._block_rows))
+            self._filled.append(0)
+        self._filled[-1] += count
+        return self._blocks[-1].at(slice(self._filled[-1] - count, self._filled[-1]))
+
+    def drain(self) -> Iterator[_Decisions]:
+        while self._blocks:
+            yield self._blocks.pop(0).at(slice(self._filled.pop(0)))
+
+
+def _follow_teacher(tables: Tables, rows: Array, out: _Decisions) -> None:
+    """Play one decision of the teacher's at every running table, and write down those at these."""
+    tables.observe_into(rows, tables.caller_seats.take(rows), out.observation, out.action_mask)
     actions = tables.advice()
     outcome = tables.step(actions)
-    status = outcome.status[rows]
-    return {
-        "observation": observation,
-        "action_mask": mask,
-        "action": actions[rows],
-        "reward": outcome.reward[rows],
-        "elapsed": outcome.elapsed[rows],
-        "terminated": status == Status.FINISHED.value,
-        "truncated": status == Status.CUT_OFF.value,
-        "seat": tables.caller_seats[rows, 0],
-    }
+    out.action[:], out.reward[:] = actions[rows], outcome.reward[rows]
+    out.elapsed[:], out.status[:] = outcome.elapsed[rows], outcome.status[rows]

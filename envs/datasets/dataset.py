@@ -140,16 +140,13 @@ class Dataset:
 
 
 class Builder:
-    """Grows a dataset's arrays in place, so that it is never held twice."""
+    """Gathers episodes, and refuses those past the limit."""
 
     def __init__(self, about: About) -> None:
-        self.about, self.limit, self.bytes = about, MAX_BYTES, 0
-        self._decisions, self._episodes = (
-            {name: np.empty((0, *shape), dtype) for name, (dtype, shape) in layout.items()}
-            for layout in _layouts(about)
-        )
-        self._policies: list[Array] = [self._episodes.pop("episode_policy")]  # their width is known only at the end
-        self.decision_bytes = _row_bytes(self._decisions)
+        self.about, self.limit, self.bytes, self._episodes = about, MAX_BYTES, 0, 0
+        self._decision_layout, self._episode_layout = _layouts(about)
+        self._parts: list[dict[str, Array]] = []
+        self.decision_bytes = _bytes(_blank(self._decision_layout, 1))
 
     def require_room(self, decisions: int, more_bytes: int = 0) -> None:
         if self.bytes + decisions * self.decision_bytes + more_bytes > self.limit:
@@ -161,39 +158,48 @@ class Builder:
     def add(
         self, lengths: Array, observations: Array, masks: Array, seeds: ArrayLike, deals: ArrayLike, policy: str
     ) -> dict[str, Array]:
-        """Add episodes that end in these observations. Returns their decisions' rows, to fill before the next call."""
-        names, count, before = np.full(len(lengths), policy), int(lengths.sum()), len(self._episodes["episode_seed"])
-        episode_bytes = len(lengths) * _row_bytes(self._episodes) + names.nbytes
-        self.require_room(count, episode_bytes)
-        self.bytes += count * self.decision_bytes + episode_bytes
-        self._policies.append(names)
-        episodes, decisions = _grow(self._episodes, len(lengths)), _grow(self._decisions, count)
+        """Add episodes that end in these observations. Returns their decisions' rows, for the caller to fill."""
+        episodes = _blank(self._episode_layout, len(lengths)) | {"episode_policy": np.full(len(lengths), policy)}
         episodes["final_observation"][:], episodes["final_action_mask"][:] = observations, masks
         episodes["episode_seed"][:] = seeds
-        decisions["episode"][:] = np.repeat(before + np.arange(len(lengths)), lengths)
+        self.require_room(lengths.sum(), _bytes(episodes))
+        decisions = _blank(self._decision_layout, lengths.sum())
+        decisions["episode"][:] = np.repeat(self._episodes + np.arange(len(lengths)), lengths)
         decisions["deal"][:] = np.repeat(deals, lengths)
+        self._parts.append(decisions | episodes)
+        self.bytes += _bytes(self._parts[-1])
+        self._episodes += len(lengths)
         return decisions
 
     def finish(self) -> Dataset:
-        policies = np.concatenate(self._policies)
-        return Dataset(self.about, {**self._decisions, **self._episodes, "episode_policy": policies})
+        parts = self._parts or [_blank(self._decision_layout | self._episode_layout, 0)]
+        return Dataset(self.about, {name: _join([part.pop(name) for part in parts]) for name in list(parts[0])})
 
 
-def _row_bytes(arrays: dict[str, Array]) -> int:
-    return sum(array.itemsize * int(np.prod(array.shape[1:])) for array in arrays.values())
+def _blank(layout: Layout, rows: int) -> dict[str, Array]:
+    return {name: np.zeros((rows, *shape), dtype) for name, (dtype, shape) in layout.items()}
 
 
-def _grow(arrays: dict[str, Array], rows: int) -> dict[str, Array]:
-    """Returns the new rows. Earlier views of the arrays must not be used again."""
-    for array in arrays.values():
-        array.resize((len(array) + rows, *array.shape[1:]), refcheck=False)
-    return {name: array[len(array) - rows :] for name, array in arrays.items()}
+def _bytes(arrays: dict[str, Array]) -> int:
+    return sum(array.nbytes for array in arrays.values())
+
+
+def _join(parts: list[Array]) -> Array:
+    """Lets go of each part once it is copied, where `np.concatenate` would hold everything twice."""
+    if len(parts) == 1:
+        return parts[0]
+    end = sum(map(len, parts))
+    joined = np.empty((end, *parts[0].shape[1:]), np.result_type(*{part.dtype for part in parts}))
+    while parts:
+        start = end - len(parts[-1])
+        joined[start:end], end = parts.pop(), start
+    return joined
 
 
 def read_dataset(path: Path) -> Dataset:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
-            if sum(member.file_size for member in stored.zip.infolist()) > MAX_BYTES + MAX_HEADER_BYTES:
+            if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_BYTES + MAX_HEADER_BYTES:
                 raise UsageError(f"{path} is past a dataset's limit of {MAX_BYTES:,} bytes.")
             if (version := int(stored["format"])) > DATASET_FORMAT:
                 raise UsageError(f"{path} has format {version}, from a newer hagglegym. Upgrade to open it.")

@@ -234,12 +234,15 @@ class Tables:
         return self.observe_seats(np.repeat(rows, self.learners), self.caller_seats.take(rows, axis=0).ravel())
 
     def observe_seats(self, rows: Array, numbers: Array) -> tuple[Array, Array]:
-        features = self.game.features
-        observations = np.empty((len(rows), features.size), np.float32)
+        observations = np.empty((len(rows), self.game.features.size), np.float32)
         masks = np.empty((len(rows), len(self.game.actions)), bool)
-        records = np.ndarray(len(rows), features.dtype, observations)
-        self._engine.observe(self.records, self.config, rows, numbers, records, masks)
+        self.observe_into(rows, numbers, observations, masks)
         return observations, masks
+
+    def observe_into(self, rows: Array, numbers: Array, observations: Array, masks: Array) -> None:
+        """Both arrays must be contiguous, with a row for each seat."""
+        records = np.ndarray(len(rows), self.game.features.dtype, observations)
+        self._engine.observe(self.records, self.config, rows, numbers, records, masks)
 
     def observe_for_critic(self, rows: Array, numbers: Array) -> Array:
         """Each seat's observation, and then the game's `hidden` numbers, or else the following seats' observations."""

@@ -54,7 +54,7 @@ def load_dataset(
     """
     from hagglegym.envs.datasets.dataset import read_dataset
 
-    listed = path if isinstance(path, list | tuple) else [path]
+    listed: Sequence[Any] = path if isinstance(path, list | tuple) else [path]
     if not listed or not all(isinstance(each, str | os.PathLike) for each in listed):
         raise UsageError(f"Give the path of a dataset, or of one or more replays, not {path!r}.")
     paths = [Path(each) for each in listed]
