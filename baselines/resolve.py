@@ -123,7 +123,11 @@ def _seat_guest(game: Game[Any], roster: Roster, name: str, label: str, options:
 def may_run_code(label: str) -> bool:
     """Whether seating this would import a module or unpickle a file."""
     name, options = _name_and_options(label.strip())
-    return any("import_network" in key.lower() for key in options) or name.lower().endswith(".zip") or bool(_ATTRIBUTE.fullmatch(name))
+    return (
+        any("import_network" in key.lower() for key in options)
+        or name.lower().endswith(".zip")
+        or bool(_ATTRIBUTE.fullmatch(name))
+    )
 
 
 def _name_and_options(label: str) -> tuple[str, dict[str, Any]]:
@@ -180,7 +184,9 @@ def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, An
         raise UsageError(f"{folder} was not trained with a network of your own, so it takes none.")
     from hagglegym.baselines.learned import actor  # torch loads only when a network takes a seat
 
-    return actor.seat_network(label, actor.load_network(folder, run, game, network), asked.sample, reward_scale=run.reward_scale)
+    return actor.seat_network(
+        label, actor.load_network(folder, run, game, network), asked.sample, reward_scale=run.reward_scale
+    )
 
 
 def _nearest_run(game: Game[Any], folders: list[Path]) -> Path:
@@ -204,7 +210,7 @@ def _load_archive(game: Game[Any], path: Path, label: str, options: Mapping[str,
         )
     from hagglegym.baselines.learned import sb3_models
 
-    return sb3_models.seat_model(game, sb3_models.load_model(path), label, chosen.sample)
+    return sb3_models.seat_policy(game, sb3_models.load_policy(path), label, chosen.sample)
 
 
 def _is_sb3_model(thing: Any) -> bool:
@@ -218,9 +224,9 @@ def _from_object(game: Game[Any], roster: Roster, thing: Any, label: str, option
     if isinstance(thing, StoredRun):
         return load_run(game, Path(thing.name), label, {"sample": thing.sample, **options}, thing.network)
     if _is_sb3_model(thing):
-        from hagglegym.baselines.learned.sb3_models import seat_model
+        from hagglegym.baselines.learned.sb3_models import seat_policy
 
-        return seat_model(game, thing, label, LearnedOptions().updated(options, "learned policy").sample)
+        return seat_policy(game, thing.policy, label, LearnedOptions().updated(options, "learned policy").sample)
     if options:
         raise UsageError(f"Policy {label!r} takes no options.")
     if isinstance(thing, Script | BatchPolicy):

@@ -2,10 +2,10 @@
 
 import contextlib
 import math
-import warnings
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from hagglegym.baselines.learned.actor import seat_network, weights_of
 from hagglegym.baselines.roster import Matchup
 from hagglegym.evaluate.deals import DealRange, play_deals
 from hagglegym.train.checkpoint import Progress
-from hagglegym.train.ppo.algorithm import Diverged
+from hagglegym.train.ppo.optimizer import Diverged
 from hagglegym.train.recipe import Recipe
 
 SAVE_EVERY_SECONDS = 30
@@ -25,7 +25,13 @@ NOISE_ERRORS = 4  # if that is also more than so many standard errors
 
 class CheckpointCallback(BaseCallback):
     def __init__(
-        self, matchup: Matchup, recipe: Recipe, progress: Progress, out: Path, advance: Callable[..., None], others: Sequence[BaseCallback]
+        self,
+        matchup: Matchup,
+        recipe: Recipe,
+        progress: Progress,
+        out: Path,
+        advance: Callable[..., None],
+        others: Sequence[BaseCallback],
     ) -> None:
         super().__init__()
         self._matchup, self._recipe, self._progress, self._out, self._advance = matchup, recipe, progress, out, advance
@@ -84,7 +90,7 @@ class CheckpointCallback(BaseCallback):
 
     def _require_finite_weights(self) -> None:
         if not all(weights.isfinite().all() for weights in self.model.policy.parameters()):
-            raise Diverged(self.model.num_timesteps)
+            raise Diverged
 
     def _warn_of_collapse(self) -> None:
         run = self._progress.run

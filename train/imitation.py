@@ -8,45 +8,91 @@ import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 
 from hagglegym.baselines.learned.actor import inputs_for
-from hagglegym.envs.adapters.sb3 import SB3VecEnv
+from hagglegym.baselines.learned.actor_critic import ActorCritic
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.datasets.collecting import lessons
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.train.ppo.feeds import Asked, Paid
+from hagglegym.train.ppo.optimizer import MuonAndAdam
+from hagglegym.train.ppo.rollouts import Collector
 from hagglegym.train.recipe import Recipe
 
 VALUE_WEIGHT = 0.5
+MOST_ROWS = 1024  # in a minibatch, roughly
 
 
-def imitate(policy: Any, env: SB3VecEnv, recipe: Recipe, advance: Callable[[int], None]) -> None:
-    """The teacher is `env`'s teacher. Each batch of its games is fresh, and is learnt from once."""
+def imitate(policy: Any, tables: Tables, recipe: Recipe, advance: Callable[[int], None]) -> None:
+    """The teacher is that of `tables`, which were just reset. Each batch of its games is learnt from once."""
+    (_imitate_with_ours if isinstance(policy, ActorCritic) else _imitate_with_sb3)(policy, tables, recipe, advance)
+
+
+def _rate(recipe: Recipe, done: int) -> float:
+    return recipe.imitation_rate * (1 - done / recipe.imitation_steps) or recipe.learning_rate
+
+
+class _LessonFeed:
+    """The teacher's games, as if the learner were playing them. The critic is told nothing hidden here."""
+
+    def __init__(self, tables: Tables, hidden: int) -> None:
+        self.slots, self._lessons, self._hidden = (
+            tables.count,
+            lessons(tables, 1),
+            np.zeros((tables.count, hidden), np.float32),
+        )
+        self.lesson = next(self._lessons)
+
+    def ask(self) -> Asked:
+        return Asked(np.arange(self.slots), self.lesson.observation[0], self.lesson.action_mask[0], self._hidden)
+
+    def step(self, slots: Array, actions: Array) -> Paid:
+        played, self.lesson = self.lesson, next(self._lessons)
+        return Paid(played.reward[0], played.terminated[0] | played.truncated[0], np.zeros(0), None)
+
+
+def _imitate_with_ours(policy: ActorCritic, tables: Tables, recipe: Recipe, advance: Callable[[int], None]) -> None:
+    feed, rng = _LessonFeed(tables, policy.architecture.hidden), np.random.default_rng(tables.dealt(0))
+    collector, optimizer = Collector(feed, policy, rng), MuonAndAdam(policy, recipe.muon_ratio)
+    update = recipe.rollout * tables.count
+    for done in range(0, recipe.imitation_steps, update):
+        for _ in range(recipe.rollout):
+            collector.step(feed.lesson.action[0])
+        collector.finish(recipe.gamma, recipe.gae_lambda, recipe.reward_scale)
+        for rows in collector.rollout.shuffled(min(max(recipe.minibatches, update // MOST_ROWS), update), rng):
+            batch = collector.rollout.replay(policy, rows)
+            loss = VALUE_WEIGHT * (batch.values - batch.returns).square().mean() - batch.log_chosen.mean()
+            optimizer.step([optimizer.gradients(loss)], _rate(recipe, done), recipe.max_grad_norm)
+        advance(update)
+
+
+def _imitate_with_sb3(policy: Any, tables: Tables, recipe: Recipe, advance: Callable[[int], None]) -> None:
     buffer = MaskableRolloutBuffer(
         recipe.rollout,
         policy.observation_space,
-        env.action_space,
+        policy.action_space,
         policy.device,
         recipe.gae_lambda,
         recipe.gamma,
-        env.num_envs,
+        tables.count,
     )
     optimizer = torch.optim.Adam(policy.parameters(), recipe.learning_rate, fused=True)
-    inputs, starts = inputs_for(policy, env.reset(), env.tables.caller_seats[:, 0]), np.ones(env.num_envs)
-
-    infos = env.reset_infos
+    stream, unused = lessons(tables, recipe.rollout), torch.zeros(tables.count)
 
     @torch.no_grad()
-    def values() -> torch.Tensor:
+    def values(inputs: Array) -> torch.Tensor:
         return policy.predict_values(torch.as_tensor(inputs, device=policy.device))
 
-    for done in range(0, recipe.imitation_steps, recipe.rollout * env.num_envs):
-        if recipe.imitation_rate:
-            optimizer.param_groups[0]["lr"] = recipe.imitation_rate * (1 - done / recipe.imitation_steps)
+    for done in range(0, recipe.imitation_steps, recipe.rollout * tables.count):
+        optimizer.param_groups[0]["lr"] = _rate(recipe, done)
         buffer.reset()
-        for _ in range(recipe.rollout):
-            masks, actions = env.action_masks(), np.array([info["teacher_action"] for info in infos])
-            env.step_async(actions)
-            observations, rewards, dones, infos = env.step_wait()
-            unused = torch.zeros(env.num_envs)
-            buffer.add(inputs, actions, rewards * recipe.reward_scale, starts, values(), unused, action_masks=masks)
-            inputs, starts = inputs_for(policy, observations, env.tables.caller_seats[:, 0]), dones
-        buffer.compute_returns_and_advantage(values(), starts)
-        for batch in buffer.get(min(256, recipe.rollout * env.num_envs)):
+        lesson = next(stream)
+        rewards = lesson.reward.astype(np.float32) * recipe.reward_scale
+        for time in range(recipe.rollout):
+            inputs = inputs_for(policy, lesson.observation[time], lesson.seat[time])
+            actions, masks, starts = lesson.action[time], lesson.action_mask[time], lesson.first[time]
+            buffer.add(inputs, actions, rewards[time], starts, values(inputs), unused, action_masks=masks)
+        following = inputs_for(policy, lesson.next_observation, lesson.next_seat)
+        buffer.compute_returns_and_advantage(values(following), lesson.terminated[-1] | lesson.truncated[-1])
+        for batch in buffer.get(min(256, recipe.rollout * tables.count)):
             guesses, log_chances, _ = policy.evaluate_actions(
                 batch.observations, batch.actions.long().flatten(), batch.action_masks
             )
@@ -54,4 +100,4 @@ def imitate(policy: Any, env: SB3VecEnv, recipe: Recipe, advance: Callable[[int]
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
-        advance(recipe.rollout * env.num_envs)
+        advance(recipe.rollout * tables.count)

@@ -4,7 +4,6 @@ import copy
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ from hagglegym.envs.adapters.arrays import Batch
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.adapters.sb3 import SB3VecEnv
 from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.settings import Settings
 from hagglegym.envs.core.variants import Variants
@@ -35,11 +35,10 @@ ONLY_FOR_OUR_PPO = ("learners", "critic")
 FILLED_IN = ("entities", "hidden", "module")
 
 
-@dataclass(frozen=True)
-class Practice:
+class Practice(NamedTuple):
     """The tables that a run trains at: those of its matchup, under the recipe's `game_settings` and `vary`."""
 
-    game: Any
+    game: Game[Any]
     against: Sequence[Policy | Varied]
     variants: Variants
     teacher: Policy | Varied | None = None
@@ -98,7 +97,21 @@ def _make_ours(practice: Practice, recipe: Recipe, seed: int, device: torch.devi
         policy_kwargs=shape,
         seed=seed,
         device=device,
-        **recipe.model_dump(include={*"gamma gae_lambda clip_range vf_coef max_grad_norm muon_ratio reward_scale critic threads".split()}),
+        **recipe.model_dump(
+            include={
+                *[
+                    "gamma",
+                    "gae_lambda",
+                    "clip_range",
+                    "vf_coef",
+                    "max_grad_norm",
+                    "muon_ratio",
+                    "reward_scale",
+                    "critic",
+                    "threads",
+                ]
+            }
+        ),
     )
     with own_generator():
         pool = [copy.deepcopy(model.policy) for _ in range(_pool_size(recipe))]

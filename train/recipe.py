@@ -49,7 +49,9 @@ class Recipe(Settings):
     max_grad_norm: float = setting(0.5, "gradients are clipped to this length", 1e-9, 1e9)
     critic: bool = setting(False, "whether the value also sees the hidden state")
     reward_scale: float = setting(1.0, "the learner's rewards are multiplied by this", 1e-9, 1e9)
-    threads: int = setting(2, "`fast_ppo` uses up to two, with the same result; other algorithms give them to torch", 1, 1024)
+    threads: int = setting(
+        2, "`fast_ppo` uses up to two, with the same result; other algorithms give them to torch", 1, 1024
+    )
     checks: int = setting(20, "times that the policy is measured and the best so far is kept", 1, 10_000)
     check_deals: int = setting(64, "deals in each such measurement", 1, 100_000)
     final_deals: int = setting(200, "fresh deals in the closing comparison", 2, 1_000_000)

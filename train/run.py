@@ -1,47 +1,38 @@
 """One training run, from an empty folder or a checkpoint to a measured policy."""
 
 import contextlib
-import math
 import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.logger import configure
-from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
-from hagglegym.baselines.learned.actor import seat_network
-from hagglegym.baselines.learned.networks import Network
-from hagglegym.baselines.learned.run_folder import WEIGHTS, Run, write_atomically
+from hagglegym.baselines.learned.run_folder import OUR_PPO, WEIGHTS, Run, write_atomically
 from hagglegym.baselines.resolve import load_run
 from hagglegym.baselines.roster import Matchup, own_roster
-from hagglegym.envs.adapters.common import action_space, observation_box
-from hagglegym.envs.adapters.sb3 import SB3VecEnv
 from hagglegym.envs.core.errors import UsageError, whole_number
 from hagglegym.envs.core.policy import Policy
-from hagglegym.envs.engine.tables import MAX_TABLES
+from hagglegym.envs.engine.tables import MAX_TABLES, Tables
 from hagglegym.evaluate.compare import compare
 from hagglegym.evaluate.evaluation import Evaluation
 from hagglegym.evaluate.output.progress import progress_bar
 from hagglegym.evaluate.workers import Workers
-from hagglegym.train.all_seats import AllSeatsVecEnv
 from hagglegym.train.callback import CheckpointCallback
 from hagglegym.train.checkpoint import CHECKPOINT, Progress
 from hagglegym.train.curve import draw_curve
 from hagglegym.train.folder import claimed
 from hagglegym.train.imitation import imitate
 from hagglegym.train.learners import Practice, make_learner
-from hagglegym.train.sb3_learners import torch_tuned
-from hagglegym.train.ppo.algorithm import Diverged
-from hagglegym.baselines.learned.run_folder import OUR_PPO
-from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
+from hagglegym.train.ppo.optimizer import Diverged
 from hagglegym.train.recipe import Recipe
 from hagglegym.train.rounds import RoundLearner, learn_in_rounds
+from hagglegym.train.sb3_learners import torch_tuned
 
 MAX_TRAINING_SEED = 2**32 - 1  # NumPy's global generator, which Stable-Baselines3 seeds, takes no more
 LIBRARIES = ("hagglegym", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
@@ -80,8 +71,13 @@ def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = Non
         progress.run.write(out)
         try:
             _learn(plan, progress, callbacks, out)
-        except (Diverged, MemoryError) as error:
-            cause = error if isinstance(error, Diverged) else "Training ran out of memory. Lower envs or rollout."
+        except (MemoryError, ValueError, RuntimeError) as error:
+            finite = all(weights.isfinite().all() for weights in progress.learner.policy.parameters())
+            if finite and not isinstance(error, Diverged | MemoryError):  # else it is torch's complaint about a NaN
+                raise
+            cause = (
+                "Training ran out of memory. Lower envs or rollout." if isinstance(error, MemoryError) else Diverged()
+            )
             kept = f" The last good checkpoint stays in {out}." if (out / CHECKPOINT).exists() else ""
             raise UsageError(f"{cause}{kept}") from None
         policies = [load_run(plan.matchup.game, out, str(out), {}, plan.network), *plan.rivals]
@@ -131,7 +127,9 @@ def _callbacks(plan: Plan) -> list[BaseCallback]:
     given = [] if plan.callback is None else plan.callback if isinstance(plan.callback, list) else [plan.callback]
     if given and plan.recipe.algo in own_roster(plan.matchup.game.name).trainers:
         raise UsageError(f"algo={plan.recipe.algo} takes no callback.")
-    if strange := [one for one in given if isinstance(one, type) or not (isinstance(one, BaseCallback) or callable(one))]:
+    if strange := [
+        one for one in given if isinstance(one, type) or not (isinstance(one, BaseCallback) or callable(one))
+    ]:
         raise UsageError(f"A callback is a Stable-Baselines3 BaseCallback or a function, not {strange[0]!r}.")
     return [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in given]
 
@@ -143,11 +141,12 @@ def _learn(plan: Plan, progress: Progress, callbacks: list[BaseCallback], out: P
             learn_in_rounds(plan.matchup, plan.practice.game, recipe, progress, out, advance)
         return
     if plan.practice.teacher and not progress.run.curve:
-        lessons = SB3VecEnv(plan.practice.game, plan.practice.against, num_envs=recipe.envs, teacher=plan.practice.teacher)
-        lessons.seed(_table_seed(plan.seed, stage=1))
+        game, against, variants, teacher = plan.practice
+        tables = Tables(game, recipe.envs, None, against, skip_forced=True, teacher=teacher, variants=variants)
+        tables.reset(_table_seed(plan.seed, stage=1))
         began = time.monotonic()
         with progress_bar(f"Imitating {recipe.imitate}", recipe.imitation_steps, keep=True) as advance:
-            imitate(learner.policy, lessons, recipe, advance)
+            imitate(learner.policy, tables, recipe, advance)
         progress.run.seconds += time.monotonic() - began
     learner.env.seed(_table_seed(plan.seed, stage=done))
     learner.set_logger(configure(str(out / "tensorboard"), ["tensorboard"]))
@@ -155,7 +154,9 @@ def _learn(plan: Plan, progress: Progress, callbacks: list[BaseCallback], out: P
         checkpoints = CheckpointCallback(plan.matchup, recipe, progress, out, advance, callbacks)
         try:
             with checkpoints.catching_interrupt():
-                learner.learn(max(0, recipe.steps - done), callback=[checkpoints, *callbacks], reset_num_timesteps=False)
+                learner.learn(
+                    max(0, recipe.steps - done), callback=[checkpoints, *callbacks], reset_num_timesteps=False
+                )
         finally:
             learner.logger.close()
     if checkpoints.interrupted:

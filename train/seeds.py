@@ -21,7 +21,10 @@ Files = dict[Path, bytes]
 
 def train_seeds(plan: Plan, out: Path, count: int, *, resume: bool, workers: Workers) -> Seeds:
     """Each seed gets a run folder inside `out`. Without `workers` they train one after another."""
-    plans = [replace(plan, seed=plan.seed + step, network=copy.deepcopy(plan.network)) for step in range(whole_number("seeds", count, 2, MAX_SEEDS))]
+    plans = [
+        replace(plan, seed=plan.seed + step, network=copy.deepcopy(plan.network))
+        for step in range(whole_number("seeds", count, 2, MAX_SEEDS))
+    ]
     folders = [out / f"seed_{each.seed}" for each in plans]
     if not resume:
         require_unused(out)

@@ -12,8 +12,8 @@ from scipy.special import softmax
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from hagglegym.baselines.learned.networks import Network, SeatwisePolicy, logits_of, own_generator
 from hagglegym.baselines.learned.actor_critic import ActorCritic, Architecture
+from hagglegym.baselines.learned.networks import Network, SeatwisePolicy, logits_of, own_generator
 from hagglegym.baselines.learned.run_folder import OUR_PPO, WEIGHTS, Run
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.core.errors import UsageError
@@ -114,7 +114,9 @@ def load_network(folder: Path, run: Run, game: Game[Any], own: Any = None) -> Ba
     if run.recipe.get("algo") == OUR_PPO:
         with own_generator():
             try:
-                network = ActorCritic(*spaces, copy.deepcopy(own), **dict(Architecture().updated(run.network, "network")))
+                network = ActorCritic(
+                    *spaces, copy.deepcopy(own), **dict(Architecture().updated(run.network, "network"))
+                )
             except (TypeError, IndexError) as error:
                 raise UsageError(f"Can't build the network of {folder}: {error}") from error
     else:

@@ -196,5 +196,3 @@ def teacher_in(games: Sequence["Game[Any]"], teacher: Any) -> "Policy | Varied":
     if others:
         raise UsageError("Name one teacher, not several.")
     return first
-
-

@@ -1,7 +1,6 @@
 """Proximal policy optimisation (Schulman et al., 2017) with masks, memory and several learning seats."""
 
 import contextlib
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +17,7 @@ from stable_baselines3.common.utils import FloatSchedule, explained_variance, sa
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
-from hagglegym.baselines.learned.actor_critic import ActorCritic, masked
+from hagglegym.baselines.learned.actor_critic import ActorCritic
 from hagglegym.baselines.learned.bodies import Entities
 from hagglegym.baselines.learned.networks import own_generator
 from hagglegym.envs.adapters.arrays import Batch
@@ -26,15 +25,10 @@ from hagglegym.envs.adapters.sb3 import SB3Batch, SB3VecEnv
 from hagglegym.envs.core.errors import UsageError, whole_number
 from hagglegym.envs.core.records import Array
 from hagglegym.train.ppo.feeds import BatchAsVecEnv, Feed, Paid, TableFeed, VecEnvFeed
-from hagglegym.train.ppo.optimizer import MuonAndAdam
-from hagglegym.train.ppo.rollouts import Collector
+from hagglegym.train.ppo.optimizer import Gradients, MuonAndAdam
+from hagglegym.train.ppo.rollouts import Collector, Rollout
 
 HALVED_FROM = 128  # learning seats. Fewer are not worth a second thread
-
-
-class Diverged(UsageError):
-    def __init__(self, steps: int) -> None:
-        super().__init__(f"Training diverged after {steps:,} decisions. Try a lower learning_rate or reward_scale.")
 
 
 class PPO(BaseAlgorithm):
@@ -122,7 +116,7 @@ class PPO(BaseAlgorithm):
                 self.observation_space, self.action_space, **{**self.policy_kwargs, **self._described}
             )
         self.policy.to(self.device).eval().reward_scale.fill_(self.reward_scale or 0)
-        self.policy.optimizer = MuonAndAdam(self.policy, self.muon_ratio)  # type: ignore[assignment]
+        self._optimizer = self.policy.optimizer = MuonAndAdam(self.policy, self.muon_ratio)  # type: ignore[assignment]
         self._collectors: list[Collector] = []
 
     def learn(
@@ -171,8 +165,13 @@ class PPO(BaseAlgorithm):
                 )
                 self.ep_info_buffer.extend({"r": earned, "l": length} for earned, length in latest)
             actions = np.concatenate([made.actions for made in decisions])
-            rewards, dones = np.concatenate([part.rewards for part in paid]), np.concatenate([part.dones for part in paid])
-            callback.update_locals({"actions": actions, "rewards": rewards, "dones": dones, "infos": _Infos(paid, lengths)})
+            rewards, dones = (
+                np.concatenate([part.rewards for part in paid]),
+                np.concatenate([part.dones for part in paid]),
+            )
+            callback.update_locals(
+                {"actions": actions, "rewards": rewards, "dones": dones, "infos": _Infos(paid, lengths)}
+            )
             if not callback.on_step():
                 return False
         if not self.policy.reward_scale:
@@ -183,33 +182,25 @@ class PPO(BaseAlgorithm):
         return True
 
     def train(self) -> None:
-        """Make `n_epochs` passes over the rollout."""
-        advantages = np.concatenate([collector.advantages for collector in self._collectors])
+        """Make `n_epochs` passes over the rollout. Each minibatch takes a share from each collector."""
+        rollouts = [collector.rollout for collector in self._collectors]
+        advantages = np.concatenate([rollout.advantages for rollout in rollouts])
         if not len(advantages):
             return
         rate = self.lr_schedule(self._current_progress_remaining)
         clip = FloatSchedule(self.clip_range)(self._current_progress_remaining)
-        gradients_of = partial(self._gradients, clip=clip, mean=advantages.mean(), spread=advantages.std() + 1e-8)
-        optimizer: Any = self.policy.optimizer
+        gradients_of = partial(self._gradients, clip, float(advantages.mean()), float(advantages.std()) + 1e-8)
         minibatches, figures = max(1, round(len(advantages) / self.batch_size)), []
         for _ in range(self.n_epochs):
-            for halves in zip(*(collector.shuffled(minibatches) for collector in self._collectors), strict=True):
-                size = sum(map(len, halves))
-                work = [
-                    (collector, rows, size)
-                    for collector, rows in zip(self._collectors, halves, strict=True)
-                    if len(rows)
-                ]
-                gradients, sums = zip(*self._spread(lambda job: gradients_of(*job), work), strict=True)
-                for weights, first, *others in zip(optimizer.parameters, *gradients, strict=True):
-                    weights.grad = sum(others, first)
-                norm = torch.nn.utils.clip_grad_norm_(optimizer.parameters, self.max_grad_norm, foreach=True)
-                if not math.isfinite(norm):
-                    raise Diverged(self.num_timesteps)
-                optimizer.step(rate)
-                figures.append(sum(sums))
+            orders = [collector.rollout.shuffled(minibatches, collector.rng) for collector in self._collectors]
+            for parts in zip(*orders, strict=True):
+                size = sum(map(len, parts))
+                shares = [(rollout, rows, size) for rollout, rows in zip(rollouts, parts, strict=True) if len(rows)]
+                gradients, losses = zip(*self._spread(gradients_of, shares), strict=True)
+                self._optimizer.step(gradients, rate, self.max_grad_norm)
+                figures.append(sum(losses))
             self._n_updates += 1
-        values = np.concatenate([collector.decisions.values for collector in self._collectors])
+        values = np.concatenate([rollout.decisions.values for rollout in rollouts])
         names = "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl"
         logged = dict(zip(names, torch.stack(figures).mean(dim=0).tolist(), strict=True))
         logged |= {"explained_variance": explained_variance(values, values + advantages), "learning_rate": rate}
@@ -217,23 +208,20 @@ class PPO(BaseAlgorithm):
             self.logger.record(f"train/{name}", figure)
 
     def _gradients(
-        self, collector: Collector, rows: Array, size: int, clip: float, mean: float, spread: float
-    ) -> tuple[Sequence[Tensor], Tensor]:
-        """Of the loss of these rows, which are a part of a minibatch of `size`. Also returns figures for the log."""
-        made, advantages, memory, sequences = collector.minibatch(rows)
-        tensor = partial(torch.as_tensor, device=self.device)
-        logits, values, _ = self.policy(tensor(made.observations), tensor(memory), tensor(made.hidden), sequences)
-        log_chances = masked(logits, tensor(made.masks)).log_softmax(dim=1)
-        log_ratio = log_chances.gather(1, tensor(made.actions)[:, None])[:, 0] - tensor(made.log_chances)
-        ratio, advantage = log_ratio.exp(), tensor((advantages - mean) / spread)
+        self, clip: float, mean: float, spread: float, share: tuple[Rollout, Array, int]
+    ) -> tuple[Gradients, Tensor]:
+        """Of the loss of some rows of a minibatch, whose whole size is given too. Also returns figures for the log."""
+        rollout, rows, size = share
+        batch = rollout.replay(self.policy, rows)
+        log_ratio = batch.log_chosen - batch.log_chosen_then
+        ratio, advantage = log_ratio.exp(), (batch.advantages - mean) / spread
 
         policy_loss = -torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).sum()
-        value_loss = (values - tensor(made.values + advantages)).square().sum()
-        entropy_loss = (log_chances.exp() * log_chances).sum()
+        value_loss = (batch.values - batch.returns).square().sum()
+        entropy_loss = (batch.log_chances.exp() * batch.log_chances).sum()
         loss = (policy_loss + self.vf_coef * value_loss + self.ent_coef * entropy_loss) / size
 
-        parameters = self.policy.optimizer.parameters  # type: ignore[attr-defined]
-        gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
+        gradients = self._optimizer.gradients(loss)
         with torch.no_grad():
             return gradients, torch.stack([policy_loss, value_loss, entropy_loss, (ratio - 1 - log_ratio).sum()]) / size
 
@@ -287,7 +275,7 @@ class PPO(BaseAlgorithm):
         return BatchAsVecEnv(env) if isinstance(env, Batch) else BaseAlgorithm._wrap_env(env, verbose, monitor_wrapper)
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "_collectors", "_spread", "_last_obs"]
+        return [*super()._excluded_save_params(), "_collectors", "_spread", "_optimizer", "_last_obs"]
 
     def _get_torch_save_params(self) -> tuple[list[str], list[str]]:
         return ["policy", "policy.optimizer"], []

@@ -1,14 +1,26 @@
 """Muon for the hidden layers and Adam for the rest, behind the interface of one optimiser."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from hagglegym.baselines.learned.bodies import OutputLayer
+from hagglegym.envs.core.errors import UsageError
 
 MUON_MOMENTUM = 0.9
 ADAM_EPSILON = 1e-6
+
+
+Gradients: TypeAlias = Sequence[Tensor]
+
+
+class Diverged(UsageError):
+    def __init__(
+        self, message: str = "Training diverged to numbers that are not finite. Try a lower learning_rate."
+    ) -> None:
+        super().__init__(message)
 
 
 class MuonAndAdam:
@@ -30,7 +42,16 @@ class MuonAndAdam:
         if hidden:
             self._parts.append(torch.optim.Muon(hidden, weight_decay=0, momentum=MUON_MOMENTUM))
 
-    def step(self, learning_rate: float) -> None:
+    def gradients(self, loss: Tensor) -> Gradients:
+        """They are returned and not stored, so threads can work them out side by side."""
+        return torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+
+    def step(self, shares: Sequence[Gradients], learning_rate: float, max_norm: float) -> None:
+        """Follow the sum of these gradients."""
+        for weights, first, *others in zip(self.parameters, *shares, strict=True):
+            weights.grad = sum(others, first).contiguous()
+        if not nn.utils.clip_grad_norm_(self.parameters, max_norm, foreach=True).isfinite():
+            raise Diverged
         for part, rate in zip(self._parts, (learning_rate, learning_rate * self._ratio), strict=False):
             part.param_groups[0]["lr"] = rate
             part.step()

@@ -1,5 +1,6 @@
 """Gathering decisions, and working out how good each was by generalised advantage estimation."""
 
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -38,28 +39,62 @@ class Step(NamedTuple):
 
 
 class Minibatch(NamedTuple):
+    log_chances: Tensor  # of every action, now
+    log_chosen: Tensor  # of the action that was played, now
+    values: Tensor
+    log_chosen_then: Tensor
+    advantages: Tensor
+    returns: Tensor
+
+
+class Rollout(NamedTuple):
+    """The decisions whose outcome is known, in the order of time."""
+
     decisions: Decisions
     advantages: Array
-    memory: Array  # before each sequence
-    sequences: Sequences | None
+
+    def shuffled(self, minibatches: int, rng: np.random.Generator) -> list[Array]:
+        """The rows of each minibatch. With a memory, a slot's rows stay together and in order."""
+        slots = self.decisions.slots
+        if not self.decisions.memory.size:
+            return np.array_split(rng.permutation(len(slots)), minibatches)
+        place_of_slot = rng.permutation(slots.max() + 1)
+        return np.array_split(np.argsort(place_of_slot[slots], kind="stable"), minibatches)
+
+    def replay(self, policy: ActorCritic, rows: Array) -> Minibatch:
+        """What the policy makes of these decisions now."""
+        made, sequences = self.decisions.take(rows), None
+        tensor, memory = partial(torch.as_tensor, device=policy.reward_scale.device), made.memory
+        if memory.size:
+            begins = np.ones(len(rows), bool)
+            begins[1:] = (np.diff(made.slots) != 0) | (np.diff(made.episodes) != 0)
+            sequence = begins.cumsum() - 1
+            step = np.arange(len(rows)) - np.flatnonzero(begins)[sequence]
+            memory, sequences = memory[begins], Sequences(tensor(step), tensor(sequence), int(step.max()) + 1)
+        logits, values, _ = policy(tensor(made.observations), tensor(memory), tensor(made.hidden), sequences)
+        log_chances = masked(logits, tensor(made.masks)).log_softmax(dim=1)
+        chosen, advantages = log_chances.gather(1, tensor(made.actions)[:, None])[:, 0], self.advantages[rows]
+        return Minibatch(
+            log_chances, chosen, values, *map(tensor, (made.log_chances, advantages, made.values + advantages))
+        )
 
 
 class Collector:
     """Plays one feed. A decision whose outcome is still open when a rollout ends is carried into the next."""
 
     def __init__(self, feed: Feed, policy: ActorCritic, rng: np.random.Generator) -> None:
-        self.feed, self._policy, self._rng = feed, policy, rng
+        self.feed, self._policy, self.rng = feed, policy, rng
         self._memory = policy.blank_memory(feed.slots)
         self._episodes, self._lengths = np.zeros(feed.slots, int), np.zeros(feed.slots, int)
         self.steps: list[Step] = []
 
-    def step(self) -> tuple[Decisions, Paid, Array]:
-        """Also returns the lengths of the episodes that ended."""
+    def step(self, given: Array | None = None) -> tuple[Decisions, Paid, Array]:
+        """Play the policy's own actions, or those `given`. Also returns the lengths of the episodes that ended."""
         asked = self.feed.ask()
         slots, before = asked.slots, self._memory[asked.slots]
         logits, values, self._memory[slots] = self._think(asked)
         log_chances = masked(logits, self._tensor(asked.masks)).log_softmax(dim=1)
-        actions = sample(log_chances, self._rng.random(len(slots)))
+        actions = sample(log_chances, self.rng.random(len(slots))) if given is None else self._tensor(given)
         chosen = actions.cpu().numpy(), log_chances.gather(1, actions[:, None])[:, 0].cpu().numpy()
         decisions = Decisions(slots, self._episodes[slots], *asked[1:], before, *chosen, values)
 
@@ -74,7 +109,7 @@ class Collector:
         return decisions, paid, lengths
 
     def finish(self, gamma: float, gae_lambda: float, reward_scale: float) -> None:
-        """End the rollout. `decisions` then holds those whose outcome is known, beside their `advantages`."""
+        """Make `rollout` of the steps so far."""
         asked, count = self.feed.ask(), self.feed.slots
         next_value, next_advantage, reward, known = (
             np.zeros(count),
@@ -100,28 +135,10 @@ class Collector:
             )
         all_made = Decisions._make(map(np.concatenate, zip(*(step.decisions for step in self.steps), strict=True)))
         is_settled = np.concatenate(settled[::-1])
-        self.advantages = np.concatenate(advantages[::-1], dtype=np.float32)[is_settled]
-        self.decisions = all_made if is_settled.all() else all_made.take(np.flatnonzero(is_settled))
+        decisions = all_made if is_settled.all() else all_made.take(np.flatnonzero(is_settled))
+        self.rollout = Rollout(decisions, np.concatenate(advantages[::-1], dtype=np.float32)[is_settled])
         nothing = np.zeros(count)
         self.steps = [Step(all_made.take(np.flatnonzero(~is_settled)), nothing, nothing.astype(bool), nothing)]
-
-    def shuffled(self, minibatches: int) -> list[Array]:
-        """The rows of each minibatch. With a memory, a slot's rows stay together and in order."""
-        if not self._policy.architecture.memory:
-            return np.array_split(self._rng.permutation(len(self.advantages)), minibatches)
-        place_of_slot = self._rng.permutation(self.feed.slots)
-        return np.array_split(np.argsort(place_of_slot[self.decisions.slots], kind="stable"), minibatches)
-
-    def minibatch(self, rows: Array) -> Minibatch:
-        decisions = self.decisions.take(rows)
-        if not self._policy.architecture.memory:
-            return Minibatch(decisions, self.advantages[rows], decisions.memory, None)
-        begins = np.ones(len(rows), bool)
-        begins[1:] = (np.diff(decisions.slots) != 0) | (np.diff(decisions.episodes) != 0)
-        sequence = begins.cumsum() - 1
-        step = np.arange(len(rows)) - np.flatnonzero(begins)[sequence]
-        sequences = Sequences(self._tensor(step), self._tensor(sequence), int(step.max()) + 1)
-        return Minibatch(decisions, self.advantages[rows], decisions.memory[begins], sequences)
 
     def _think(self, asked: Asked) -> tuple[Tensor, Array, Array]:
         if not len(asked.slots):  # a user's network need not cope with no rows

@@ -61,7 +61,9 @@ def train_policy(
         if earlier.game != game:
             raise UsageError(f"{out} holds a run of {earlier.game}, not {game}.")
         if bool(earlier.network.get("module")) != (network is not None):
-            raise UsageError(f"To resume {out}, pass the `network` that it began with: {earlier.network.get('module') or None}.")
+            raise UsageError(
+                f"To resume {out}, pass the `network` that it began with: {earlier.network.get('module') or None}."
+            )
     chosen = recipe_for(game, changes, runs[0].recipe) if runs else recipe_for(game, changes)
     if against is None and scenario is None:
         against = chosen.against or None

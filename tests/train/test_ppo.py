@@ -1,0 +1,204 @@
+"""Each ability of our PPO solves a puzzle that it fails without, and it behaves as Stable-Baselines3's users expect."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
+from stable_baselines3.common.logger import KVWriter, Logger
+from stable_baselines3.common.vec_env import VecMonitor
+
+import hagglegym
+from hagglegym import PPO, UsageError, catalogue
+from hagglegym.baselines.learned.actor_critic import ActorCritic
+from hagglegym.baselines.learned.bodies import Entities
+from hagglegym.envs.adapters.common import action_space, observation_box
+from hagglegym.train.ppo import algorithm, feeds, rollouts
+from tests.train.puzzles import Puzzle, Puzzles
+
+
+@pytest.fixture
+def puzzles(own_registry):
+    hagglegym.register_game("puzzles", Puzzles)
+
+
+def learn(puzzle, steps=30_000, every_seat=False, wrapped=False, max_cycles=None, memory=0, **options):
+    table = {"puzzle": int(puzzle), "max_cycles": max_cycles}
+    table |= {"skip_forced": True} if every_seat else {"against": "random", "seat": 0}
+    env = (
+        VecMonitor(hagglegym.vec_env("puzzles", 128, **table)) if wrapped else hagglegym.batch("puzzles", 128, **table)
+    )
+    options = {
+        "n_steps": 7,
+        "gamma": 1.0,
+        "gae_lambda": 0.95,
+        "learning_rate": 3e-3,
+        "stats_window_size": 400,
+        **options,
+    }
+    return PPO("MlpPolicy", env, seed=0, policy_kwargs={"width": 16, "depth": 1, "memory": memory}, **options).learn(
+        steps
+    )
+
+
+def earned(model):
+    return np.mean([episode["r"] for episode in model.ep_info_buffer])
+
+
+def test_credit_reaches_over_a_delay(puzzles):
+    assert earned(learn(Puzzle.DELAY)) > 0.9 > 0.65 > earned(learn(Puzzle.DELAY, gae_lambda=0))
+
+
+def test_a_memory_carries_a_cue_in_training_and_in_a_seat(puzzles):
+    remembering, forgetful = (learn(Puzzle.MEMORY, 50_000, memory=size) for size in (16, 0))
+    assert earned(remembering) > 0.9 > 0.65 > earned(forgetful)
+    (result,) = hagglegym.evaluate_policies("puzzles", remembering, settings={"puzzle": 1}, deals=50).results
+    assert result.by_seat[0] == 1
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_masks_tell_what_nothing_else_does(puzzles, monkeypatch, wrapped):
+    assert earned(learn(Puzzle.MASKS, wrapped=wrapped)) > 0.9
+    for module in algorithm, rollouts:
+        monkeypatch.setattr(module, "masked", lambda logits, masks: logits)
+    assert earned(learn(Puzzle.MASKS, wrapped=wrapped)) < 0.3
+
+
+def test_a_final_reward_on_anothers_turn_is_learnt_though_it_falls_in_a_later_rollout(puzzles, monkeypatch):
+    options = {"every_seat": True, "n_steps": 3}
+    assert 2 * earned(learn(Puzzle.OTHERS_TURN, **options)) > 0.9  # the mean includes seat 1, which earns nothing
+    step = feeds.TableFeed.step
+
+    def paying_only_who_acted(feed, slots, actions):
+        paid = step(feed, slots, actions)
+        return paid._replace(rewards=paid.rewards * np.isin(np.arange(feed.slots), slots))
+
+    monkeypatch.setattr(feeds.TableFeed, "step", paying_only_who_acted)
+    assert 2 * earned(learn(Puzzle.OTHERS_TURN, **options)) < 0.65
+
+
+@pytest.mark.parametrize("feed", [feeds.TableFeed, feeds.VecEnvFeed])
+def test_a_time_limit_is_not_taken_for_the_end(puzzles, monkeypatch, feed):
+    options = {"max_cycles": 1, "gamma": 0.9, "wrapped": feed is feeds.VecEnvFeed, "steps": 50_000}
+    assert earned(learn(Puzzle.TRUNCATION, **options)) < 0.25, "going on is worth 2 in all"
+    step = feed.step
+    monkeypatch.setattr(feed, "step", lambda *arguments: step(*arguments)._replace(cut_off=None))
+    assert earned(learn(Puzzle.TRUNCATION, **options)) > 0.45
+
+
+def test_a_critic_learns_a_secret_that_never_reaches_the_actions(puzzles):
+    models = [learn(Puzzle.SECRET, critic=critic) for critic in (True, False)]
+    seeing, blind = (model._collectors[0].rollout.advantages.std() for model in models)
+    assert seeing < 0.1 * blind
+    observations, memory = torch.rand(4, 7), torch.zeros(4, 0)
+    one, other = (models[0].policy(observations, memory, torch.rand(4, 7)) for _ in range(2))
+    assert torch.equal(one[0], other[0]) and not torch.equal(one[1], other[1])
+
+
+def test_advantages_are_those_of_each_seats_own_decisions():
+    """Against a plain loop over one learner's history, in a game where the seats take uneven turns."""
+    env = hagglegym.batch("ultimatum", 3, skip_forced=True, rounds=3)
+    model = PPO("MlpPolicy", env, seed=0).learn(0)
+    (collector,), gamma, decay = model._collectors, 0.9, 0.7
+    for _ in range(12):  # two whole games
+        collector.step()
+    steps = list(collector.steps)
+    collector.finish(gamma, decay, 0.1)
+    for slot in range(6):
+        history = []  # [value, reward, last]
+        for made, rewards, dones, _ in steps:
+            history += [[value, 0.0, False] for value in made.values[made.slots == slot]]
+            if history:
+                history[-1][1:] = history[-1][1] + 0.1 * rewards[slot], history[-1][2] or dones[slot]
+        expected, later_value, later = [], 0.0, 0.0
+        for value, reward, last in reversed(history):
+            later = reward - value + (0 if last else gamma * (later_value + decay * later))
+            expected, later_value = [later, *expected], value
+        own = collector.rollout.decisions.slots == slot
+        assert len(expected) == 6 and collector.rollout.advantages[own] == pytest.approx(expected, abs=1e-5)
+
+
+def test_swapping_two_jobs_swaps_their_actions():
+    game = catalogue.make_game("market", {})
+    policy = ActorCritic(observation_box(game), action_space(game), entities=Entities.of(game))
+    observations = np.random.default_rng(0).random((1, game.features.size), np.float32)
+    swapped = observations.copy()
+    jobs = game.features.named(swapped)["jobs"]
+    jobs[:, [0, 4]] = jobs[:, [4, 0]]
+    one, other = (
+        dict(zip(game.actions, policy(torch.tensor(each), torch.zeros(1, 0))[0][0].tolist(), strict=True))
+        for each in (observations, swapped)
+    )
+    for before, after in ("job0_open", "job4_open"), ("job4_undercut2", "job0_undercut2"), ("charge", "charge"):
+        assert one[before] == pytest.approx(other[after], abs=1e-7)
+    assert one["job0_open"] != pytest.approx(one["job4_open"], abs=1e-5)
+
+
+def weights(seed, threads=2):
+    env = hagglegym.vec_env("dilemma", 128, vary={"rounds": (2, 9)})
+    model = PPO("MlpPolicy", env, seed=seed, threads=threads, policy_kwargs={"memory": 4}).learn(6000)
+    return model.policy.parameters_to_vector().tobytes()
+
+
+def test_a_seed_fixes_the_weights_on_any_threads_and_beside_other_runs():
+    before = random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state().numpy().tobytes()  # noqa: NPY002
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(weights, [1, 2])) == [weights(1, threads=1), weights(2)]
+    assert weights(1) != weights(2)
+    assert before == (random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state().numpy().tobytes())  # noqa: NPY002
+
+
+def test_it_saves_loads_and_predicts_as_it_plays_in_a_seat(tmp_path):
+    env = hagglegym.vec_env("dilemma", 8, against="joss")
+    model = PPO("MlpPolicy", env, seed=0, critic=True, policy_kwargs={"memory": 8})
+    model.learn(256, CheckpointCallback(16, str(tmp_path)))
+    model.save(tmp_path / "last")
+    loaded = PPO.load(tmp_path / "last")
+    assert (tmp_path / "rl_model_128_steps.zip").exists() and loaded.num_timesteps == 256
+
+    def by_predict(view):
+        state = (np.array([notes.get("state", np.zeros(8, np.float32)) for notes in view.memory]),)
+        actions, (after,) = loaded.predict(view.observation, state, deterministic=True, action_masks=view.action_mask)
+        for notes, own in zip(view.memory, after, strict=True):
+            notes["state"] = own
+        return actions
+
+    policies = [model, f"{tmp_path}/last.zip:unpickle=true", by_predict]
+    assert [gap.ci for gap in hagglegym.evaluate_policies("dilemma", policies, deals=20).differences] == [(0, 0)] * 2
+    assert loaded.predict(env.reset()[0])[0].shape == ()
+    resumed = PPO.load(tmp_path / "last", env).learn(128, reset_num_timesteps=False)
+    assert resumed.num_timesteps == 384 and resumed.policy.optimizer.state_dict()["state"][0]["step"] == 3
+
+
+def test_callbacks_and_the_logger_hear_of_the_episodes():
+    class Listener(BaseCallback, KVWriter):
+        returns, logged = [], {}
+
+        def _on_step(self):
+            self.returns += [info["episode"]["r"] for info in self.locals["infos"] if "episode" in info]
+            return self.num_timesteps < 100
+
+        def write(self, values, excluded, step=0):
+            self.logged |= values
+
+    model, listener = PPO("MlpPolicy", hagglegym.vec_env("dilemma", 4, against="always_share")), Listener()
+    model.set_logger(Logger(None, [listener]))
+    model.learn(10**6, listener)
+    assert model.num_timesteps == 100 and len(listener.returns) == 8 and 30 <= min(listener.returns) <= 50
+    assert listener.logged["rollout/ep_rew_mean"] == np.mean(listener.returns[:4])
+    assert listener.logged["rollout/ep_len_mean"] == 10 and "train/approx_kl" in listener.logged
+
+
+def test_it_learns_another_librarys_environment():
+    model = PPO("MlpPolicy", gymnasium.make("CartPole-v1"), n_steps=256, batch_size=64, seed=0, stats_window_size=10)
+    assert earned(model.learn(8000)) > 60
+
+
+def test_what_it_cannot_learn_from_is_refused():
+    with pytest.raises(UsageError, match="skip_forced=True"):
+        PPO("MlpPolicy", hagglegym.batch("dilemma", 2))
+    with pytest.raises(UsageError, match="without wrappers"):
+        PPO("MlpPolicy", VecMonitor(hagglegym.vec_env("dilemma")), critic=True)
