@@ -62,14 +62,12 @@ class CheckpointCallback(BaseCallback):
         self._counted, self._unlearnt = self.num_timesteps, True
         return not self.interrupted
 
-    def _on_training_start(self) -> None:
-        for callback in self._others:
-            callback.update_locals({"curve": self._progress.run.curve})
-
     def _on_rollout_end(self) -> None:
         self._unlearnt = False
 
     def _on_rollout_start(self) -> None:
+        for callback in self._others:
+            callback.update_locals({"curve": self._progress.run.curve})
         self._require_finite_weights()
         self._learnt = self.model.num_timesteps
         curve, stretch = self._progress.run.curve, self._recipe.steps / self._recipe.checks

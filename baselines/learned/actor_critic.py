@@ -141,7 +141,7 @@ class ActorCritic(BasePolicy):
     def blank_memory(self, rows: int) -> Array:
         return np.zeros((rows, self.architecture.memory), np.float32)
 
-    def predict(  # type: ignore[override]
+    def predict(
         self,
         observation: Any,
         state: tuple[Array, ...] | None = None,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -31,7 +31,7 @@ class Entities(NamedTuple):
             raise UsageError(f"`entity_actions` names {min(strangers)!r}, which is not a feature of repeated records.")
         found, numbers = [], {name: action for action, name in enumerate(game.actions)}
         for name, number in repeated.items():
-            kind, offset = (game.features.dtype.fields or {})[name][:2]
+            kind, offset = cast(Any, game.features.dtype.fields)[name]
             listed = game.entity_actions.get(name, ())
             names = [action for own in listed for action in own]
             if listed and (

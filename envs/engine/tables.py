@@ -207,7 +207,7 @@ class Tables:
         self._advance(rows)
 
     def step(self, actions: Array, rows: Array | None = None) -> Outcome:
-        """Play the caller's actions at all tables or at these, until it is needed again. Finished ones ignore theirs."""
+        """Play the caller's actions at all tables or these, until it is needed again. Finished ones ignore theirs."""
         self.require_started()
         seat_rows, numbers = self._callers_at(rows)
         self._answer(seat_rows, numbers, actions, self.strict)

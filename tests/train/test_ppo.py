@@ -16,7 +16,7 @@ from hagglegym import PPO, UsageError, catalogue
 from hagglegym.baselines.learned.actor_critic import ActorCritic
 from hagglegym.baselines.learned.bodies import Entities
 from hagglegym.envs.adapters.common import action_space, observation_box
-from hagglegym.train.ppo import algorithm, feeds, rollouts
+from hagglegym.train.ppo import feeds, rollouts
 from tests.train.puzzles import Puzzle, Puzzles
 
 
@@ -35,7 +35,8 @@ def learn(puzzle, steps=30_000, every_seat=False, wrapped=False, max_cycles=None
         "n_steps": 7,
         "gamma": 1.0,
         "gae_lambda": 0.95,
-        "learning_rate": 3e-3,
+        "learning_rate": 1e-2,
+        "batch_size": 256,
         "stats_window_size": 400,
         **options,
     }
@@ -62,8 +63,7 @@ def test_a_memory_carries_a_cue_in_training_and_in_a_seat(puzzles):
 @pytest.mark.parametrize("wrapped", [False, True])
 def test_masks_tell_what_nothing_else_does(puzzles, monkeypatch, wrapped):
     assert earned(learn(Puzzle.MASKS, wrapped=wrapped)) > 0.9
-    for module in algorithm, rollouts:
-        monkeypatch.setattr(module, "masked", lambda logits, masks: logits)
+    monkeypatch.setattr(rollouts, "masked", lambda logits, masks: logits)
     assert earned(learn(Puzzle.MASKS, wrapped=wrapped)) < 0.3
 
 

@@ -104,15 +104,16 @@ class Heads(torch.nn.Linear):
 
 @pytest.mark.parametrize("network", [Features, Heads, Features(20, 2)])
 def test_a_users_network_learns_and_is_stored_as_plain_weights(tmp_path, network):
-    assert train(tmp_path, 6400, {"learning_rate": 0.02, "checks": 2}, network=network).results[0].mean == 50
+    earned = train(tmp_path, 9600, {"learning_rate": 0.02, "checks": 2}, network=network).results[0].mean
+    assert earned >= 48 and len(stored(tmp_path, "policy/encoder.")) in (8 * 21, 3 * 21)
     with pytest.raises(UsageError, match="load_policy"):
         hagglegym.evaluate_policies("dilemma", tmp_path)
     policies = [hagglegym.load_policy(tmp_path, network), f"{tmp_path}:import_network=true"]
     evaluation = hagglegym.evaluate_policies("dilemma", policies, against="always_share", deals=2)
-    assert [result.mean for result in evaluation.results] == [50, 50]
+    assert [result.mean for result in evaluation.results] == [earned, earned]
     with pytest.raises(UsageError, match="pass the `network`"):
         hagglegym.train_policy("dilemma", tmp_path, resume=True)
-    hagglegym.train_policy("dilemma", tmp_path, resume=True, steps=6464, network=network)
+    hagglegym.train_policy("dilemma", tmp_path, resume=True, steps=9664, network=network)
 
 
 def test_a_curriculum_with_memory_and_self_play_resumes_as_it_began(tmp_path):

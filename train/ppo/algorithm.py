@@ -29,6 +29,7 @@ from hagglegym.train.ppo.optimizer import Gradients, MuonAndAdam
 from hagglegym.train.ppo.rollouts import Collector, Rollout
 
 HALVED_FROM = 128  # learning seats. Fewer are not worth a second thread
+LONGEST_HORIZON = 100  # steps, in guessing the size of a return
 
 
 class PPO(BaseAlgorithm):
@@ -49,7 +50,7 @@ class PPO(BaseAlgorithm):
         self,
         policy: Any = "MlpPolicy",
         env: Any = None,
-        learning_rate: float | Schedule = 1e-3,
+        learning_rate: float | Schedule = 3e-3,
         n_steps: int = 16,
         batch_size: int = 512,
         n_epochs: int = 1,
@@ -60,7 +61,7 @@ class PPO(BaseAlgorithm):
         vf_coef: float = 0.5,
         max_grad_norm: float = 0.5,
         *,
-        muon_ratio: float = 5.0,
+        muon_ratio: float = 10.0,
         reward_scale: float | None = None,
         critic: bool = False,
         threads: int = 2,
@@ -103,7 +104,7 @@ class PPO(BaseAlgorithm):
             raise UsageError("PPO needs an environment whose observations are flat vectors.")
         if self.critic and not isinstance(self.env, SB3Batch):
             raise UsageError("`critic` needs hagglegym.vec_env or hagglegym.batch, without wrappers.")
-        game = self.env.get_attr("game", 0)[0] if self.env.has_attr("game") else None
+        game: Any = self.env.get_attr("game", 0)[0] if self.env.has_attr("game") else None
         if hasattr(game, "entity_actions") and self.observation_space.shape == (game.features.size,):
             hidden = game.critic_size - game.features.size if self.critic else 0
             self._described = {"entities": Entities.of(game), "hidden": hidden}
@@ -198,7 +199,7 @@ class PPO(BaseAlgorithm):
                 shares = [(rollout, rows, size) for rollout, rows in zip(rollouts, parts, strict=True) if len(rows)]
                 gradients, losses = zip(*self._spread(gradients_of, shares), strict=True)
                 self._optimizer.step(gradients, rate, self.max_grad_norm)
-                figures.append(sum(losses))
+                figures.append(torch.stack(losses).sum(dim=0))
             self._n_updates += 1
         values = np.concatenate([rollout.decisions.values for rollout in rollouts])
         names = "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl"
@@ -226,12 +227,15 @@ class PPO(BaseAlgorithm):
             return gradients, torch.stack([policy_loss, value_loss, entropy_loss, (ratio - 1 - log_ratio).sum()]) / size
 
     def _choose_reward_scale(self) -> None:
-        """So that the rewards seen so far have a size of 1. It stays 0, and so open, while there are none."""
-        rewards = np.concatenate([step.rewards for collector in self._collectors for step in collector.steps])
+        """So that a return has a size of about 1. It stays 0, and so open, while there have been no rewards."""
+        steps = [step for collector in self._collectors for step in collector.steps]
+        rewards = np.concatenate([step.rewards for step in steps], dtype=float)
+        episode = len(rewards) / max(sum(step.dones.sum() for step in steps), 1)
+        horizon = min(episode, 1 / max(1 - self.gamma, 1 / LONGEST_HORIZON))
         if rewards.any():
-            self.policy.reward_scale.fill_(1 / np.sqrt(np.square(rewards[rewards != 0], dtype=float).mean()))
+            self.policy.reward_scale.fill_(1 / np.sqrt((horizon * rewards.mean()) ** 2 + horizon * rewards.var()))
 
-    def predict(  # type: ignore[override]
+    def predict(
         self,
         observation: Any,
         state: tuple[Array, ...] | None = None,
@@ -305,13 +309,18 @@ class _Infos(Sequence[dict[str, Any]]):
         return len(self._all)
 
 
+def _use_one_thread() -> int:
+    before = torch.get_num_threads()  # a thread's first such call sets its number, and would undo ours if it came later
+    torch.set_num_threads(1)
+    return before
+
+
 @contextlib.contextmanager
 def _threads(count: int) -> Iterator[Callable[..., list[Any]]]:
     """Yields a `map` that does its first job here, and the others beside it. Torch itself gets one thread in each."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
+    before = _use_one_thread()
     try:
-        with ThreadPoolExecutor(1, initializer=lambda: torch.get_num_threads() and torch.set_num_threads(1)) as pool:
+        with ThreadPoolExecutor(1, initializer=_use_one_thread) as pool:
 
             def spread(work: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
                 others = [pool.submit(work, job) for job in jobs[1:]]

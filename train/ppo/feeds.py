@@ -1,6 +1,6 @@
 """Where the learner's decisions come from. A slot is one learner at one table, and need not act in every step."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
@@ -100,7 +100,7 @@ class VecEnvFeed:
 
     def _look(self, slots: Array, observations: Any) -> Asked:
         observations = np.array(observations, np.float32)
-        masks = np.ones((len(slots), self._env.action_space.n), bool)  # type: ignore[attr-defined]
+        masks = np.ones((len(slots), int(cast(Any, self._env.action_space).n)), bool)
         return Asked(slots, observations, masks, observations[:, :0])
 
 

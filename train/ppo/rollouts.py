@@ -1,7 +1,7 @@
 """Gathering decisions, and working out how good each was by generalised advantage estimation."""
 
 from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -25,8 +25,8 @@ class Decisions(NamedTuple):
     log_chances: Array
     values: Array
 
-    def take(self, rows: Array) -> Self:
-        return self._make(column.take(rows, axis=0) for column in self)
+    def take(self, rows: Array) -> "Decisions":
+        return Decisions(*(column.take(rows, axis=0) for column in self))
 
 
 class Step(NamedTuple):

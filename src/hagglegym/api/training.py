@@ -90,7 +90,7 @@ def train_policy(
 
 
 def load_policy(folder: str | Path, network: Any = None, *, sample: bool = False) -> "StoredRun":
-    """A run as a policy. One that was trained with a `network` of your own needs that again: only weights are stored."""
+    """A run as a policy. If it was trained with a `network` of your own, give that again: only weights are stored."""
     from hagglegym.baselines.learned.run_folder import Run
     from hagglegym.baselines.resolve import StoredRun
 
