@@ -127,7 +127,7 @@ class _Decisions(NamedTuple):
         return cls(*seen, *(np.empty(shape, dtype) for dtype in (np.int64, np.float64, np.int64, np.int8)))
 
     def at(self, rows: int | slice) -> "_Decisions":
-        return self._make([array[rows] for array in self])
+        return _Decisions(*[array[rows] for array in self])
 
     def by_name(self) -> dict[str, Array]:
         arrays = self._asdict()
@@ -157,7 +157,7 @@ class _Backlog:
 
 def _follow_teacher(tables: Tables, rows: Array, out: _Decisions) -> None:
     """Play one decision of the teacher's at every running table, and write down those at these."""
-    tables.observe_into(rows, tables.caller_seats.take(rows), out.observation, out.action_mask)
+    tables.write_observations(rows, tables.caller_seats.take(rows), out.observation, out.action_mask)
     actions = tables.advice()
     outcome = tables.step(actions)
     out.action[:], out.reward[:] = actions[rows], outcome.reward[rows]

@@ -236,10 +236,10 @@ class Tables:
     def observe_seats(self, rows: Array, numbers: Array) -> tuple[Array, Array]:
         observations = np.empty((len(rows), self.game.features.size), np.float32)
         masks = np.empty((len(rows), len(self.game.actions)), bool)
-        self.observe_into(rows, numbers, observations, masks)
+        self.write_observations(rows, numbers, observations, masks)
         return observations, masks
 
-    def observe_into(self, rows: Array, numbers: Array, observations: Array, masks: Array) -> None:
+    def write_observations(self, rows: Array, numbers: Array, observations: Array, masks: Array) -> None:
         """Both arrays must be contiguous, with a row for each seat."""
         records = np.ndarray(len(rows), self.game.features.dtype, observations)
         self._engine.observe(self.records, self.config, rows, numbers, records, masks)
