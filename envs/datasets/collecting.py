@@ -156,9 +156,7 @@ class _Backlog:
 
 
 def _follow_teacher(tables: Tables, rows: Array, out: _Decisions) -> None:
-    """Play one decision of the teacher's at every running table, and write down those at these."""
+    """Play one decision of the teacher's at these tables, which are all those in play, and write it down."""
     tables.write_observations(rows, tables.caller_seats.take(rows), out.observation, out.action_mask)
-    actions = tables.advice()
-    outcome = tables.step(actions)
-    out.action[:], out.reward[:] = actions[rows], outcome.reward[rows]
-    out.elapsed[:], out.status[:] = outcome.elapsed[rows], outcome.status[rows]
+    out.action[:] = tables.advice()[rows]
+    out.reward[:], _, out.status[:], out.elapsed[:] = tables.step(out.action, rows)
