@@ -9,14 +9,16 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # befo
 import hagglegym
 from hagglegym.envs.core.errors import unknown
 
+ONLY_BY_NAME = ("learning",)  # which trains for half an hour
+
 
 def main(wanted: list[str]) -> int:
     games = [game["name"] for game in hagglegym.list_games()]
     available = [
         game for game in (*games, "datasets", "viewing", "growth") if importlib.util.find_spec(f"benchmarks.{game}")
     ]
-    if strange := set(wanted) - set(available):
-        sys.exit(str(unknown("benchmark", min(strange), available)))
+    if strange := set(wanted) - {*available, *ONLY_BY_NAME}:
+        sys.exit(str(unknown("benchmark", min(strange), [*available, *ONLY_BY_NAME])))
     missed = 0
     for game in wanted or available:
         for figure in importlib.import_module(f"benchmarks.{game}").figures():

@@ -1,0 +1,159 @@
+"""How soon the default recipes learn, against `preset=sb3` and two other libraries. It takes about half an hour."""
+
+import copy
+import math
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure as Picture
+from stable_baselines3.common.callbacks import BaseCallback
+
+import hagglegym
+from benchmarks import learning_peers
+from benchmarks.measure import Figure, Work, ratio
+from hagglegym.baselines.learned.actor import seat_network
+from hagglegym.train.recipe import recipe_for
+
+SEEDS, GAIN, DEALS = range(5), 45, 100
+FRESH = 1000  # added to a run's seed for the deals that measure it
+SMALL_GAMES = {"dilemma": 2000, "auction": 20_000, "ultimatum": 5000, "farm": 100}  # and their deals
+PEER_SECONDS, PEER_SEEDS = 40, range(3)
+PICTURE = Path("runs/learning.png")
+SB3 = {"preset": "sb3"}
+
+
+class Point(NamedTuple):
+    cpu: float
+    score: float
+
+
+class Snapshots(BaseCallback):
+    """Copies the policy whenever the processor time has grown by a fifth, to be measured afterwards."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._began, self.taken = time.process_time(), list[tuple[float, Any]]()
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        if time.process_time() - self._began > (1.2 * self.taken[-1][0] if self.taken else 1):
+            self._on_training_end()
+
+    def _on_training_end(self) -> None:
+        self.taken.append((time.process_time() - self._began, copy.deepcopy(self.model.policy.state_dict())))
+
+
+class Trial(NamedTuple):
+    curve: list[Point]
+    final: float  # of the weights that the run kept
+    wall: float
+
+
+def trial(game: str, seed: int, recipe: dict[str, Any], deals: int, less: str | None = None) -> Trial:
+    def score(policy: Any) -> Any:
+        evaluation = hagglegym.evaluate_policies(game, [policy, *filter(None, [less])], deals=deals, seed=FRESH + seed)
+        return (evaluation.differences or evaluation.results)[0]
+
+    with tempfile.TemporaryDirectory() as folder:
+        began, snapshots = time.perf_counter(), Snapshots()
+        hagglegym.train_policy(game, folder, seed=seed, recipe=recipe, callback=snapshots)
+        wall, final = time.perf_counter() - began, score(Path(folder))
+    curve, network = [], snapshots.model.policy
+    for cpu, weights in snapshots.taken:
+        network.load_state_dict(weights)
+        curve.append(Point(cpu, score(seat_network("snapshot", network)).mean))
+    return Trial(curve, final.mean, wall)
+
+
+def time_to(score: float, curve: list[Point]) -> float:
+    return next((point.cpu for point in curve if point.score >= score), math.inf)
+
+
+def at_least(score: float, curve: list[Point]) -> float:
+    """A peer that never gets there is counted as if it did at its end, which favours it."""
+    return min(time_to(score, curve), curve[-1].cpu)
+
+
+def warm_up(game: str) -> None:
+    """So that no run pays for compiling or importing."""
+    for preset in {}, SB3:
+        with tempfile.TemporaryDirectory() as folder:
+            brief = {"steps": 1, "imitation_steps": 1, "envs": 64, "check_deals": 1, "final_deals": 2}
+            hagglegym.train_policy(game, folder, recipe={**preset, **brief})
+
+
+def updates(threads: int) -> Work:
+    """Of the default recipe's learner, once it plays typical games."""
+    recipe = recipe_for("market", {})
+    model = hagglegym.PPO(
+        "MlpPolicy",
+        hagglegym.vec_env("market", recipe.envs, **recipe.game_settings),
+        n_steps=recipe.rollout,
+        batch_size=recipe.envs * recipe.rollout // recipe.minibatches,
+        policy_kwargs=recipe.network,
+        threads=threads,
+        seed=0,
+        **recipe.model_dump(include={"learning_rate", "muon_ratio", "gamma", "gae_lambda", "reward_scale"}),
+    ).learn(300_000)
+    stretch = 4 * recipe.envs * recipe.rollout
+    return lambda: model.learn(stretch, reset_num_timesteps=False) and stretch
+
+
+def market_figures(curves: dict[str, list[list[Point]]]) -> Iterator[Figure]:
+    pairs = [[trial("market", seed, recipe, DEALS, "sniper") for recipe in ({}, SB3)] for seed in SEEDS]
+    ours, theirs = zip(*pairs, strict=True)
+    curves |= {"default": [run.curve for run in ours], "preset=sb3": [run.curve for run in theirs]}
+    soon = statistics.median(time_to(GAIN, run.curve) for run in ours)
+    late = statistics.median(at_least(GAIN, run.curve) for run in theirs)
+    yield Figure(f"CPU time to +{GAIN}: preset=sb3 / default", late / soon, "x", 10, detail=f"{late:.1f} s against {soon:.1f} s")
+    gains = " against ".join(", ".join(f"{run.final:+.1f}" for run in runs) for runs in (ours, theirs))
+    yield Figure("the default run's gain, worst seed", min(run.final for run in ours), "", 65, detail=gains)
+    short, long = (statistics.median(run.wall for run in runs) for runs in (ours, theirs))
+    yield Figure("wall time: default / preset=sb3", short / long, "x", at_most=0.5, detail=f"{short:.0f} s against {long:.0f} s")
+    yield ratio("two cores / one", updates(2), updates(1), 1.5, clocks=(time.perf_counter, time.perf_counter))
+    for peer in learning_peers.PEERS:
+        runs = [learning_peers.curve(peer, seed, PEER_SECONDS) for seed in PEER_SEEDS]
+        if None in runs:
+            print(f"learning  SKIPPED {peer}: see docs/performance.md for how to install it")
+            continue
+        curves[peer] = [[Point(point["cpu"], point["gain"]) for point in run or ()] for run in runs]
+        late = statistics.median(at_least(GAIN, curve) for curve in curves[peer])
+        best = ", ".join(f"{max(point.score for point in curve):+.0f}" for curve in curves[peer])
+        yield Figure(f"CPU time to +{GAIN}: {peer} / default", late / soon, "x", 1, detail=f"{late:.1f} s; best gains {best}")
+
+
+def draw(panels: dict[str, dict[str, list[list[Point]]]]) -> None:
+    picture = Picture(figsize=(13, 6), layout="constrained")
+    layout = picture.subplot_mosaic([["market", "market", "dilemma", "auction"], ["market", "market", "ultimatum", "farm"]])
+    for game, curves in panels.items():
+        axes = layout[game]
+        for colour, (name, runs) in enumerate(curves.items()):
+            for place, curve in enumerate(runs):
+                axes.plot(*zip(*curve, strict=True), color=f"C{colour}", alpha=0.7, label=None if place else name)
+        axes.set(title=game, xscale="log", xlabel="processor seconds", ylabel="score on fresh deals")
+    layout["market"].axhline(GAIN, color="grey", linestyle="--")
+    layout["market"].set(ylim=(-40, 90), ylabel="profit less sniper's")
+    layout["market"].legend(loc="upper left", frameon=False)
+    PICTURE.parent.mkdir(exist_ok=True)
+    picture.savefig(PICTURE, dpi=90)
+    print(f"learning  score against time is drawn in {PICTURE}")
+
+
+def figures() -> Iterator[Figure]:
+    panels: dict[str, dict[str, list[list[Point]]]] = {"market": {}}
+    warm_up("market")
+    yield from market_figures(panels["market"])
+    for game, deals in SMALL_GAMES.items():
+        warm_up(game)
+        ours, theirs = (trial(game, 0, recipe, deals) for recipe in ({}, SB3))
+        panels[game] = {"default": [ours.curve], "preset=sb3": [theirs.curve]}
+        soon, late = time_to(theirs.final, ours.curve), theirs.curve[-1].cpu
+        detail = f"{late:.1f} s against {soon:.1f} s; final scores {theirs.final:.5g} and {ours.final:.5g}"
+        yield Figure(f"{game}: CPU time to sb3's final score", late / soon, "x", 3, detail=detail)
+    draw(panels)
