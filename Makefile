@@ -9,7 +9,6 @@ RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
 demo: .venv/installed
 	$(BIN)/hagglegym train market --out $(RUN)
-	$(BIN)/hagglegym evaluate market $(RUN) last_tick sniper --seed 1
 
 test: .venv/dev-installed
 	$(BIN)/pytest -n 2 --dist loadfile -m "not (slow or install or cluster or ecosystem)"

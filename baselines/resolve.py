@@ -12,8 +12,9 @@ from typing import Any, TypeAlias
 
 from hagglegym.baselines.importing import Imported, import_attribute
 from hagglegym.baselines.learned.run_folder import MANIFEST, WEIGHTS, Run, read_arrays
-from hagglegym.baselines.roster import Baseline, Roster, own_roster
-from hagglegym.envs.core.errors import UsageError
+from hagglegym.baselines.roster import SHIPPED, Baseline, Roster, own_roster
+from hagglegym.baselines.shipped import nearest_run
+from hagglegym.envs.core.errors import UsageError, look_up
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import BatchPolicy, Policy, Script, View
 from hagglegym.envs.core.registry import unregistered
@@ -23,7 +24,6 @@ PolicyLike: TypeAlias = str | Path | Policy | Baseline | Callable[[View], Any]
 Labelled: TypeAlias = Mapping[str, PolicyLike]
 Policies: TypeAlias = PolicyLike | Labelled | Sequence[PolicyLike | Labelled]
 
-SHIPPED = "trained"
 AN_OBJECT = "the Python object "
 
 # Options follow the last colon that is followed by `key=`; other colons belong to a module or a drive.
@@ -52,7 +52,8 @@ class ArchiveOptions(LearnedOptions):
     unpickle: bool = setting(False, "consent to running whatever code the file holds")
 
 
-def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Policy:
+def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike, variants: Sequence[Game[Any]] = ()) -> Policy:
+    """A shipped policy seats the run that suits the game, or its `variants` if it has any."""
     if not isinstance(wanted, str | Path):
         return _from_object(
             game, roster, wanted, getattr(wanted, "name", getattr(wanted, "__name__", type(wanted).__name__)), {}
@@ -63,13 +64,12 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
         warnings.warn(f"{name!r} is taken for {game.name}'s own policy. For your run, write ./{name}", stacklevel=1)
     if name in roster.baselines and isinstance(wanted, str):
         return roster.baselines[name].policy(game, label, options)
-    if name in roster.named_runs and isinstance(wanted, str):
-        return load_run(game, roster.named_runs[name], label, options)
     if name in roster.guests and isinstance(wanted, str):
-        return _seat_guest(game, roster, name, label, options)
-    if name == SHIPPED and isinstance(wanted, str):
-        folders = [folder for folder in roster.shipped if folder.name not in roster.named_runs]
-        return load_run(game, _nearest_run(game, folders), label, options)
+        return _seat_guest(game, roster, name, label, options, variants)
+    if _is_registered(roster, name) and isinstance(wanted, str):
+        version = roster.latest.get(name, name)
+        folder = _shipped_run(roster, version, variants or [game])
+        return replace(load_run(game, folder, label, options), shipped=f"{version}/{folder.name}")
     if name.lower().endswith(".zip") and Path(name).is_file():
         return _load_archive(game, Path(name), label, options)
     if Path(name).is_file():
@@ -84,8 +84,7 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike) -> Polic
         return policy
     if isinstance(wanted, Path) or re.search(r"[/\\.]", name):
         raise UsageError(f"There is no run folder or file at {name}.")
-    known = [*roster.names, *roster.guests, *([SHIPPED] if roster.shipped else [])]
-    raise unregistered(f"{game.name} policy", name, known)
+    raise unregistered(f"{game.name} policy", name, [*roster.names, *roster.guests])
 
 
 def _is_registered(roster: Roster, name: str) -> bool:
@@ -93,11 +92,24 @@ def _is_registered(roster: Roster, name: str) -> bool:
 
 
 def source_of(roster: Roster, wanted: PolicyLike) -> str | None:
-    """The text that seats this policy again. A Python object has none."""
+    """The text that names this policy. A Python object has none."""
     if not isinstance(wanted, str | Path):
         return None
     text = str(wanted).strip()
     return f"./{text}" if isinstance(wanted, Path) and _is_registered(roster, _name_and_options(text)[0]) else text
+
+
+def with_version(roster: Roster, source: str) -> str:
+    """`trained:sample=true` as `trained_v0:sample=true`, which means the same after a later version ships."""
+    name, _ = _name_and_options(source)
+    return roster.latest.get(name, name) + source.removeprefix(name)
+
+
+def is_learned(roster: Roster, policy: Policy) -> bool:
+    if policy.shipped or (isinstance(policy, BatchPolicy) and policy.sampling is not None):
+        return True
+    name, _ = _name_and_options(policy.source or "")  # a game's own trainer may seat a run as a script
+    return bool(name) and not _is_registered(roster, name) and Path(name, MANIFEST).is_file()
 
 
 def identity_of(roster: Roster, source: str) -> str:
@@ -108,11 +120,13 @@ def identity_of(roster: Roster, source: str) -> str:
     return source
 
 
-def _seat_guest(game: Game[Any], roster: Roster, name: str, label: str, options: Mapping[str, Any]) -> Policy:
+def _seat_guest(
+    game: Game[Any], roster: Roster, name: str, label: str, options: Mapping[str, Any], variants: Sequence[Game[Any]]
+) -> Policy:
     source, hosts = roster.guests[name].source, roster.joined({})  # so that no chain of names leads in a circle
     try:
         if isinstance(source, str | Path):
-            policy = resolve_policy(game, hosts, f"{source}{label.removeprefix(name)}")
+            policy = resolve_policy(game, hosts, f"{source}{label.removeprefix(name)}", variants)
         else:
             policy = _from_object(game, hosts, source, label, options)
     except UsageError as error:
@@ -189,17 +203,13 @@ def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, An
     )
 
 
-def _nearest_run(game: Game[Any], folders: list[Path]) -> Path:
-    """Of a game's shipped runs, the one that was trained under the settings most like these."""
-    if not folders:
-        raise UsageError(f"No trained policy ships for {game.name}. Make one with `hagglegym train {game.name}`.")
-
-    def distance(folder: Path) -> tuple[bool, int, int]:
-        run = Run.read(folder)
-        pairs = [(value, run.settings.get(name)) for name, value in game.settings]
-        return not run.has_spaces_of(game), sum(bool(a) != bool(b) for a, b in pairs), sum(a != b for a, b in pairs)
-
-    return min(folders, key=distance)
+def _shipped_run(roster: Roster, version: str, games: Sequence[Game[Any]]) -> Path:
+    game = games[0].name
+    if not roster.versions:
+        raise UsageError(f"No trained policy ships for {game}. Make one with `hagglegym train {game}`.")
+    folders = look_up(f"shipped {game} policy", version, roster.versions)
+    # The choice of a run is part of a version, so version 0 chooses as it did when it was released.
+    return nearest_run(folders, games, by_ratio=not version.endswith("_v0"))
 
 
 def _load_archive(game: Game[Any], path: Path, label: str, options: Mapping[str, Any]) -> Policy:

@@ -1,6 +1,7 @@
 """A game's named opponents and the scenarios that seat them."""
 
 import copy
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,8 @@ from hagglegym.envs.core.records import Array, Record
 from hagglegym.envs.core.registry import Guest
 from hagglegym.envs.core.settings import Settings
 from hagglegym.envs.viewing.draw.story import Explainer
+
+SHIPPED = "trained"
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ class Roster:
         baselines: Sequence[Baseline] = (),
         scenarios: Sequence[Scenario] = (),
         *,
-        trained: Path | None = None,  # a folder of run folders
+        trained: Path | None = None,  # holds v0/, v1/ and so on, each of run folders; loose ones are version 0
         named: tuple[str, ...] = (),  # those of them that go by their own names, and are never `trained`
         best_reply: Solver | None = None,
         adopt: Callable[[Any, Any, str], Policy | None] = lambda game, thing, label: None,
@@ -87,10 +90,15 @@ class Roster:
         """
         self.best_reply, self.adopt, self.think = best_reply, adopt, think
         self.network, self.trainers = network, dict(trainers or {})
-        self.shipped = sorted(path.parent for path in trained.glob("*/run.json")) if trained else []
-        self.named_runs = {folder.name: folder for folder in self.shipped if folder.name in named}
         self.baselines = {baseline.name: baseline for baseline in baselines}
         self.baselines.setdefault(RANDOM.name, RANDOM)
+        self.versions: dict[str, list[Path]] = {}  # the runs of each shipped policy, by a name like `trained_v0`
+        self.latest: dict[str, str] = {}  # the version that a name like `trained` means
+        for number, folder in _numbered_runs(trained) if trained else ():
+            name = folder.name if folder.name in named else SHIPPED
+            self.versions.setdefault(f"{name}_v{number}", []).append(folder)
+            if name not in self.baselines:
+                self.latest[name] = f"{name}_v{number}"
         self.scenarios = {scenario.name: scenario for scenario in scenarios}
         self.guests: dict[str, Guest] = {}
         for kind, names in ("baselines", [b.name for b in baselines]), ("scenarios", [s.name for s in scenarios]):
@@ -104,7 +112,12 @@ class Roster:
     @property
     def names(self) -> list[str]:
         """Of its own policies."""
-        return [*self.baselines, *self.named_runs]
+        return [*self.baselines, *self.latest, *self.versions]
+
+    @property
+    def shipped(self) -> list[Path]:
+        """The run folders of every version."""
+        return [folder for folders in self.versions.values() for folder in folders]
 
     @property
     def field(self) -> list[str]:
@@ -118,6 +131,21 @@ class Roster:
         added = {scenario.name: scenario for scenario in scenarios if scenario.name not in self.scenarios}
         twin.scenarios = self.scenarios | added or {AMONG_RANDOM.name: AMONG_RANDOM}
         return twin
+
+    def as_of(self, latest: Mapping[str, str]) -> Self:
+        """A copy in which names like `trained` mean what they meant to a stored file. Unlisted ones mean version 0."""
+        twin = copy.copy(self)
+        twin.latest = {name: latest.get(name, f"{name}_v0") for name in self.latest}
+        return twin
+
+
+def _numbered_runs(trained: Path) -> list[tuple[int, Path]]:
+    """Each run folder after its version, oldest first."""
+    runs = [(0, path.parent) for path in trained.glob("*/run.json")]
+    for path in trained.glob("v*/*/run.json"):
+        if match := re.fullmatch(r"v(\d+)", path.parent.parent.name):
+            runs.append((int(match[1]), path.parent))
+    return sorted(runs)
 
 
 def own_roster(game: str) -> Roster:

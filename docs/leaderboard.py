@@ -54,6 +54,7 @@ def main() -> None:
     for game in (entry["name"] for entry in hagglegym.list_games()):
         about = hagglegym.describe_game(game)
         policies = [baseline["name"] for baseline in about["baselines"]]
+        policies += [version["name"] for version in about["shipped"] if not version["alias"]]
         parts += [f"## {game}", shipped_runs(game), *(standings(game, s, policies) for s in about["scenarios"])]
     Path(__file__).with_suffix(".md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 

@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from hagglegym.baselines.exact import NoExactAnswer
-from hagglegym.baselines.roster import Matchup
+from hagglegym.baselines.resolve import is_learned
+from hagglegym.baselines.roster import Matchup, own_roster
 from hagglegym.envs.core.errors import UsageError, whole_number
 from hagglegym.envs.core.policy import BatchPolicy, Policy
 from hagglegym.envs.engine.tables import MAX_SEED, Tables
@@ -15,7 +16,7 @@ from hagglegym.evaluate.evaluation import Difference, Evaluation, Result
 from hagglegym.evaluate.game_records import GameRecords
 from hagglegym.evaluate.intervals import interval
 from hagglegym.evaluate.output.progress import progress_bar
-from hagglegym.evaluate.results import provenance
+from hagglegym.evaluate.results import provenance, shipped_among
 from hagglegym.evaluate.workers import Workers
 
 MAX_REPLAY_DEALS = 1000
@@ -52,8 +53,11 @@ def compare(
             )
             for number, policy in enumerate(to_play)
         }
+    lead = None
     if rank_rivals:
         policies = [policies[0], *sorted(policies[1:], key=lambda policy: tallies[policy].by_deal.mean())]
+        if scripted := [rival for rival in policies[1:] if not is_learned(own_roster(game.name), rival)]:
+            lead = _difference(matchup, policies[0], scripted[-1], tallies)
     normalise = _normaliser([float(tallies[policy].by_deal.mean()) for policy in matchup.yardsticks])
     optimum = _optimum(matchup)
     return Evaluation(
@@ -65,6 +69,8 @@ def compare(
         scenario=matchup.scenario.label if matchup.scenario else None,
         yardstick=matchup.yardsticks[-1].name if matchup.yardsticks else None,
         optimum=optimum,
+        shipped=shipped_among(focal=policies, opponent=matchup.against, yardstick=matchup.yardsticks),
+        lead=lead,
         rows=partial(records.rows, {to_play.index(policy): policy.name for policy in policies}),
     )
 

@@ -9,7 +9,7 @@ from typing import Any
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.files import make_folder, write_csv
 from hagglegym.evaluate.output.text import MAX_SEAT_COLUMNS, figure, span, table
-from hagglegym.evaluate.results import Document
+from hagglegym.evaluate.results import Document, shipped_notes
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,11 @@ class Evaluation(Document):
     yardstick: str | None
     optimum: float | None  # what the exact best reply expects at these tables
     rows: InitVar[Callable[[], Iterator[dict[str, Any]]] | None] = None  # no field, so no part of the document
+    lead: InitVar[Difference | None] = None  # likewise
 
-    def __post_init__(self, rows: Callable[[], Iterator[dict[str, Any]]] | None) -> None:
+    def __post_init__(self, rows: Callable[[], Iterator[dict[str, Any]]] | None, lead: Difference | None) -> None:
         object.__setattr__(self, "_rows", rows)
+        object.__setattr__(self, "_lead", lead)
 
     def __str__(self) -> str:
         return as_text(self)
@@ -58,6 +60,11 @@ class Evaluation(Document):
     def games(self) -> list[dict[str, Any]]:
         """A row for each game that a focal policy played, ready for `pandas.DataFrame`."""
         return list(_each_game(self))
+
+
+def lead_over_scripted(e: Evaluation) -> Difference | None:
+    """In a run's closing comparison: the first policy less the best of its scripted rivals, if it has any."""
+    return getattr(e, "_lead", None)
 
 
 def _each_game(e: Evaluation) -> Iterator[dict[str, Any]]:
@@ -116,7 +123,7 @@ def summary(e: Evaluation) -> tuple[list[str], list[tuple[str, ...]], list[str]]
         notes.append(f"regret: the exact best reply expects {figure(e.optimum)}; the luck of these deals is in it too")
     columns["cut off"] = [str(r.cut_off) for r in e.results]
     columns["illegal"] = [str(r.illegal_moves) for r in e.results]
-    return list(columns), list(zip(*columns.values(), strict=True)), notes
+    return list(columns), list(zip(*columns.values(), strict=True)), [*notes, *shipped_notes(e)]
 
 
 def _by_seat(e: Evaluation) -> str:

@@ -14,7 +14,7 @@ from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
 from hagglegym.evaluate.output.text import table
-from hagglegym.evaluate.results import Document, provenance
+from hagglegym.evaluate.results import Document, provenance, shipped_notes
 from hagglegym.evaluate.tournament import play_tournament
 from hagglegym.evaluate.workers import Workers
 
@@ -47,7 +47,8 @@ class Evolution(Document):
             for i, h in zip(order, histories[order], strict=True)
         )
         title = f"{self.game}-v{self.game_version}: {len(self.shares) - 1} generations, seed {self.seed}"
-        return f"{title}\n\n{table(['policy', 'start', 'peak', 'end', 'extinct in generation'], rows)}"
+        headers = ["policy", "start", "peak", "end", "extinct in generation"]
+        return "\n".join([title, "", table(headers, rows), *shipped_notes(self)])
 
     def _write_files(self, folder: Path) -> None:
         from hagglegym.evaluate.output.plots import draw_shares
@@ -79,6 +80,7 @@ def evolve(
     return Evolution(
         **provenance(game, seed),
         repetitions=repetitions,
+        shipped=tournament.shipped,
         entrants=tournament.entrants,
         payoffs=payoffs.tolist(),
         shares=replicate(payoffs, mix, generations).tolist(),

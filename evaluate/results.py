@@ -1,7 +1,8 @@
 """What every kind of result has in common."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -9,9 +10,20 @@ from typing import Any, Self
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.files import require_unused
 from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.policy import Policy
 
 RESULTS_FORMAT = 1
 PACKAGE_VERSION = version("hagglegym")
+
+
+@dataclass(frozen=True)
+class Shipped:
+    """Which shipped policy played under a name."""
+
+    policy: str
+    role: str  # "focal", "opponent" or "yardstick"
+    version: str  # the name that always means it, such as "trained_v0"
+    run: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +37,7 @@ class Document:
     config: dict[str, Any]
     hagglegym_version: str
     format: int = RESULTS_FORMAT
+    shipped: list[Shipped] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """The document that `--json` prints."""
@@ -47,6 +60,19 @@ class Document:
 
     def _write_files(self, folder: Path) -> None:
         """Whatever this kind of result saves beside its JSON."""
+
+
+def shipped_among(**roles: Sequence[Policy]) -> list[Shipped]:
+    found = (Shipped(p.name, role, *p.shipped.split("/")) for role, group in roles.items() for p in group if p.shipped)
+    return list(dict.fromkeys(found))
+
+
+def shipped_notes(result: Document) -> list[str]:
+    """A line for each shipped policy that played."""
+    return [
+        f"{s.policy}{'' if s.role == 'focal' else f', as {s.role}'}: version {s.version}, run {s.run}"
+        for s in result.shipped
+    ]
 
 
 def provenance(game: Game[Any], seed: int) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from hagglegym.envs.core.policy import Policy
 from hagglegym.evaluate.deals import play_deals
 from hagglegym.evaluate.intervals import interval_over_seeds
 from hagglegym.evaluate.output.text import figure, span, table
-from hagglegym.evaluate.results import Document, provenance
+from hagglegym.evaluate.results import Document, provenance, shipped_among, shipped_notes
 from hagglegym.evaluate.workers import Workers
 
 
@@ -29,10 +29,11 @@ class Seeds(Document):
             for name, own, row in zip(self.runs, self.by_run, self.cross_play, strict=True)
         )
         headers = ["run", self.metric, *(f"among run {place}" for place in range(len(self.runs)))]
-        return (
+        text = (
             f"{self.game}-v{self.game_version}: {len(self.runs)} seeds, {self.deals} deals from every seat\n\n"
             f"{table(headers, rows)}\n\nover seeds and deals: {figure(self.mean)}, 95% interval {span(self.ci)}"
         )
+        return "\n".join([text, *shipped_notes(self)])
 
 
 def summarise_seeds(matchup: Matchup, runs: Sequence[Policy], *, deals: int, seed: int, workers: Workers) -> Seeds:
@@ -44,6 +45,7 @@ def summarise_seeds(matchup: Matchup, runs: Sequence[Policy], *, deals: int, see
     own = scores(matchup.against)
     return Seeds(
         **provenance(matchup.game, seed),
+        shipped=shipped_among(opponent=matchup.against),
         deals=deals,
         runs=[run.name for run in runs],
         by_run=own.mean(axis=1).tolist(),

@@ -18,7 +18,7 @@ from hagglegym.evaluate.deals import MAX_DEALS, DealRange
 from hagglegym.evaluate.intervals import intervals
 from hagglegym.evaluate.output.progress import progress_bar
 from hagglegym.evaluate.output.text import figure, span, table
-from hagglegym.evaluate.results import Document, provenance
+from hagglegym.evaluate.results import Document, provenance, shipped_among, shipped_notes
 from hagglegym.evaluate.workers import Workers, map_in_order
 
 MAX_ENTRANTS = 500
@@ -57,11 +57,12 @@ class Tournament(Document):
             [f"{rank:2} {policy}", figure(mean), span((low, high)), *map(figure, figures), str(illegal)]
             for rank, policy, mean, low, high, *figures, illegal in self._ranking_rows()
         )
+        headers = ["policy", self.metric, "95% interval", *self.statistics, "illegal"]
         return "\n\n".join(
             [
                 f"{self.game}-v{self.game_version}: {self.games:,} games "
                 f"in {self.repetitions} repetitions, seed {self.seed}",
-                table(["policy", self.metric, "95% interval", *self.statistics, "illegal"], rows),
+                "\n".join([table(headers, rows), *shipped_notes(self)]),
                 f"by seat: {'  '.join(map(figure, self.by_seat))}; cut off: {self.cut_off}",
             ]
         )
@@ -121,6 +122,7 @@ def play_tournament(
     return Tournament(
         **provenance(game, seed),
         repetitions=repetitions,
+        shipped=shipped_among(focal=entrants),
         entrants=names,
         ranking=sorted(standings, key=lambda standing: -standing.mean),
         payoffs=_matrix(*sums["scores"]),

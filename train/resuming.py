@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hagglegym.baselines.learned.run_folder import MANIFEST, Run
-from hagglegym.baselines.resolve import AN_OBJECT, Policies
-from hagglegym.baselines.roster import Matchup
+from hagglegym.baselines.resolve import AN_OBJECT, Policies, with_version
+from hagglegym.baselines.roster import Matchup, own_roster
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.train.recipe import Recipe
 
@@ -39,7 +39,9 @@ def require_unchanged(
 ) -> None:
     first, rule = runs[0], f"A resumed run may change only {' and '.join(MAY_CHANGE)}."
     names = [opponent.name for opponent in matchup.against]
-    same_opponents = identities == first.identities if first.identities else names == first.against
+    roster = own_roster(first.game).as_of(first.latest)
+    earlier = [with_version(roster, identity) for identity in first.identities]
+    same_opponents = identities == earlier if first.identities else names == first.against
     if not same_opponents or list(getattr(matchup.against, "weights", ())) != first.weights:
         changed = ", which have changed since" if names == first.against else ""
         raise UsageError(f"{out} was trained with against={first.against!r}{changed}. {rule}")

@@ -52,6 +52,7 @@ class Plan:
     identities: Sequence[str] = ()  # of the opponents
     callback: Any = None  # a user's own,
     network: Any = None  # and likewise
+    latest: dict[str, str] | None = None  # the version that each name like `trained` means
 
 
 def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = None) -> Evaluation:
@@ -101,6 +102,7 @@ def _set_up(plan: Plan) -> Progress:
         sources=[opponent.source for opponent in matchup.against],
         weights=list(getattr(matchup.against, "weights", ())),
         identities=list(plan.identities),
+        latest=plan.latest or {},
         scenario=matchup.scenario.name if matchup.scenario else None,
         seed=seed,
         command=plan.command,

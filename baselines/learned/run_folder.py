@@ -30,6 +30,7 @@ class Run(pydantic.BaseModel):
     sources: list[str | None] = []  # the text that seats each opponent again, which a label does not
     identities: list[str] = []  # of those opponents, since a name may come to mean another
     weights: list[float] = []  # of the opponents, if they have any
+    latest: dict[str, str] = {}  # the version that each name like `trained` meant at the start; version 0 if absent
     scenario: str | None = None
     seed: int
     command: str | None = None  # if it came from the command line

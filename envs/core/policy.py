@@ -26,6 +26,7 @@ class Script:
     options: Array = field(default_factory=pack)
     memory: np.dtype = NO_MEMORY
     source: str | None = field(default=None, kw_only=True)  # the text that seats it again; an object has none
+    shipped: str | None = field(default=None, kw_only=True)  # a shipped policy's version and run: "trained_v0/field"
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class BatchPolicy:
     sampling: bool | None = None  # for learned policies: drawing actions, or taking the likeliest
     odds: Callable[[View], Array] | None = None  # the chance of each action, where it is known
     source: str | None = field(default=None, kw_only=True)  # as for a `Script`
+    shipped: str | None = field(default=None, kw_only=True)
 
 
 Policy: TypeAlias = Script | BatchPolicy

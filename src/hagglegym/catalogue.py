@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from types import MethodType
@@ -38,13 +38,30 @@ class Resolver:
 
     Text or an object that is given twice is one policy, which is played once. Text goes by itself, and a labelled
     policy by its label. Objects go by their own names, which are numbered where they clash: `PPO`, `PPO#2`.
+
+    `variants` are the games that episodes draw from. `latest` comes from a stored file: see `Roster.as_of`.
     """
 
-    def __init__(self, game: "Game[Any]") -> None:
-        self._game = game
+    def __init__(
+        self, game: "Game[Any]", variants: Sequence["Game[Any]"] = (), latest: Mapping[str, str] | None = None
+    ) -> None:
+        self._game, self._variants, self._latest = game, variants, latest
+        self._judged = variants or [game]  # the settings that a shipped policy may be far from
+        self._checked: set[str] = set()  # the shipped runs that were held against them
         self._known: dict[Hashable, Policy] = {}
         self._given: list[Any] = []  # kept alive, so that no later object gets the `id` of one
         self._numbered: dict[Policy, Policy] = {}  # each object's policy, as it is named here
+
+    @property
+    def roster(self) -> "Roster":
+        known = roster(self._game.name)
+        return known if self._latest is None else known.as_of(self._latest)
+
+    def at(self, game: "Game[Any]", variants: Sequence["Game[Any]"] = ()) -> "Resolver":
+        """For another table of the same job. It seats the same versions, and warns of nothing that this would not."""
+        other = Resolver(game, variants, self._latest)
+        other._judged, other._checked = self._judged, self._checked
+        return other
 
     def policy(self, wanted: "PolicyLike | Labelled") -> "Policy":
         found = self.policies(wanted) if isinstance(wanted, Mapping) else self._named([(None, wanted)])
@@ -63,31 +80,51 @@ class Resolver:
         from hagglegym.baselines.resolve import AN_OBJECT, identity_of
 
         if policy.source is not None:
-            return identity_of(roster(self._game.name), policy.source)
+            return identity_of(self.roster, policy.source)
         return AN_OBJECT + (re.sub(r"#\d+$", "", policy.name) if policy in self._numbered.values() else policy.name)
 
     def _named(self, entries: Sequence[tuple[str | None, Any]]) -> tuple["Policy", ...]:
-        found = [self._find(label, wanted) for label, wanted in entries]
+        from hagglegym.baselines.resolve import source_of
+
+        known = self.roster
+        found = [self._find(known, label, wanted) for label, wanted in entries]
         chosen: dict[str, Policy] = {}  # by the names that the user wrote
-        for (label, _), policy in zip(entries, found, strict=True):
-            if policy.name in (label, policy.source) and chosen.setdefault(policy.name, policy) is not policy:
+        for (label, wanted), policy in zip(entries, found, strict=True):
+            written = label, policy.source, source_of(known, wanted)
+            if policy.name in written and chosen.setdefault(policy.name, policy) is not policy:
                 raise UsageError(f"Two different policies are named {policy.name!r}. Give each a label of its own.")
         return tuple(policy if chosen.get(policy.name) is policy else self._number(policy, chosen) for policy in found)
 
-    def _find(self, label: str | None, wanted: Any) -> "Policy":
-        from hagglegym.baselines.resolve import resolve_policy, source_of
+    def _find(self, known: "Roster", label: str | None, wanted: Any) -> "Policy":
+        from hagglegym.baselines.resolve import resolve_policy, source_of, with_version
 
-        known = roster(self._game.name)
         source = source_of(known, wanted)
         # Python makes a new object each time that a method is looked up, but they are equal.
         key = source if source is not None else wanted if isinstance(wanted, MethodType) else id(wanted)
         if key not in self._known:
-            policy = resolve_policy(self._game, known, wanted)
-            self._known[key] = policy if source is None else replace(policy, source=source)
+            policy = resolve_policy(self._game, known, wanted, self._variants)
+            self._warn_if_far(known, policy)
+            self._known[key] = policy if source is None else replace(policy, source=with_version(known, source))
             self._given.append(wanted)
         if label is None or label == self._known[key].name:
             return self._known[key]
         return self._known.setdefault((label, key), replace(self._known[key], name=label))
+
+    def _warn_if_far(self, known: "Roster", policy: "Policy") -> None:
+        from hagglegym.baselines.learned.run_folder import Run
+        from hagglegym.baselines.shipped import far_settings
+
+        if policy.shipped is None or policy.shipped in self._checked:
+            return
+        self._checked.add(policy.shipped)
+        version, _, run = policy.shipped.partition("/")
+        for folder in known.versions.get(version, ()):
+            if folder.name == run and (far := far_settings(Run.read(folder), self._judged)):
+                warnings.warn(
+                    f"{self._game.name}'s {version} (run {run}) is seated far from the settings that it was "
+                    f"trained on, and may play badly: {'; '.join(far)}.",
+                    stacklevel=1,
+                )
 
     def _number(self, policy: "Policy", chosen: Collection[str]) -> "Policy":
         if policy not in self._numbered or self._numbered[policy].name in chosen:
@@ -123,13 +160,14 @@ def make_matchup(
     against: "Policies | None",
     scenario: str | None,
     settings: Mapping[str, Any],
+    resolver_for: Callable[["Game[Any]"], Resolver] = Resolver,
 ) -> tuple["Matchup", Resolver]:
     """With any setting that differs from the scenario's, the table is no longer that scenario."""
     from hagglegym.baselines.roster import Matchup
     from hagglegym.envs.engine.lineup import Weighted
 
     chosen, wanted = table_for(game, against, scenario, settings)
-    resolver, known = Resolver(chosen), roster(game)
+    resolver, known = resolver_for(chosen), roster(game)
     opponents, frozen = _opponents(resolver, wanted), _scenario_named(game, scenario, known)
     if isinstance(opponents, Weighted):  # the exact solvers take every opponent to be as likely as the next
         return Matchup(chosen, opponents), resolver
@@ -137,6 +175,17 @@ def make_matchup(
         return Matchup(chosen, opponents, best_reply=known.best_reply), resolver
     yardsticks = resolver.policies(["random", frozen.yardstick] if frozen.yardstick else [])
     return Matchup(chosen, opponents, frozen, yardsticks, known.best_reply), resolver
+
+
+def closing_rivals(resolver: Resolver, game: str, scenario: str | None, named: Sequence[str]) -> tuple["Policy", ...]:
+    """Whom a new policy is compared with. The yardstick of the scenario, or of the default one, is always there."""
+    known = roster(game)
+    yardstick = _scenario_named(game, scenario, known).yardstick
+    rivals = resolver.policies(named or known.field)
+    return (
+        *rivals,
+        *(policy for policy in resolver.policies([yardstick] if yardstick else []) if policy not in rivals),
+    )
 
 
 def _opponents(resolver: Resolver, against: Any) -> tuple["Policy", ...]:
@@ -166,17 +215,23 @@ def _without_weights(against: Any) -> tuple[Any, list[float]]:
     return wanted, weights
 
 
-def opponents_in(games: Sequence["Game[Any]"], against: Any) -> Sequence["Policy | Varied"]:
-    """For variants of one game. Scripts and foreign players are set up for each, since they are told its settings."""
+def opponents_in(
+    games: Sequence["Game[Any]"], against: Any, like: Resolver | None = None
+) -> Sequence["Policy | Varied"]:
+    """For variants of one game. Scripts and foreign players are set up for each, since they are told its settings.
+
+    Calls with the same resolver as `like` seat the same versions, and warn only once between them.
+    """
     from hagglegym.baselines.resolve import listed_policies
     from hagglegym.envs.core.policy import Script
     from hagglegym.envs.engine.lineup import Varied, Weighted
 
-    first = _opponents(Resolver(games[0]), against)
+    like = like or Resolver(games[0], games)
+    first = _opponents(like.at(games[0], games), against)
     if len(games) == 1:
         return first
     wanted, weights = _without_weights(against)
-    resolvers, varied = [Resolver(game) for game in games], []
+    resolvers, varied = [like.at(game, games) for game in games], []
     for (_, single), policy in zip(listed_policies(wanted), first, strict=True):
         if not isinstance(policy, Script) and policy.sampling is not None:  # a network reads only its observation
             varied.append(Varied((policy,) * len(games)))
@@ -191,8 +246,8 @@ def opponents_in(games: Sequence["Game[Any]"], against: Any) -> Sequence["Policy
     return Weighted.of(varied, weights) if weights else varied
 
 
-def teacher_in(games: Sequence["Game[Any]"], teacher: Any) -> "Policy | Varied":
-    first, *others = opponents_in(games, teacher)
+def teacher_in(games: Sequence["Game[Any]"], teacher: Any, like: Resolver | None = None) -> "Policy | Varied":
+    first, *others = opponents_in(games, teacher, like)
     if others:
         raise UsageError("Name one teacher, not several.")
     return first

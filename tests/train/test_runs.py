@@ -33,7 +33,7 @@ def run(trained, tmp_path):
 
 def test_the_recipe_soon_beats_weak_seats(trained):
     policy, *rivals = trained[1].results
-    assert [rival.policy for rival in rivals][-1] == "sniper"
+    assert [rival.policy for rival in rivals][-2:] == ["sniper", "last_tick"]
     assert policy.ci[0] > rivals[1].ci[1]
     assert policy.illegal_moves == 0 and policy.actions == "likeliest"
 

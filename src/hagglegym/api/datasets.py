@@ -104,5 +104,22 @@ def _env_spec(game: "Game[Any]", against: Any, scenario: str | None) -> str | No
     if not named:
         return None
     spec = gymnasium.spec(registry.find(game.name).id)
-    table = {"scenario": scenario} if against is None else {"against": against}
+    table = {"scenario": scenario} if against is None else {"against": _with_versions(game.name, against)}
     return replace(spec, kwargs={**spec.kwargs, **game.settings.model_dump(mode="json"), **table}).to_json()
+
+
+def _with_versions(game: str, against: Any) -> Any:
+    """So that the stored environment has the same opponents after a later shipped policy comes out."""
+    from hagglegym.baselines.resolve import split_policies, with_version
+
+    if isinstance(against, str):
+        return ",".join(with_version(catalogue.roster(game), part) for part in split_policies(against))
+    if not isinstance(against, Mapping):
+        return [_with_versions(game, opponent) for opponent in against]
+    if all(isinstance(value, str) for value in against.values()):
+        return {label: _with_versions(game, opponent) for label, opponent in against.items()}
+    weights: dict[str, float] = {}
+    for opponent, weight in against.items():
+        name = _with_versions(game, opponent)
+        weights[name] = weights.get(name, 0) + weight
+    return weights

@@ -85,9 +85,10 @@ def _make(adapter: Any, name: str, settings: dict[str, Any], learners: int | Non
         most = game.players if against is None else game.players - 1  # named opponents need a seat
         learners = whole_number("learners", 1 if learners is None else learners, 1, most)
     variants = Variants.of(game, vary)
-    resolve = partial(catalogue.opponents_in, variants.games)
+    resolver = catalogue.Resolver(game, variants.games)
+    resolve = partial(catalogue.opponents_in, variants.games, like=resolver)
     if teacher is not None:
-        options["teacher"] = catalogue.teacher_in(variants.games, teacher)
+        options["teacher"] = catalogue.teacher_in(variants.games, teacher, resolver)
     if learners in (None, game.players):
         return adapter(game, (), variants=variants, **options)
     return adapter(game, resolve(wanted), learners=learners, variants=variants, resolve=resolve, **options)

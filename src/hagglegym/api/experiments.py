@@ -90,7 +90,7 @@ def exploit(
     from hagglegym.evaluate.workers import choose_workers
     from hagglegym.train.recipe import recipe_for
 
-    matchup, _ = catalogue.make_matchup(game, [policy], None, by_name("settings", settings))
+    matchup, resolver = catalogue.make_matchup(game, [policy], None, by_name("settings", settings))
     if len(set(matchup.against)) > 1:
         raise UsageError(f"Name one policy to exploit, not {len(set(matchup.against))}.")
     solver, matchup, where = matchup.best_reply, replace(matchup, best_reply=None), choose_workers(workers, None)
@@ -107,9 +107,11 @@ def exploit(
     from hagglegym.train.run import Plan, train
 
     variants = Variants.of(catalogue.make_game(game, {**(settings or {}), **recipe.game_settings}), None)
-    teacher = catalogue.teacher_in(variants.games, recipe.imitate) if recipe.imitate else None
-    practice = Practice(variants.games[0], catalogue.opponents_in(variants.games, [policy]), variants, teacher)
+    teacher = catalogue.teacher_in(variants.games, recipe.imitate, resolver) if recipe.imitate else None
+    practice = Practice(
+        variants.games[0], catalogue.opponents_in(variants.games, [policy], resolver), variants, teacher
+    )
     plan = Plan(matchup, practice, recipe, matchup.against, seed)
     with tempfile.TemporaryDirectory() as scratch:
         evaluation = train(plan, Path(scratch), workers=where)
-    return trained_exploit(matchup.game, evaluation, recipe.steps)
+    return trained_exploit(matchup.game, matchup.against[0], evaluation, recipe.steps)

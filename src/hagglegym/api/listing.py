@@ -25,9 +25,11 @@ def list_games() -> list[dict[str, str]]:
 
 
 def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """A game's settings, baselines, scenarios, observation fields and actions."""
+    """A game's settings, baselines, shipped policies, scenarios, observation fields and actions."""
     entry, roster = registry.find(game), catalogue.roster(game)
     chosen = catalogue.make_game(game, by_name("settings", settings))
+    named = [name for name in roster.latest if name != "trained"]
+    aliases = {version: name for name, version in roster.latest.items()}
     return {
         "name": entry.name,
         "id": entry.id,
@@ -37,9 +39,17 @@ def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[
         "baselines": [
             {"name": b.name, "summary": b.summary, "options": _settings(b.options)} for b in roster.baselines.values()
         ]
-        + [{"name": name, "summary": "another shipped learned policy", "options": []} for name in roster.named_runs]
+        + [{"name": name, "summary": "another shipped learned policy", "options": []} for name in named]
         + [{"name": name, "summary": guest.summary, "options": []} for name, guest in roster.guests.items()]
-        + ([{"name": "trained", "summary": "the shipped learned policy", "options": []}] if roster.shipped else []),
+        + (
+            [{"name": "trained", "summary": "the shipped learned policy", "options": []}]
+            if "trained" in roster.latest
+            else []
+        ),
+        "shipped": [
+            {"name": version, "alias": aliases.get(version), "runs": [folder.name for folder in folders]}
+            for version, folders in roster.versions.items()
+        ],
         "scenarios": [asdict(scenario) for scenario in roster.scenarios.values()],
         "observation": list(_fields(chosen.features.fields, "")),
         "observation_names": list(chosen.features.names),

@@ -1,6 +1,7 @@
 """Training by name."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -67,23 +68,26 @@ def train_policy(
     chosen = recipe_for(game, changes, runs[0].recipe) if runs else recipe_for(game, changes)
     if against is None and scenario is None:
         against = chosen.against or None
-    matchup, resolver = catalogue.make_matchup(game, against, scenario, settings)
+    # To a resumed run, `trained` means what it meant at the start, wherever it is named.
+    resolver_for = partial(catalogue.Resolver, latest=runs[0].latest if runs else None)
+    matchup, resolver = catalogue.make_matchup(game, against, scenario, settings, resolver_for)
+    latest = resolver.roster.latest
     identities = [resolver.identity(opponent) for opponent in matchup.against]
     if runs:
         resuming.require_unchanged(runs, out, matchup, identities, chosen, seed)
-    rivals = resolver.policies(chosen.compare_with or catalogue.roster(game).field)
+    rivals = catalogue.closing_rivals(resolver, game, scenario, chosen.compare_with)
     practice, wanted = catalogue.table_for(game, against, scenario, {**settings, **chosen.game_settings})
     variants = Variants.of(practice, chosen.vary)
-    opponents = catalogue.opponents_in(variants.games, wanted)
+    opponents = catalogue.opponents_in(variants.games, wanted, resolver)
     taught = seeds is None and runs and runs[0].curve  # then the teacher need not exist any more
-    teacher = catalogue.teacher_in(variants.games, chosen.imitate) if chosen.imitate and not taught else None
+    teacher = catalogue.teacher_in(variants.games, chosen.imitate, resolver) if chosen.imitate and not taught else None
 
     from hagglegym.train.learners import Practice  # last, so that mistakes above need not wait for torch
     from hagglegym.train.run import Plan, train
     from hagglegym.train.seeds import train_seeds
 
     tables = Practice(practice, opponents, variants, teacher)
-    plan = Plan(matchup, tables, chosen, rivals, seed or 0, device, command, identities, callback, network)
+    plan = Plan(matchup, tables, chosen, rivals, seed or 0, device, command, identities, callback, network, latest)
     if seeds is None:
         return train(plan, out, resume=resume, workers=where)
     return train_seeds(plan, out, seeds, resume=resume, workers=where)

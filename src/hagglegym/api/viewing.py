@@ -179,7 +179,10 @@ def _reseat(game: "Game[Any]", replay: "Replay", given: Mapping[str, "Policy"]) 
     """Those of a replay's policies that can be had without running code that the file names."""
     from hagglegym.baselines.resolve import may_run_code
 
-    resolver, known = catalogue.Resolver(game), {}
+    resolver, known = catalogue.Resolver(game, latest={}), {}  # a source without a version is from before versions
+    # Naming `trained` again does not swap the version that has been playing for a later one.
+    latest = resolver.roster.latest
+    given = {name: p for name, p in given.items() if not (p.shipped and name.partition(":")[0] in latest)}
     guests = catalogue.roster(game.name).guests  # a registered bot may be slow, or call a paid model
     seats = list(zip(replay.policies, replay.sources or replay.policies, strict=True))
     for name, source in set(seats):

@@ -29,8 +29,9 @@ def list_command(
         print(json.dumps(about, indent=1))
         return
     print(f"{about['id']}: {about['summary']}\n")
-    for headers, body in tables_about(about).values():
-        print(table(headers, body, numbers=False), end="\n\n")
+    for name, (headers, body) in tables_about(about).items():
+        if body or name != "shipped":
+            print(table(headers, body, numbers=False), end="\n\n")
     print(textwrap.fill("actions: " + ", ".join(about["actions"]), 110))
 
 
@@ -42,6 +43,10 @@ def tables_about(about: dict[str, Any]) -> dict[str, tuple[list[str], list[list[
             [[s["name"], s["summary"] + " (held out)" * s["held_out"], s["yardstick"]] for s in about["scenarios"]],
         ),
         "baselines": (["baseline", "how it plays"], [[b["name"], b["summary"]] for b in about["baselines"]]),
+        "shipped": (
+            ["shipped policy", "also named", "runs"],
+            [[s["name"], s["alias"] or "", ", ".join(s["runs"])] for s in about["shipped"]],
+        ),
         "settings": (
             ["setting", "default", "allowed", "meaning"],
             [[s["name"], _plain(s["value"]), _allowed(s), s["meaning"]] for s in about["settings"]],

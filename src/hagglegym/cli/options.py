@@ -40,9 +40,11 @@ def game_settings(config: Path | None, assignments: list[str] | None) -> dict[st
     return {**(read_toml(config) if config else {}), **parse_assignments(assignments or [])}
 
 
-def show(compute: Callable[..., Any], as_json: bool, *arguments: Any, **keywords: Any) -> Any:
+def show(
+    compute: Callable[..., Any], as_json: bool, *arguments: Any, as_text: Callable[[Any], str] = str, **keywords: Any
+) -> Any:
     """Print a result, and return it. Whatever a user's own policy prints meanwhile goes to standard error."""
     with contextlib.redirect_stdout(sys.stderr):
         result = compute(*arguments, **keywords)
-    print(result.to_json() if as_json else result)
+    print(result.to_json() if as_json else as_text(result))
     return result

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -33,11 +34,14 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a policy, then measure it beside the baselines on fresh deals."""
+    from hagglegym.cli.closing import closing_screen
+
     show(
         hagglegym.train_policy,
         as_json,
         game,
         out,
+        as_text=partial(closing_screen, out=out) if seeds is None else str,
         against=against,
         scenario=scenario,
         settings=game_settings(config, assignments),

@@ -1,0 +1,71 @@
+"""The screen that `hagglegym train` ends on: the verdict, one table, and what to try next."""
+
+import itertools
+import shlex
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+
+from hagglegym import catalogue
+from hagglegym.baselines.learned.run_folder import Run
+from hagglegym.baselines.resolve import source_of
+from hagglegym.evaluate.evaluation import Evaluation, heading, lead_over_scripted, summary
+from hagglegym.evaluate.output.text import table
+from hagglegym.evaluate.verdict import verdict
+
+WIDTH = 110
+
+
+def closing_screen(e: Evaluation, out: Path) -> str:
+    lead = lead_over_scripted(e)
+    gap, aside = (lead, "the best scripted seat") if lead else (e.differences[0], "the best policy compared")
+    sentence = verdict(gap, e.metric, subject="The trained policy", aside=aside)
+    headers, (own, *rivals), notes = summary(e)
+    steps = [f"  # {why}\n  {shlex.join(command)}" for why, command in _next_steps(out, gap.reference).items()]
+    return "\n\n".join(
+        [
+            textwrap.fill(sentence, WIDTH, break_long_words=False, break_on_hyphens=False),
+            "\n".join([heading(e), table(headers, [own, *reversed(rivals)]), *notes]),
+            "\n".join(["Try next:", *steps]),
+        ]
+    )
+
+
+def _next_steps(out: Path, rival: str) -> dict[str, list[str]]:
+    run, program = Run.read(out), _program()
+    policy = str(source_of(catalogue.roster(run.game), out))
+    policy = f"./{policy}" if policy.startswith("-") else policy
+    pages = (Path(policy, f"game{number if number > 1 else ''}.html") for number in itertools.count(1))
+    page, flags = next(page for page in pages if not page.exists()), _table_flags(run)
+    deals = "other deals with the opponents unweighted" if run.weights else "other deals"
+    return {
+        "Watch it play, on a page for your browser.": [*program, "watch", run.game, policy, *flags, "--out", str(page)],
+        f"Measure it again on {deals}, seat by seat and with the game's statistics.": (
+            [*program, "evaluate", run.game, policy, rival, *flags, "--seed", str(run.seed + 1)]
+        ),
+        "Train it for as long again.": (
+            [*program, "train", run.game, "--out", policy, "--resume", "--steps", str(2 * run.steps)]
+        ),
+    }
+
+
+def _table_flags(run: Run) -> list[str]:
+    """Those that set the run's own table again."""
+    if run.scenario:
+        return [] if run.scenario == catalogue.roster(run.game).default_scenario.name else ["--scenario", run.scenario]
+    flags = ["--against", ",".join(map(str, run.sources))]
+    for name, default in catalogue.make_game(run.game, {}).settings.model_dump(mode="json").items():
+        if run.settings.get(name, default) != default:
+            flags += ["--set", f"{name}={run.settings[name]}"]
+    return flags
+
+
+def _program() -> list[str]:
+    """As it was started, since `make demo` runs it from an environment that is not on the user's PATH."""
+    started, on_path = Path(sys.argv[0]), shutil.which("hagglegym")
+    if started.parts[-2:] == ("hagglegym", "__main__.py"):
+        return [sys.executable, "-m", "hagglegym"]
+    if started.name == "hagglegym" and not (on_path and Path(on_path).resolve() == started.resolve()):
+        return [sys.argv[0]]
+    return ["hagglegym"]
