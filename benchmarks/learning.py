@@ -111,11 +111,15 @@ def market_figures(curves: dict[str, list[list[Point]]]) -> Iterator[Figure]:
     curves |= {"default": [run.curve for run in ours], "preset=sb3": [run.curve for run in theirs]}
     soon = statistics.median(time_to(GAIN, run.curve) for run in ours)
     late = statistics.median(at_least(GAIN, run.curve) for run in theirs)
-    yield Figure(f"CPU time to +{GAIN}: preset=sb3 / default", late / soon, "x", 10, detail=f"{late:.1f} s against {soon:.1f} s")
+    yield Figure(
+        f"CPU time to +{GAIN}: preset=sb3 / default", late / soon, "x", 10, detail=f"{late:.1f} s against {soon:.1f} s"
+    )
     gains = " against ".join(", ".join(f"{run.final:+.1f}" for run in runs) for runs in (ours, theirs))
     yield Figure("the default run's gain, worst seed", min(run.final for run in ours), "", 65, detail=gains)
     short, long = (statistics.median(run.wall for run in runs) for runs in (ours, theirs))
-    yield Figure("wall time: default / preset=sb3", short / long, "x", at_most=0.5, detail=f"{short:.0f} s against {long:.0f} s")
+    yield Figure(
+        "wall time: default / preset=sb3", short / long, "x", at_most=0.5, detail=f"{short:.0f} s against {long:.0f} s"
+    )
     yield ratio("two cores / one", updates(2), updates(1), 1.5, clocks=(time.perf_counter, time.perf_counter))
     for peer in learning_peers.PEERS:
         runs = [learning_peers.curve(peer, seed, PEER_SECONDS) for seed in PEER_SEEDS]
@@ -125,12 +129,16 @@ def market_figures(curves: dict[str, list[list[Point]]]) -> Iterator[Figure]:
         curves[peer] = [[Point(point["cpu"], point["gain"]) for point in run or ()] for run in runs]
         late = statistics.median(at_least(GAIN, curve) for curve in curves[peer])
         best = ", ".join(f"{max(point.score for point in curve):+.0f}" for curve in curves[peer])
-        yield Figure(f"CPU time to +{GAIN}: {peer} / default", late / soon, "x", 1, detail=f"{late:.1f} s; best gains {best}")
+        yield Figure(
+            f"CPU time to +{GAIN}: {peer} / default", late / soon, "x", 1, detail=f"{late:.1f} s; best gains {best}"
+        )
 
 
 def draw(panels: dict[str, dict[str, list[list[Point]]]]) -> None:
     picture = Picture(figsize=(13, 6), layout="constrained")
-    layout = picture.subplot_mosaic([["market", "market", "dilemma", "auction"], ["market", "market", "ultimatum", "farm"]])
+    layout = picture.subplot_mosaic(
+        [["market", "market", "dilemma", "auction"], ["market", "market", "ultimatum", "farm"]]
+    )
     for game, curves in panels.items():
         axes = layout[game]
         for colour, (name, runs) in enumerate(curves.items()):
