@@ -39,7 +39,7 @@ def briefly(tmp_path, monkeypatch, own_registry):
     """In an empty folder, with every training cut to one update."""
     full_recipe = recipe.recipe_for
     short = {"steps": 1, "imitation_steps": 1, "envs": 32, "checks": 1, "check_deals": 1, "final_deals": 2}
-    monkeypatch.setattr(recipe, "recipe_for", lambda game, changes: full_recipe(game, {**changes, **short}))
+    monkeypatch.setattr(recipe, "recipe_for", lambda game, changes, *run: full_recipe(game, changes | short, *run))
     monkeypatch.chdir(tmp_path)
 
 

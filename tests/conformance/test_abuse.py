@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import hagglegym
 from benchmarks.soak import Fault, soak
 from hagglegym import UsageError, catalogue
+from hagglegym.envs.adapters import common
 from hagglegym.envs.engine.layouts import table_layout
 from hagglegym.envs.engine.tables import Tables
 from tests.helpers import random_legal
@@ -29,8 +30,7 @@ def test_a_short_soak_finds_no_fault(env_id):
 
 
 def test_a_soak_notices_an_observation_out_of_bounds(monkeypatch):
-    features = catalogue.make_game("market", {}).features
-    monkeypatch.setattr(features, "high", np.full(features.size, 0.5, np.float32))
+    monkeypatch.setattr(common, "observation_box", lambda game: gymnasium.spaces.Box(-10, 0.5, (game.features.size,)))
     with pytest.raises(Fault, match="out of bounds"):
         soak("hagglegym/Market-v0", 1000)
 

@@ -78,7 +78,7 @@ def test_extortion_doubles_the_gain_over_mutual_snatching():
     game = catalogue.make_game("dilemma", {"rounds": 100_000})
     extort, other, counter = catalogue.Resolver(game).policies("extort_2,random,soft_majority")
     tables = Tables(game, 4, extort, [other, counter])
-    tables.reset(0, seat=0)
+    tables.reset(0, seats=0)
     ours, theirs = tables.seats["total"].T / 100_000
     assert ours - 1 == pytest.approx(2 * (theirs - 1), abs=0.05)
 

@@ -196,7 +196,7 @@ def test_setup_an_offer_a_counter_and_a_build_go_through_by_clicks(page, serve):
 
     for piece in ["settlement", "road"] * 2:
         choose(page, button(page, re.compile(f"Build a {piece}")))
-    assert match.steps[-1].after["phase"] == Phase.MAIN and match.playback.state["seats"][0]["roads"] == 2
+    assert match.steps[-1].after["phase"] == Phase.MAIN and match.steps[-1].after["seats"][0]["roads"] == 2
 
     before, theirs = hand(), match.steps[-1].after["seats"][1]["hand"]
     give, get = next((a, b) for a in (2, 3, 4) for b in (0, 1) if before[a] and theirs[b] and not before[b])

@@ -65,7 +65,7 @@ def train_policy(
             raise UsageError(
                 f"To resume {out}, pass the `network` that it began with: {earlier.network.get('module') or None}."
             )
-    chosen = recipe_for(game, changes, runs[0].recipe) if runs else recipe_for(game, changes)
+    chosen = recipe_for(game, changes, runs[0].recipe if runs else None)
     if against is None and scenario is None:
         against = chosen.against or None
     # To a resumed run, `trained` means what it meant at the start, wherever it is named.
