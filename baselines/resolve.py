@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 from hagglegym.baselines.importing import Imported, import_attribute
 from hagglegym.baselines.learned.run_folder import MANIFEST, WEIGHTS, Run, read_arrays
 from hagglegym.baselines.roster import SHIPPED, Baseline, Roster, own_roster
-from hagglegym.baselines.shipped import nearest_run
+from hagglegym.baselines.shipped import nearest_run, run_for_table
 from hagglegym.envs.core.errors import UsageError, look_up
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import BatchPolicy, Policy, Script, View
@@ -68,7 +68,7 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike, variants
         return _seat_guest(game, roster, name, label, options, variants)
     if _is_registered(roster, name) and isinstance(wanted, str):
         version = roster.latest.get(name, name)
-        folder = _shipped_run(roster, version, variants or [game])
+        folder = _shipped_run(roster, version, variants or [game], options.pop("run", None))
         return replace(load_run(game, folder, label, options), shipped=f"{version}/{folder.name}")
     if name.lower().endswith(".zip") and Path(name).is_file():
         return _load_archive(game, Path(name), label, options)
@@ -103,6 +103,18 @@ def with_version(roster: Roster, source: str) -> str:
     """`trained:sample=true` as `trained_v0:sample=true`, which means the same after a later version ships."""
     name, _ = _name_and_options(source)
     return roster.latest.get(name, name) + source.removeprefix(name)
+
+
+def for_opponents(game: Game[Any], roster: Roster, source: str, opponents: Collection[str]) -> str:
+    """`trained` as `trained:run=NAME`, where that run was trained at exactly this table and would not be chosen."""
+    name, options = _name_and_options(source)
+    version = roster.latest.get(name, name)
+    if version not in roster.versions or version.endswith("_v0") or "run" in options:
+        return source
+    own = run_for_table(roster.versions[version], game, opponents)
+    if own is None or own == _shipped_run(roster, version, [game], None):
+        return source
+    return f"{source}{',' if options else ':'}run={own.name}"
 
 
 def is_learned(roster: Roster, policy: Policy) -> bool:
@@ -203,11 +215,13 @@ def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, An
     )
 
 
-def _shipped_run(roster: Roster, version: str, games: Sequence[Game[Any]]) -> Path:
+def _shipped_run(roster: Roster, version: str, games: Sequence[Game[Any]], run: str | None) -> Path:
     game = games[0].name
     if not roster.versions:
         raise UsageError(f"No trained policy ships for {game}. Make one with `hagglegym train {game}`.")
     folders = look_up(f"shipped {game} policy", version, roster.versions)
+    if run is not None:
+        return look_up(f"run of {version}", run.strip(), {folder.name: folder for folder in folders})
     # The choice of a run is part of a version, so version 0 chooses as it did when it was released.
     return nearest_run(folders, games, by_ratio=not version.endswith("_v0"))
 

@@ -1,7 +1,7 @@
 """Which of a shipped policy's runs takes a seat, and whether the table is far from what it was trained on."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -71,9 +71,19 @@ def nearest_run(folders: Sequence[Path], games: Sequence[Game[Any]], *, by_ratio
         ratios = [(_is_number(value), _ratio(spans[name], value)) for name, value in settings]
         other_choices = sum(ratio == math.inf for number, ratio in ratios if not number)
         switched_on_or_off = sum(ratio == math.inf for number, ratio in ratios if number)
-        return misfit, other_choices, switched_on_or_off, sum(math.log(r) for _, r in ratios if r < math.inf)
+        apart = sum(math.log(ratio) for _, ratio in ratios if ratio < math.inf)
+        return misfit, other_choices, switched_on_or_off, apart, -len(run.against)  # of equals, the most widely trained
 
     return min(folders, key=distance)
+
+
+def run_for_table(folders: Sequence[Path], game: Game[Any], opponents: Collection[str]) -> Path | None:
+    """The run that was trained under these settings and against just these opponents, if there is one."""
+    for folder in folders:
+        run = Run.read(folder)
+        if set(run.against) == set(opponents) and dict(game.defaults) | run.settings == dict(game.settings):
+            return folder
+    return None
 
 
 def far_settings(run: Run, games: Sequence[Game[Any]]) -> list[str]:

@@ -49,6 +49,9 @@ class Resolver:
         self._judged = variants or [game]  # the settings that a shipped policy may be far from
         self._checked: set[str] = set()  # the shipped runs that were held against them
         self._known: dict[Hashable, Policy] = {}
+        self.opponents: Collection[
+            str
+        ] = ()  # once they are known, a shipped run that was trained among them is preferred
         self._given: list[Any] = []  # kept alive, so that no later object gets the `id` of one
         self._numbered: dict[Policy, Policy] = {}  # each object's policy, as it is named here
 
@@ -96,13 +99,16 @@ class Resolver:
         return tuple(policy if chosen.get(policy.name) is policy else self._number(policy, chosen) for policy in found)
 
     def _find(self, known: "Roster", label: str | None, wanted: Any) -> "Policy":
-        from hagglegym.baselines.resolve import resolve_policy, source_of, with_version
+        from hagglegym.baselines.resolve import for_opponents, resolve_policy, source_of, with_version
 
         source = source_of(known, wanted)
         # Python makes a new object each time that a method is looked up, but they are equal.
         key = source if source is not None else wanted if isinstance(wanted, MethodType) else id(wanted)
         if key not in self._known:
-            policy = resolve_policy(self._game, known, wanted, self._variants)
+            chosen = for_opponents(self._game, known, source, self.opponents) if source and self.opponents else source
+            policy = resolve_policy(self._game, known, wanted if chosen == source else chosen, self._variants)
+            if chosen != source:
+                policy, source = replace(policy, name=str(source)), chosen
             self._warn_if_far(known, policy)
             self._known[key] = policy if source is None else replace(policy, source=with_version(known, source))
             self._given.append(wanted)
@@ -169,6 +175,7 @@ def make_matchup(
     chosen, wanted = table_for(game, against, scenario, settings)
     resolver, known = resolver_for(chosen), roster(game)
     opponents, frozen = _opponents(resolver, wanted), _scenario_named(game, scenario, known)
+    resolver.opponents = [opponent.source or "" for opponent in opponents]
     if isinstance(opponents, Weighted):  # the exact solvers take every opponent to be as likely as the next
         return Matchup(chosen, opponents), resolver
     if against is not None or chosen.settings != chosen.defaults.updated(frozen.settings, game):
