@@ -106,7 +106,7 @@ class Resolver:
         key = source if source is not None else wanted if isinstance(wanted, MethodType) else id(wanted)
         if key not in self._known:
             chosen = for_opponents(self._game, known, source, self.opponents) if source and self.opponents else source
-            policy = resolve_policy(self._game, known, wanted if chosen == source else chosen, self._variants)
+            policy = resolve_policy(self._game, known, wanted if chosen == source else str(chosen), self._variants)
             if chosen != source:
                 policy, source = replace(policy, name=str(source)), chosen
             self._warn_if_far(known, policy)
