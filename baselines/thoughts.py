@@ -41,4 +41,5 @@ def _opinion(actor: "Actor", decision: Decision) -> Thought:
     labels = {a: decision.picture.action_label(decision.state, decision.seat, a) for a in legal[:LIKELIEST]}
     lines = tuple(Line(label, format(figures[a], form), round(float(figures[a]), 4)) for a, label in labels.items())
     estimate = [] if value is None else [Section("Value estimate", (Line("value", f"{value:.2f}"),), VALUE_NOTE)]
-    return Thought((Section(title, lines, "When it last had a choice.", 0 if actor.has_q_values else 1), *estimate))
+    note = f"The first {len(lines)} of {len(legal)} legal actions." if len(legal) > len(lines) else ""
+    return Thought((Section(title, lines, note, 0 if actor.has_q_values else 1), *estimate))

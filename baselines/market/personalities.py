@@ -61,6 +61,7 @@ MEMORY = layout(
     auctions=np.int64,  # results taken into the margin so far
     objections=(np.uint8, LISTED),  # to each job listed when it last weighed them
     last_bid=BID,  # with its own margin and floor, which the game does not know
+    last_noise=np.float64,  # the share that was added to that bid's five terms
 )
 
 
@@ -77,7 +78,7 @@ def act(state: Record, config: Record, seat: Record, temper: Record, memory: Rec
         job = state["jobs"][listing["slot"]]
         five_terms = cost(state, config, robot, listing["trip"]) + memory["margin"]
         if temper["noise"] > 0.0:
-            five_terms *= 1.0 + temper["noise"] * (2.0 * _draw(seat, job, NOISE) - 1.0)
+            five_terms *= 1.0 + _noise(seat, temper, job)
         floor = floor_price(five_terms, job["reward"], temper["discount"])
         contested = job["leader"] != NOBODY
         step = min(_undercut(seat, temper, job), job["price"] - max(floor, 1)) * contested
@@ -91,6 +92,8 @@ def act(state: Record, config: Record, seat: Record, temper: Record, memory: Rec
     listing = robot["listings"][best_rank]
     record_bid(memory["last_bid"], state, config, robot, listing, memory["margin"])
     memory["last_bid"]["floor"] = best_floor
+    if temper["noise"] > 0.0:
+        memory["last_noise"] = _noise(seat, temper, state["jobs"][listing["slot"]])
     memory["last_bid"]["price"] = state["jobs"][listing["slot"]]["price"] - best_step
     return bid_action(best_rank, best_step)
 
@@ -123,6 +126,11 @@ def _battery_low(config: Record, robot: Record, temper: Record) -> bool:
 def _draw(seat: Record, job: Record, purpose: int) -> float:
     """One draw for each job, however many ticks its auction lasts."""
     return uniform_for(seat["luck"], int(job["number"]) * DRAWS_PER_JOB + purpose)
+
+
+@rule
+def _noise(seat: Record, temper: Record, job: Record) -> float:
+    return temper["noise"] * (2.0 * _draw(seat, job, NOISE) - 1.0)
 
 
 @rule

@@ -5,10 +5,10 @@ from typing import Any
 from hagglegym.baselines.kit import Decision, Script, Thought
 from hagglegym.baselines.market.personalities import MEMORY, OBJECTIONS
 from hagglegym.envs.drawing import Line, Section
-from hagglegym.envs.games.market.picture import bid_section
+from hagglegym.envs.games.market.guide import bid_section
 from hagglegym.envs.games.market.state import FIRST_BID, read_bid
 
-FLOOR_NOTE = "The floor is the sum after any noise, rounded, less any discount, and at most the reward."
+FLOOR_NOTE = "The floor is the least that it will work for."
 
 
 def think(decision: Decision) -> Thought | None:
@@ -17,7 +17,8 @@ def think(decision: Decision) -> Thought | None:
         return None
     notes, temper = decision.notes(), policy.options[0]
     learns = temper["win_step"] or temper["loss_step"]
-    sections = bid_section(notes["last_bid"], FLOOR_NOTE), _entries(decision, notes, temper["charge_below"])
+    bid = bid_section(notes["last_bid"], FLOOR_NOTE, notes["last_noise"], int(temper["discount"]))
+    sections = bid, _entries(decision, notes, temper["charge_below"])
     return Thought(sections, {"margin": notes["margin"]} if learns else {})
 
 
@@ -32,4 +33,4 @@ def _entries(decision: Decision, notes: dict[str, Any], charge_below: float) -> 
         found = [name.replace("_", " ") for bit, name in enumerate(OBJECTIONS) if notes["objections"][rank] >> bit & 1]
         verdict = "entered" if rank == chosen else ", ".join(found) or "another was better"
         lines.append(Line(f"job {state['jobs'][listing['slot']]['number']}", verdict))
-    return Section(title, tuple(lines), f"{when}, when it last had a choice." if lines else f"{when} no job was open.")
+    return Section(title, tuple(lines), f"{when}." if lines else f"{when} no job was open.")

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hagglegym.baselines.kit import Decision, Thought
+from hagglegym.baselines.kit import Decision, Policy, Script, Thought
 from hagglegym.baselines.trading.search.explanation import explain
 from hagglegym.envs.drawing import Line, Section
+from hagglegym.envs.games.trading.actions import MOVE_OF, Move
 from hagglegym.envs.games.trading.state import Phase
 from hagglegym.envs.games.trading.terms import TERM_NAMES
 from hagglegym.envs.games.trading.words import terms_in_words
@@ -17,15 +18,45 @@ SIGNS = {
     "many_cards": "it holds many cards",
     "requested": "it asked for this",
 }
+CAUSES = {
+    "cannot_pay": "It can't pay, because it does not hold the cards that are asked for.",
+    "best_offer": "It lacks cards for its next build, and of the offers that bring them this one promises the most.",
+    "counter_is_better": "Its counter is worth more to it than accepting or waiting.",
+    "beats_waiting": "The swap is worth at least as much to it as waiting.",
+    "gives_in": "The swap is worth less than waiting, but it gives in because it is left nearer to its next build.",
+    "stubborn": "The swap beats waiting, but it never takes a counter, or gives more cards than it gets.",
+    "waiting_is_better": "No swap on offer is worth as much to it as waiting.",
+}
 
 
 def think(decision: Decision) -> Thought | None:
     kind, turn = SPOKEN.get(decision.state["phase"]), int(decision.state["turns"])
+    if kind == "answer" and _never_deals(decision.policy):
+        return Thought((Section("Its decision", (), "It never trades with another seat."),))
     why = kind and explain(decision.notes())
     if not why or (why["decision"], why["turn"]) != (kind, turn):
         return None
+    why["cause"] = _cause(why, MOVE_OF[decision.action])
     threats = (_threats(why, decision.picture.names),) if why["threats"] else ()
-    return Thought((_values(why), *threats), data=why)
+    return Thought((Section("Its decision", (), CAUSES[why["cause"]]), _values(why), *threats), data=why)
+
+
+def _never_deals(policy: Policy) -> bool:
+    return isinstance(policy, Script) and "deals" in (policy.options.dtype.names or ()) and not policy.options["deals"]
+
+
+def _cause(why: dict[str, Any], move: Move) -> str:
+    """What really decided it, which need not be the reason that it gave aloud."""
+    accepting, waiting = why["values"]["accepting"], why["values"]["waiting"]
+    if why["decision"] == "offer":
+        return "best_offer"
+    if accepting is None:
+        return "cannot_pay"
+    if move == Move.TERMS:
+        return "counter_is_better"
+    if move in (Move.ACCEPT, Move.CLOSE):
+        return "beats_waiting" if accepting >= waiting else "gives_in"
+    return "stubborn" if accepting >= waiting else "waiting_is_better"
 
 
 def _values(why: dict[str, Any]) -> Section:

@@ -32,10 +32,7 @@ class WatchedGame:
 
     @cached_property
     def html(self) -> str:
-        film = Film(self._picture())
-        for step in self._steps:
-            film.add(step)
-        return watch_page(film)
+        return self._page(0)
 
     @property
     def explanations(self) -> list[dict[str, Any]]:
@@ -48,11 +45,17 @@ class WatchedGame:
         ]
 
     def save(self, path: str | Path, *, step: int | None = None, overwrite: bool = False) -> None:
-        """Write a page, a GIF, a PNG or a replay, by the suffix. A PNG is of `step`, and a GIF ends there."""
+        """Write a page, a GIF, a PNG or a replay, by the suffix.
+
+        A page opens at `step`, a PNG is of it, and a GIF ends there. A replay always holds the whole game.
+        """
         suffix = checked_suffix(Path(path), overwrite)
         last = len(self._steps) if step is None else whole_number("step", step, 0, len(self._steps))
-        if suffix in (".html", ".json"):
-            write_file(Path(path), self.html.encode() if suffix == ".html" else self._replay.encode())
+        if suffix == ".json":
+            write_file(Path(path), self._replay.encode())
+            return
+        if suffix == ".html":
+            write_file(Path(path), (self._page(last) if step else self.html).encode())
             return
         from hagglegym.envs.viewing.draw import raster
 
@@ -76,6 +79,12 @@ class WatchedGame:
     def _repr_html_(self) -> str:
         frame = 'title="Replay" sandbox="allow-scripts" style="width: 100%; height: 800px; border: 0"'
         return f'<iframe {frame} srcdoc="{html.escape(self.html)}"></iframe>'
+
+    def _page(self, start: int) -> str:
+        film = Film(self._picture())
+        for step in self._steps:
+            film.add(step)
+        return watch_page(film, start)
 
     def _picture(self) -> Picture:
         opening = Playback(self._game, self._replay.seed, self._replay.deal).opening

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hagglegym.envs.drawing import (
     FAINT, GAP, GOLD, INK, MARGIN, MUTED, SIDE, STAGE, WASH, WHITE, Group, Line, Menu, Panel, Picture, Remark, Scene,
-    Section, Step, amount_form, box, clipped, line, seat_colour, text, titled, wrapped,
+    Section, Step, amount_form, box, clipped, counted, line, seat_colour, text, titled, wrapped,
 )  # fmt: skip
 
 RULES = {
@@ -18,7 +18,7 @@ MOST_SHOWN = 12
 
 
 class AuctionPicture(Picture):
-    """A bidder sees only its own signal until the sale."""
+    """A bidder sees only its own signal until the sale, which ends the game and shows all."""
 
     has_views = True
 
@@ -50,9 +50,37 @@ class AuctionPicture(Picture):
 
     def menu(self, seat: int, legal: Sequence[int]) -> Menu:
         signal = int(self.state["signals"][seat])
-        return Menu(
-            f"Your {self._signal} is {signal}. What do you bid?", form=amount_form("Bid", "Coins", legal, signal // 2)
+        price = "the second highest bid" if self.config["second_price"] else "your bid"
+        worth = "the jar's true worth" if self.config["common_value"] else signal
+        prompt = (
+            f"Your {self._signal} is {signal}. What do you bid?\n"
+            f"If your bid is the highest, your profit is {worth} less {price}. Otherwise it is 0."
         )
+        return Menu(prompt, form=amount_form("Bid", "Coins", legal, signal // 2))
+
+    def how_to_play(self) -> Sequence[str]:
+        settings = self.game.settings
+        secrets = (
+            f"A guess is off by up to {counted(settings.guess_error, 'coin')}, and each bidder knows only its own."
+            if self.config["common_value"]
+            else f"Each value is drawn from 0 to {settings.max_value}."
+        )
+        return (
+            "Make the most profit: what the lot is worth to you, less the price. Those who don't win it get 0.",
+            f"{settings.players} bidders each make one sealed bid. {RULES[settings.format]} A tie goes by lot.",
+            f"{secrets} Everything is shown after the sale.",
+        )
+
+    def time_label(self, viewer: int | None) -> str:
+        return "The sale"
+
+    def leaders(self, viewer: int | None = None) -> list[int]:
+        return self._foremost(viewer, len(super().leaders()))
+
+    def _foremost(self, viewer: int | None, room: int) -> list[int]:
+        """Of too many bidders: the viewer, the winner, and the highest bids."""
+        bids, winner = self.state["bids"], self.state["winner"] if self.state["sold"] else None
+        return sorted(sorted(self.seats, key=lambda seat: (seat != viewer, seat != winner, -bids[seat]))[:room])
 
     def action_label(self, state: object, seat: int, action: int) -> str:
         return f"bid {action}"
@@ -79,18 +107,17 @@ class AuctionPicture(Picture):
         return TALLEST * float(coins) / self.config["max_value"]
 
     def _bids(self, viewer: int | None) -> Panel:
-        state, shapes = self.state, []
+        shapes = []
         for level in (self.config["max_value"] * quarter / 4 for quarter in range(5)):
             y = BASE - self._height(level)
             shapes += [line([(LEFT, y), (STAGE - MARGIN, y)], FAINT), text(LEFT - 7, y, f"{level:g}", 10, MUTED, "end")]
         for x, fill, word in (490, MUTED + "55", self._signal), (570, MUTED, "bid"):
             shapes += [box(x, 12, 12, 12, fill, 3), text(x + 18, 18, word, 11, MUTED)]
-        # Of too many bidders, it shows the viewer and the highest bids.
-        shown = sorted(sorted(self.seats, key=lambda seat: (seat != viewer, -state["bids"][seat]))[:MOST_SHOWN])
+        shown = self._foremost(viewer, MOST_SHOWN)
         width = (STAGE - MARGIN - LEFT) / len(shown)
         bidders = [self._bidder(seat, LEFT + width * (place + 0.5), width, viewer) for place, seat in enumerate(shown)]
         return titled(
-            f"Bids against {self._signal}{'es' if self.config['common_value'] else 's'}",
+            f"Bids against {self._signal}{'es' if self.config['common_value'] else 's'}{self.cut_note(len(shown))}",
             STAGE,
             HEIGHT,
             shapes,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hagglegym.envs.drawing import (
     BAD, GOLD, GOOD, INK, MARGIN, MUTED, SIDE, STAGE, WASH, WHITE, Group, Menu, Panel, Picture, Remark, Scene, Series,
-    Shape, Step, bolt, box, chart, clipped, disc, growing_span, line, placed, text, titled,
+    Shape, Step, bolt, box, chart, clipped, counted, disc, growing_span, line, placed, text, titled,
 )  # fmt: skip
 from hagglegym.envs.games.dilemma.rules import ACTIONS, SHARE, SNATCH, past_move
 
@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
 
 
 class DilemmaPicture(Picture):
-    """A trader is not shown which of the other's moves were slips."""
+    """A trader is not shown the other's slips nor, without `show_round`, the round or the length."""
 
     pace = 1.5
 
@@ -45,6 +45,8 @@ class DilemmaPicture(Picture):
 
     def scene(self, viewer: int | None) -> Scene:
         played, rounds = int(self.state["round"]), int(self.config["rounds"])
+        if not self._knows_round(viewer):  # a chart's axis would tell
+            return Scene("Share or snatch", (self._moves(viewer), self.standings("Score"), self._payoffs()))
         span = growing_span(played, rounds)
         panels = (
             self._moves(viewer),
@@ -64,15 +66,43 @@ class DilemmaPicture(Picture):
         return remarks
 
     def menu(self, seat: int, legal: Sequence[int]) -> Menu:
-        return super().menu(seat, legal)._replace(prompt=f"Round {self.state['round'] + 1}: share or snatch?")
+        prompt = f"{self.time_label(seat)}: share or snatch?" if self._knows_round(seat) else "Share or snatch?"
+        return super().menu(seat, legal)._replace(prompt=prompt)
+
+    def action_hint(self, seat: int, action: int) -> str:
+        if_shared, if_snatched = self.config["payoffs"][action]
+        return f"You get {if_shared:g} if the other shares, and {if_snatched:g} if it snatches."
+
+    def how_to_play(self) -> Sequence[str]:
+        s = self.game.settings
+        length = f"The match lasts {'at most ' if s.end_chance else ''}{counted(s.rounds, 'round')}."
+        chances = (
+            length if s.show_round else "You are not told which round it is, or how many there are.",
+            f"After each round it ends with a chance of {100 * s.end_chance:g}%." if s.end_chance else "",
+            f"A move is flipped by accident with a chance of {100 * s.noise:g}%." if s.noise else "",
+        )
+        return (
+            "Score as much as you can over the match.",
+            "In each round, two traders choose at the same time to share or to snatch. "
+            f"If both share, each gets {s.both_share:g}. If both snatch, each gets {s.both_snatch:g}. "
+            f"Otherwise the snatcher gets {s.snatcher:g}, and the sharer {s.sharer:g}.",
+            " ".join(filter(None, chances)),
+        )
+
+    def time_label(self, viewer: int | None) -> str:
+        return f"Round {self.state['round'] + 1}" if self._knows_round(viewer) else ""
+
+    def _knows_round(self, viewer: int | None) -> bool:
+        return viewer is None or self.game.settings.show_round
 
     def _moves(self, viewer: int | None) -> Panel:
         first, shapes = self.state["round"] - len(self._rounds) + 1, []
-        for column in range(min(SHOWN_ROUNDS, self.config["rounds"])):
+        numbered = self._knows_round(viewer)
+        for column in range(min(SHOWN_ROUNDS, self.config["rounds"]) if numbered else SHOWN_ROUNDS):
             x = MARGIN + COLUMN * (column + 0.5)
             shapes += [
                 box(x - COLUMN / 2 + 2, 54, COLUMN - 4, 172, WASH, 10),
-                text(x, 140, first + column, 11, MUTED, "middle"),
+                text(x, 140, first + column if numbered else "", 11, MUTED, "middle"),
             ]
             for seat, outcome in enumerate(self._rounds[column] if column < len(self._rounds) else ()):
                 shapes += _move(outcome.move, x, ROWS[seat], 21)

@@ -7,9 +7,9 @@ from typing import Any
 
 from hagglegym.envs.drawing import (
     INK, MARGIN, MUTED, SIDE, STAGE, WHITE, Button, Group, Line, Menu, Panel, Picture, Remark, Scene, Section, Series,
-    Shape, Step, box, chart, clipped, disc, line, meter, text, titled,
+    Shape, Step, box, chart, clipped, counted, disc, line, meter, text, titled,
 )  # fmt: skip
-from hagglegym.envs.games.farm import art
+from hagglegym.envs.games.farm import art, guide
 from hagglegym.envs.games.farm import text as words
 from hagglegym.envs.games.farm.bots import upkeep
 from hagglegym.envs.games.farm.legend import legend
@@ -92,7 +92,21 @@ class FarmPicture(Picture):
                 job = bot["jobs"][action - FIRST_JOB]
                 heading, label = "Jobs", f"{action - FIRST_JOB + 1}: {label} · {job['tenths'] / TENTHS:.1f} s"
             buttons.append(Button(heading, label.capitalize(), action))
-        return Menu(f"Your {self._kind(seat).name.lower()} bot is free.", buttons, spots=self._targets(seat))
+        prompt = f"Your {self._kind(seat).name.lower()} bot is free.\n{guide.situation(self.state, self.config, seat)}"
+        return Menu(prompt, buttons, spots=self._targets(seat))
+
+    def action_hint(self, seat: int, action: int) -> str:
+        return guide.hint(self.state, self.config, seat, action)
+
+    def how_to_play(self) -> Sequence[str]:
+        return guide.how_to_play(self.config)
+
+    def time_label(self, viewer: int | None) -> str:
+        return f"{self.state['now'] / TENTHS:.1f} s"
+
+    def final_scores(self) -> list[tuple[float, str]]:
+        """The bots are a team, so they share first place."""
+        return [(total[-1], f"{counted(round(total[-1]), 'coin')}, shared") for total in self.totals]
 
     def action_label(self, state: Record, seat: int, action: int) -> str:
         if action >= FIRST_JOB:
@@ -211,7 +225,7 @@ class FarmPicture(Picture):
         listed = sorted(sorted(self.seats, key=lambda seat: seat != viewer)[:BOTS_PER_PLOT])
         rows = [self.seat_group("fleet", s, self._row(s, n), 0, 44 + ROW * n) for n, s in enumerate(listed)]
         headings = [text(x, 18, words, 10.5, MUTED) for x, words in ((226, "charge"), (270, "load"), (310, "upkeep"))]
-        return titled("Fleet", SIDE, 42 + ROW * len(rows), headings, *rows)
+        return titled(f"Fleet{self.cut_note(len(rows))}", SIDE, 42 + ROW * len(rows), headings, *rows)
 
     def _row(self, seat: int, place: int) -> list[Shape]:
         bot, player = self.state["bots"][seat], self.names[seat].removesuffix(f" ({self.tag(seat)})")

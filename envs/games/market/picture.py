@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 
 from hagglegym.envs.drawing import (
-    BAD, GOLD, GOOD, INK, MARGIN, MUTED, SIDE, STAGE, WASH, WHITE, Button, Group, Line, Menu, Panel, Picture, Point,
-    Remark, Scene, Section, Series, Shape, Step, bolt, box, chart, clipped, disc, line, meter, seat_colour, text,
-    titled, token,
+    BAD, GOLD, GOOD, INK, MARGIN, MUTED, SIDE, STAGE, WASH, WHITE, Group, Line, Menu, Panel, Picture, Point, Remark,
+    Scene, Section, Series, Shape, Step, bolt, box, chart, clipped, disc, line, meter, seat_colour, text, titled, token,
 )  # fmt: skip
+from hagglegym.envs.games.market import guide
 from hagglegym.envs.games.market.floor import BLOCK_HEIGHT, BLOCK_WIDTH, drive_towards
-from hagglegym.envs.games.market.pricing import cost
-from hagglegym.envs.games.market.state import CHARGE, FIRST_BID, NOBODY, OPEN, Activity, read_bid
+from hagglegym.envs.games.market.state import FIRST_BID, NOBODY, Activity
 from hagglegym.envs.kit import Record
 
-TERMS = ("distance", "energy", "congestion", "opportunity", "margin")
+STANDARD_NOTE = "This is how a robot with the standard margin prices that job. This one may have reasons of its own."
 FLOOR_HEIGHT, LEGEND_HEIGHT = 450, 30
 SHELF, CRATE, PARCEL = "#dcd5c6", "#cbc1ab", "#f6cf6e"
 LOW_BATTERY = 0.3
@@ -26,18 +25,8 @@ AUCTION_COLUMNS, AUCTION_ROWS, AUCTION_HEIGHT = 4, 2, 62
 CARRYING = (Activity.FETCHING, Activity.HAULING)
 
 
-def bid_section(bid: Any, note: str) -> Section:
-    """From a `BID` record, or the same as a dict."""
-    if not bid["price"]:
-        return Section("Last bid", (), "It has not bid yet.")
-    terms = [Line(term, f"{bid[term]:.2f}", float(bid[term])) for term in TERMS]
-    total = Line("sum", f"{sum(bid[term] for term in TERMS):.2f}")
-    ending = Line("floor", str(bid["floor"])), Line(f"bid for job {bid['job']}", str(bid["price"]))
-    return Section("Last bid", (*terms, total, *ending), note)
-
-
 class MarketPicture(Picture):
-    """A robot is not shown the others' batteries and books."""
+    """A robot is not shown the others' batteries, books and losing bids."""
 
     pace = 6.0
 
@@ -59,7 +48,7 @@ class MarketPicture(Picture):
     def see(self, step: Step) -> None:
         super().see(step)
         self._spot_prices.append(float(step.after["spot_price"]))
-        prices = [step.after["robots"][seat]["price"] for seat in self._winners(step)]
+        prices = [step.after["robots"][seat]["price"] for seat in guide.winners(step)]
         self._clearing_prices.append(float(np.mean(prices)) if prices else math.nan)
         for margins in self._margins.values():
             margins.append(margins[-1])
@@ -78,52 +67,37 @@ class MarketPicture(Picture):
             self._floor(viewer),
             self._auctions(),
             self._fleet(viewer),
-            chart("Profit", SIDE, 150, ticks, profits),
+            chart(
+                f"Profit{self.cut_note(len(profits))}" if viewer is None else "Your profit", SIDE, 150, ticks, profits
+            ),
             chart("Clearing price", SIDE, 124, ticks, prices),
             chart(f"Spot price: {state['spot_price']:.2f} a kWh", SIDE, 104, ticks, [spot_prices]),
         )
         return Scene(f"Tick {state['tick']} of {ticks}  ·  jobs awarded: {state['totals']['awarded']}", panels)
 
     def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
-        before, after = step.before["robots"], step.after["robots"]
-        remarks = [Remark(seat, "goes to charge.") for seat in step.choosers if step.moves[seat] == CHARGE]
-        for seat in self._winners(step):
-            reward = after[seat]["books"]["rewards"] - before[seat]["books"]["rewards"]
-            job, price = after[seat]["last_bid"]["job"], after[seat]["price"]
-            remarks.append(Remark(seat, f"wins job {job} at {price}; its reward was {reward}."))
-        return remarks
+        return list(guide.remarks(step, viewer))
 
     def sections(self, seat: int) -> tuple[Section, ...]:
         robot = self.state["robots"][seat]
         doing = f"{_activity(robot)}, battery {robot['battery'] / self.config['battery']:.0%}"
         now = Section("Now", (Line(doing, f"profit {self.totals[seat][-1]:.1f}"),))
-        return now, bid_section(
-            robot["last_bid"], "With the game's standard margin, which need not be this robot's own."
-        )
+        return now, guide.bid_section(robot["last_bid"], STANDARD_NOTE)
 
     def menu(self, seat: int, legal: Sequence[int]) -> Menu:
-        robot, buttons = self.state["robots"][seat], []
-        for action in legal:
-            heading, label = "", self.game.actions[action].capitalize()
-            if action >= FIRST_BID:
-                rank, step = read_bid(action)
-                listing = robot["listings"][rank]
-                job, costs = self.state["jobs"][listing["slot"]], cost(self.state, self.config, robot, listing["trip"])
-                heading = f"Job {job['number']} · {listing['trip']} cells · costs you {costs:.1f}"
-                label = f"{'Open at' if step == OPEN else 'Bid'} {job['price'] - step}"
-            buttons.append(Button(heading, label, action))
-        return Menu("Your robot is free.", buttons)
+        return guide.menu(self.state, self.config, seat, legal)
+
+    def action_hint(self, seat: int, action: int) -> str:
+        return guide.hint(self.state, action)
+
+    def how_to_play(self) -> Sequence[str]:
+        return guide.how_to_play(self.config)
+
+    def time_label(self, viewer: int | None) -> str:
+        return f"Tick {self.state['tick']}"
 
     def action_label(self, state: Record, seat: int, action: int) -> str:
-        if action < FIRST_BID:
-            return self.game.actions[action]
-        rank, step = read_bid(action)
-        job = state["jobs"][state["robots"][seat]["listings"][rank]["slot"]]
-        return f"bid {job['price'] - step} for job {job['number']}"
-
-    def _winners(self, step: Step) -> list[int]:
-        won_before, won_after = (state["robots"]["books"]["jobs_won"] for state in (step.before, step.after))
-        return np.flatnonzero(won_after > won_before).tolist()
+        return self.game.actions[action] if action < FIRST_BID else f"bid {guide.bid_in_words(state, seat, action)}"
 
     @property
     def _jobs(self) -> list[Record]:
@@ -256,7 +230,7 @@ class MarketPicture(Picture):
                 shapes.append(text(SIDE - MARGIN, 0, round(self.totals[seat][-1]), 12, INK, "end", bold=True))
             rows.append(self.seat_group("fleet", seat, shapes, 0, 44 + 22 * row))
         headings = text(236, 18, "battery", 10.5, MUTED), text(SIDE - MARGIN, 18, "profit", 10.5, MUTED, "end")
-        return titled("Fleet", SIDE, 42 + 22 * len(rows), headings, *rows)
+        return titled(f"Fleet{self.cut_note(len(rows))}", SIDE, 42 + 22 * len(rows), headings, *rows)
 
 
 def _activity(robot: Record) -> str:

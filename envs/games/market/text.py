@@ -3,7 +3,6 @@
 import string
 
 from hagglegym.envs.games.market.floor import is_aisle
-from hagglegym.envs.games.market.pricing import cost
 from hagglegym.envs.games.market.state import NOBODY, Activity
 from hagglegym.envs.kit import Record
 
@@ -17,6 +16,11 @@ BRIEFING = (
 
 def robot_name(seat: int) -> str:
     return f"R-{seat + 1:02}"
+
+
+def outlay(config: Record, cells: int) -> float:
+    """What a trip really costs: its wear, and its energy at the price that settles a battery."""
+    return float(cells * (config["wear"] + config["drain"] * config["power_price"]))
 
 
 def text(state: Record, config: Record) -> str:
@@ -49,7 +53,7 @@ def describe(state: Record, config: Record, seat: int) -> str:
         standing = "no bid yet" if job["leader"] == NOBODY else f"the standing bid is {job['price']}"
         lines.append(
             f"job{rank}: reward {job['reward']}, {standing}, {job['closes'] - state['tick']} ticks left. "
-            f"It is {listing['trip']} cells, and costs you about {cost(state, config, robot, listing['trip']):.1f}."
+            f"It is {listing['trip']} cells, and costs you about {outlay(config, listing['trip']):.1f}."
         )
     return "\n".join(lines)
 

@@ -15,10 +15,16 @@ from hagglegym.envs.games.trading.pieces import (
     ANY,
     ANY_PORT_RATE,
     BRICK,
+    BUILD_NAMES,
+    CARD,
+    CITY,
+    COST,
     DESERT,
     ORE,
     OWN_PORT_RATE,
     PIPS,
+    ROAD,
+    SETTLEMENT,
     SHEEP,
     WHEAT,
     WOOD,
@@ -29,6 +35,7 @@ REACH = 60  # from the middle of a hex to a corner
 SEA, SHALLOWS, SAND, TOKEN = "#cfe6f0", "#e2f0f5", "#efe2bd", "#fffaf0"
 LAND = ("#6fae7b", "#dd9573", "#bfdc8c", "#f2d372", "#b1b8c6", "#e6d5a8")  # by resource, then the desert
 SHADE = ("#2b6b42", "#a04a2b", "#5f8a2c", "#a97b0d", "#59637a", "#c4ad72")
+UNSEEN = WHITE + "01"  # a fill that still takes clicks
 LIKELIEST_PIPS = 5
 
 
@@ -150,17 +157,34 @@ def rolled(places: list[int], total: int) -> Group:
     return Group("roll", (*rings, *die) if total else ())
 
 
+@functools.cache
+def costs() -> Group:
+    """What each build takes, card by card, in a corner of the sea."""
+    shapes = [box(0, 0, 148, 90, WHITE + "dd", 8), text(8, 11, "Costs", 10.5, bold=True)]
+    for row, build in enumerate((ROAD, CARD, SETTLEMENT, CITY)):
+        y, cards = 27 + 17 * row, np.repeat(np.arange(DESERT), COST[build]).tolist()
+        shapes.append(text(8, y, BUILD_NAMES[build], 10.5))
+        for place, kind in enumerate(cards):
+            x = 135 - 17 * (len(cards) - 1 - place)
+            shapes += [box(x - 8, y - 8, 16, 16, LAND[kind], 4), *emblem(kind, x, y, 6)]
+    return Group("costs", tuple(shapes), (6, HEIGHT - 96))
+
+
 def halo(key: str, at: Point) -> Group:
     """Behind the piece that was placed last."""
     return Group(key, (disc(0, 0, 25, WHITE + "aa", GOLD, 2.5),), at)
 
 
-def spot(at: Point, radius: float, label: str, action: int) -> Group:
-    target = disc(0, 0, radius + 9, WHITE + "01")  # unseen, and large enough for a finger
-    return Group(
-        f"spot{action}",
-        (target, disc(0, 0, radius, WHITE + "99", INK, 4), disc(0, 0, radius, "", GOLD, 2)),
-        at,
-        label,
-        action=action,
-    )
+def spot(at: Point, radius: float, reach: float, label: str, action: int) -> Group:
+    """A ring that takes clicks and fingers as far out as `reach`."""
+    return Group(f"spot{action}", (disc(0, 0, reach, UNSEEN), *_ring(0, radius)), at, label, action=action)
+
+
+def hex_spot(place: int, label: str, action: int) -> Group:
+    """A ring round the number. The whole hex takes the click."""
+    shapes = polygon(regular(0, 0, REACH, 6), UNSEEN), *_ring(11, 23, fill="")
+    return Group(f"spot{action}", shapes, HEXES[place], label, action=action)
+
+
+def _ring(y: float, radius: float, fill: str = WHITE + "99") -> tuple[Shape, Shape]:
+    return disc(0, y, radius, fill, INK, 4), disc(0, y, radius, "", GOLD, 2)

@@ -2,30 +2,40 @@
 
 from collections.abc import Sequence
 
-from hagglegym.envs.drawing import Button, Field, Form, Group, Menu
-from hagglegym.envs.games.trading import art, words
-from hagglegym.envs.games.trading.actions import BANK_GET, BANK_GIVE, DETAIL_OF, MOVE_OF, Move, Reason, Refusal
+from hagglegym.envs.drawing import Button, Field, Form, Group, Menu, counted
+from hagglegym.envs.games.trading import art, guide, words
+from hagglegym.envs.games.trading.actions import (
+    BANK_GET,
+    BANK_GIVE,
+    DETAIL_OF,
+    MOVE_OF,
+    Move,
+    Reason,
+    Refusal,
+    action_for,
+)
 from hagglegym.envs.games.trading.bargaining import terms_asked, terms_with
 from hagglegym.envs.games.trading.geometry import has
-from hagglegym.envs.games.trading.pieces import RESOURCE_NAMES, RESOURCES
+from hagglegym.envs.games.trading.masks import everyone
+from hagglegym.envs.games.trading.pieces import CARD, RESOURCE_NAMES, RESOURCES
 from hagglegym.envs.games.trading.state import Phase, seat_at
-from hagglegym.envs.games.trading.terms import GET, GIVE, MOST_CARDS, SHAPES
+from hagglegym.envs.games.trading.terms import GET, GIVE, MOST_CARDS, SHAPES, can_give
 from hagglegym.envs.kit import Record
 
 PROMPTS = {
-    Phase.SETUP_SETTLEMENT: "Click a corner for your settlement.",
-    Phase.SETUP_ROAD: "Click an edge for your road.",
+    Phase.SETUP_SETTLEMENT: "Click a corner for your settlement.\nIt will collect from the hexes that it touches.",
+    Phase.SETUP_ROAD: "Click an edge for your road.\nRoads lead to the corners where you can settle next.",
     Phase.ROLL: "Roll, or play a card first.",
-    Phase.DISCARD: "Discard {owes} more.",
-    Phase.ROBBER: "Click a hex for the robber.",
-    Phase.STEAL: "Pick a victim.",
+    Phase.DISCARD: "Discard {owes}.\nClick a resource to give up one card of it.",
+    Phase.ROBBER: "Click a hex for the robber.\nIt yields nothing while he is there, and you rob someone beside it.",
+    Phase.STEAL: "Pick a victim.\nYou take one of its cards at random.",
     Phase.MAIN: "Your turn.{rings}",
     Phase.FREE_ROAD: "Click an edge for your free road.",
     Phase.PLENTY: "Take a card from the bank.",
     Phase.RECIPIENTS: "Whom do you ask?",
-    Phase.REASON: "What do you tell them?",
+    Phase.REASON: "What do you tell them?\nThis sends the offer. What you say need not be true.",
     Phase.ANSWER: "{proposer} offers you {terms}. {reason}",
-    Phase.CLOSE: "The answers are in.",
+    Phase.CLOSE: "The answers are in.\nMake one of these swaps, or none.",
 }
 PLAIN = {
     Move.ROLL: ("", "Roll"),
@@ -37,7 +47,22 @@ PLAIN = {
     Move.ACCEPT: ("", "Accept"),
     Move.WITHDRAW: ("", "Withdraw"),
 }
-BY_RESOURCE = {Move.MONOPOLY: "Play a monopoly on", Move.TAKE: "", Move.DISCARD: "", Move.REQUEST: "Say that you want"}
+BY_RESOURCE = {
+    Move.MONOPOLY: "Play a monopoly, and take everyone's",
+    Move.TAKE: "",
+    Move.DISCARD: "",
+    Move.REQUEST: "Say that you want (talk only)",
+}
+HINTS = {
+    Move.ROLL: "The hexes with that number yield cards.",
+    Move.BUY_CARD: f"It costs {guide.cost_in_words(CARD)}.",
+    Move.KNIGHT: "Move the robber and steal a card. It adds to your army.",
+    Move.ROAD_BUILDING: "Build two roads for free.",
+    Move.YEAR_OF_PLENTY: "Take two cards from the bank.",
+    Move.ACCEPT: "The swap is made if the proposer then picks you.",
+    Move.DECLINE: "You keep your cards.",
+    Move.WITHDRAW: "Nothing is swapped.",
+}
 ON_THE_BOARD = (Move.SETTLEMENT, Move.CITY, Move.ROAD, Move.ROBBER)
 TERMS_HINT = (
     f"Swap {', '.join(f'{given} for {got}' for given, got in SHAPES)}, with no resource on both sides. "
@@ -45,22 +70,50 @@ TERMS_HINT = (
 )
 
 
-def menu(state: Record, config: Record, names: Sequence[str], seat: int, legal: Sequence[int]) -> Menu:
-    offer, rivals = state["offer"], [seat_at(config, seat, place) for place in range(config["players"])]
-    spots = [_spot(action) for action in legal if MOVE_OF[action] in ON_THE_BOARD]
+def menu(state: Record, config: Record, names: Sequence[str], seat: int, legal: Sequence[int], news: str) -> Menu:
+    offer, crowded = state["offer"], state["phase"] == Phase.MAIN
+    spots = [_spot(action, crowded) for action in legal if MOVE_OF[action] in ON_THE_BOARD]
     prompt = PROMPTS[state["phase"]].format(
         rings=" Click a ring on the board to build there." if spots else "",
-        owes=state["seats"][seat]["owes"],
+        owes=counted(state["seats"][seat]["owes"], "more card"),
         proposer=names[state["turn"]],
         terms=words.terms_in_words(offer["terms"]),
         reason=f"“{words.REASONS[offer['reason']]}”" if offer["reason"] else "",
     )
-    buttons = [
-        Button(*_wording(state, names, rivals, Move(MOVE_OF[action]), int(DETAIL_OF[action])), action)
-        for action in legal
-        if MOVE_OF[action] not in (*ON_THE_BOARD, Move.TERMS)
+    buttons = _buttons(state, config, names, seat, [a for a in legal if MOVE_OF[a] not in (*ON_THE_BOARD, Move.TERMS)])
+    form = _composer(state, seat, [action for action in legal if MOVE_OF[action] == Move.TERMS])
+    lines = prompt, news, _situation(state, config, seat)
+    return Menu("\n".join(filter(None, lines)), buttons, form, spots)
+
+
+def rest_of_offer(state: Record, config: Record, names: Sequence[str], seat: int) -> list[Menu]:
+    """The choices that follow an offer's terms. With one rival, the game itself picks whom to ask."""
+    stages = {
+        Phase.RECIPIENTS: [action_for(Move.ASK, places) for places in range(1, everyone(config) + 1)],
+        Phase.REASON: [action_for(Move.REASON, reason) for reason in Reason],
+    }
+    return [
+        Menu(PROMPTS[phase], _buttons(state, config, names, seat, actions))
+        for phase, actions in stages.items()
+        if len(actions) > 1
     ]
-    return Menu(prompt, buttons, _composer(state, seat, [a for a in legal if MOVE_OF[a] == Move.TERMS]), spots)
+
+
+def _situation(state: Record, config: Record, seat: int) -> str:
+    hand, phase = state["seats"][seat]["hand"], state["phase"]
+    if phase <= Phase.SETUP_ROAD:
+        return ""
+    held = f"You hold {words.cards_in_words(hand, joint=', ')}"
+    if phase == Phase.ANSWER and not can_give(hand, terms_asked(state)):
+        return f"{held}, so you can't accept."
+    if phase == Phase.MAIN and config["offers"]:
+        return f"{held}. You have {guide.offers_left(state, config)}."
+    return f"{held}."
+
+
+def _buttons(state: Record, config: Record, names: Sequence[str], seat: int, actions: Sequence[int]) -> list[Button]:
+    rivals = [seat_at(config, seat, place) for place in range(config["players"])]
+    return [Button(*_wording(state, names, rivals, Move(MOVE_OF[a]), int(DETAIL_OF[a])), int(a)) for a in actions]
 
 
 def _wording(state: Record, names: Sequence[str], rivals: list[int], move: Move, detail: int) -> tuple[str, str]:
@@ -86,15 +139,15 @@ def _wording(state: Record, names: Sequence[str], rivals: list[int], move: Move,
     return "", f"Give {names[rival]} {words.terms_in_words(terms_with(state, rival))}"
 
 
-def _spot(action: int) -> Group:
-    move, place = MOVE_OF[action], DETAIL_OF[action]
+def _spot(action: int, crowded: bool) -> Group:
+    """Where edges and corners are on offer together, each takes clicks only half of the way to the other."""
+    move, place, reach = MOVE_OF[action], DETAIL_OF[action], 15 if crowded else 25
     if move == Move.ROBBER:
-        x, y = art.HEXES[place]
-        return art.spot((x, y + 11), 23, f"Move the robber to hex {place}", action)
+        return art.hex_spot(place, f"Move the robber to hex {place}", action)
     if move == Move.ROAD:
-        return art.spot(art.between(*art.EDGES[place]), 7, f"Build a road on edge {place}", action)
+        return art.spot(art.between(*art.EDGES[place]), 7, reach, f"Build a road on edge {place}", action)
     piece, radius = ("city", 18) if move == Move.CITY else ("settlement", 9)
-    return art.spot(art.CORNERS[place], radius, f"Build a {piece} on vertex {place}", action)
+    return art.spot(art.CORNERS[place], radius, reach, f"Build a {piece} on vertex {place}", action)
 
 
 def _composer(state: Record, seat: int, actions: list[int]) -> Form | None:

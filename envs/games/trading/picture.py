@@ -1,27 +1,28 @@
 """The trading game as a picture."""
 
 import functools
+import math
 import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from hagglegym.envs.drawing import (
-    GAP, GOLD, INK, MARGIN, MUTED, SIDE, STAGE, WASH, WHITE, Group, Menu, Panel, Picture, Remark, Scene, Shape, Step,
-    badge, box, clipped, seat_colour, text, titled, wrapped,
+    GAP, GOLD, INK, MARGIN, MUTED, SIDE, STAGE, WASH, WHITE, Group, Line, Menu, Panel, Picture, Remark, Scene, Section,
+    Shape, Step, badge, box, clipped, counted, seat_colour, text, titled, wrapped,
 )  # fmt: skip
-from hagglegym.envs.games.trading import art, words
+from hagglegym.envs.games.trading import art, guide, words
 from hagglegym.envs.games.trading.actions import DETAIL_OF, MOVE_OF, Move
 from hagglegym.envs.games.trading.geometry import VERTICES, has
-from hagglegym.envs.games.trading.menu import menu
+from hagglegym.envs.games.trading.menu import HINTS, menu, rest_of_offer
 from hagglegym.envs.games.trading.pieces import NOBODY, RESOURCES
 from hagglegym.envs.games.trading.state import Phase, points, public_points
 from hagglegym.envs.kit import Record
 
 SEAT_HEIGHT, BANK_HEIGHT = 92, 44
 CARD_WIDTH = 52
+HELD_LETTERS = 32
 TALK_LETTERS, TALK_LINE, TALK_GAP, TALK_TOP = 50, 13, 4, 41
-CARD_WORDS = ("knight", "victory", "roads", "plenty", "monopoly")
 UNSPOKEN = (Move.ASK, Move.END_TURN, Move.WAIT)
 DOING = {
     Phase.SETUP_SETTLEMENT: "places a settlement",
@@ -47,6 +48,7 @@ class TradingPicture(Picture):
     has_views = True
     _shared: tuple[Panel, Panel, Panel] | None = None  # what all views of this step have in common
     _halo: tuple[Group, ...] = ()
+    _latest: Step | None = None
 
     def scene(self, viewer: int | None) -> Scene:
         if self._shared is None:
@@ -57,7 +59,7 @@ class TradingPicture(Picture):
 
     def see(self, step: Step) -> None:
         super().see(step)
-        self._shared = None
+        self._shared, self._latest = None, step
         for action in step.moves.values():
             move, place = MOVE_OF[action], DETAIL_OF[action]
             if move in (Move.SETTLEMENT, Move.CITY, Move.ROAD):
@@ -69,17 +71,53 @@ class TradingPicture(Picture):
     def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
         remarks = []
         for seat, action in step.moves.items():
-            move = MOVE_OF[action]
+            move = Move(MOVE_OF[action])
             if move == Move.ROLL:
-                remarks += _harvest(step, self.seats)
+                remarks.append(Remark(seat, f"rolls {step.after['roll']}."))
             elif move == Move.REASON:  # the three steps of an offer make one sentence
                 remarks.append(self._remark(words.table_talk(step.after)[-1]))
             elif move not in UNSPOKEN and (move != Move.TERMS or step.before["phase"] == Phase.ANSWER):
-                remarks.append(self._remark(words.sentence(step.before, self.config, seat, action)))
-        return remarks
+                remark = self._remark(words.sentence(step.before, self.config, seat, action))
+                if aside := guide.aside(step, self.config, seat, action, viewer):
+                    remark = remark._replace(deed=f"{remark.deed.rstrip('.:')}. {aside}")
+                remarks.append(remark)
+            remarks += guide.gains(step, move)
+        return [*remarks, *guide.awards(step)]
+
+    def sections(self, seat: int) -> tuple[Section, ...]:
+        player = self.state["seats"][seat]
+        return (_holdings(tuple(player["hand"].tolist()), tuple(player["cards"].tolist())),)
 
     def menu(self, seat: int, legal: Sequence[int]) -> Menu:
-        return menu(self.state, self.config, self.names, seat, legal)
+        return menu(self.state, self.config, self.names, seat, legal, self._surprise(seat))
+
+    def action_hint(self, seat: int, action: int) -> str:
+        return HINTS.get(MOVE_OF[action], "") if MOVE_OF[action] != Move.DECLINE or not DETAIL_OF[action] else ""
+
+    def follow_ups(self, seat: int) -> Sequence[Menu]:
+        return rest_of_offer(self.state, self.config, self.names, seat) if self.state["phase"] == Phase.MAIN else ()
+
+    def how_to_play(self) -> Sequence[str]:
+        return guide.how_to_play(self.config)
+
+    def time_label(self, viewer: int | None) -> str:
+        return "Setup" if self.state["phase"] <= Phase.SETUP_ROAD else f"Turn {self.state['turns'] + 1}"
+
+    def final_scores(self) -> list[tuple[float, str]]:
+        """The winner comes first, even if a seat whose turn had not come has as many points."""
+        scores = [int(points(self.state, seat)) for seat in self.seats]
+        return [
+            (math.inf if seat == self.state["winner"] else score, counted(score, "point"))
+            for seat, score in enumerate(scores)
+        ]
+
+    def _surprise(self, seat: int) -> str:
+        """The card that the seat has just stolen or bought."""
+        action = self._latest.moves.get(seat) if self._latest else None
+        if self._latest is None or action is None or MOVE_OF[action] not in (Move.STEAL, Move.BUY_CARD):
+            return ""
+        deed = "stole" if MOVE_OF[action] == Move.STEAL else "bought"
+        return f"You {deed} a card. {guide.aside(self._latest, self.config, seat, action, seat)}"
 
     def action_label(self, state: Record, seat: int, action: int) -> str:
         _, deed, quote = self._remark(words.sentence(state, self.config, seat, action))
@@ -100,9 +138,8 @@ class TradingPicture(Picture):
         if state["winner"] != NOBODY:
             return f"{self.names[state['winner']]} wins with {points(state, state['winner'])} points"
         if state["phase"] == Phase.OVER:
-            return f"No winner after {state['turns']} turns"
-        when = "Setup" if state["phase"] <= Phase.SETUP_ROAD else f"Turn {state['turns'] + 1}"
-        return f"{when}  ·  {self.names[state['turn']]} {DOING[state['phase']]}"
+            return f"No winner after {counted(state['turns'], 'turn')}"
+        return f"{self.time_label(None)}  ·  {self.names[state['turn']]} {DOING[state['phase']]}"
 
     def _board(self) -> Panel:
         state, board = self.state, self.state["board"]
@@ -110,7 +147,7 @@ class TradingPicture(Picture):
         places = np.flatnonzero(board["number"] == state["roll"]).tolist()
         roads = [art.road(owner, edge) for edge, owner in enumerate(state["road_owner"].tolist()) if owner != NOBODY]
         pieces = *self._halo, *roads, *self._buildings(), art.robber(state["robber"])
-        groups = island, art.rolled(places, int(state["roll"])), *pieces
+        groups = island, art.costs(), art.rolled(places, int(state["roll"])), *pieces
         return Panel("The island", STAGE, art.HEIGHT, groups)
 
     def _buildings(self) -> Iterator[Group]:
@@ -121,10 +158,12 @@ class TradingPicture(Picture):
 
     def _hand(self, seat: int, shown: bool) -> Panel:
         state, player = self.state, self.state["seats"][seat]
-        score = points(state, seat) if shown or state["winner"] == seat else public_points(state, seat)
-        held = words.cards_in_words(player["cards"], CARD_WORDS, ", ") if shown else f"{player['card_count']} unseen"
+        score = points(state, seat) if shown or state["phase"] == Phase.OVER else public_points(state, seat)
+        held = guide.development_cards(player["cards"]) if shown else counted(player["card_count"], "unseen card")
+        if len(held) > HELD_LETTERS:  # its inspector names them all
+            held = counted(player["card_count"], "development card")
         awards = state["road_holder"] == seat, state["army_holder"] == seat
-        title = _title(seat, self.names[seat], int(score), bool(state["turn"] == seat))
+        title = _title(seat, self.names[seat], int(score), int(self.config["points"]), bool(state["turn"] == seat))
         cards = _cards(tuple(player["hand" if shown else "known"].tolist()), int(player["hand_size"]))
         record = _record(
             int(player["road_length"]), int(player["knights"]), *awards, f"holds {held}" if player["card_count"] else ""
@@ -149,6 +188,7 @@ class TradingPicture(Picture):
         speeches = []
         for seat, deed, quote in map(self._remark, words.table_talk(self.state)):
             speeches.append((seat, wrapped(f"{deed} “{quote}”" if quote else deed, TALK_LETTERS, 3)))
+        spoken = len(speeches)
         while sum(TALK_LINE * len(lines) + TALK_GAP for _, lines in speeches) > height - TALK_TOP:
             speeches.pop(0)
         shapes, y = [], TALK_TOP
@@ -156,26 +196,27 @@ class TradingPicture(Picture):
             shapes += [*self.badge(seat, MARGIN + 7, y, 6.5)]
             shapes += [text(MARGIN + 21, y + TALK_LINE * row, line, 11) for row, line in enumerate(lines)]
             y += TALK_LINE * len(lines) + TALK_GAP
-        return titled("Table talk", SIDE, height, shapes or [text(MARGIN, y, "Nothing is on offer.", 11, MUTED)])
+        shapes = shapes or [text(MARGIN, y, "Nothing is on offer.", 11, MUTED)]
+        if Phase.ROLL <= self.state["phase"] < Phase.OVER:
+            shapes.append(text(SIDE - MARGIN, 18, guide.offers_left(self.state, self.config), 11, MUTED, "end"))
+        cut = f" (last {len(speeches)} of {spoken})" if len(speeches) < spoken else ""
+        return titled(f"Table talk{cut}", SIDE, height, shapes)
 
 
-def _harvest(step: Step, players: range) -> list[Remark]:
-    gains = step.after["seats"]["hand"] - step.before["seats"]["hand"]
-    roll = Remark(int(step.before["turn"]), f"rolls {step.after['roll']}.")
-    return [
-        roll,
-        *(Remark(seat, f"collects {words.cards_in_words(gains[seat])}.") for seat in players if gains[seat].any()),
-    ]
+@functools.lru_cache(4096)
+def _holdings(hand: tuple[int, ...], cards: tuple[int, ...]) -> Section:
+    resources, development = words.cards_in_words(np.array(hand), joint=", "), guide.development_cards(cards)
+    return Section("Its cards", (Line(resources), Line(development or "no development cards")))
 
 
 @functools.lru_cache(256)
-def _title(seat: int, name: str, score: int, on_turn: bool) -> tuple[Shape, ...]:
+def _title(seat: int, name: str, score: int, goal: int, on_turn: bool) -> tuple[Shape, ...]:
     return (
         box(1, 1, SIDE - 2, SEAT_HEIGHT - 2, WHITE, 9, seat_colour(seat) if on_turn else "", 2),
         *badge(seat, str(seat), MARGIN + 10, 19, 9),
-        text(MARGIN + 28, 19, clipped(name, 26), 13, bold=True),
-        text(SIDE - MARGIN - 40, 19, score, 18, INK, "end", bold=True),
-        text(SIDE - MARGIN, 21, "points", 11, MUTED, "end"),
+        text(MARGIN + 28, 19, clipped(name, 22), 13, bold=True),
+        text(SIDE - MARGIN - 72, 19, score, 18, INK, "end", bold=True),
+        text(SIDE - MARGIN, 21, f"of {goal} points", 11, MUTED, "end"),
     )
 
 
@@ -207,4 +248,4 @@ def _record(road: int, knights: int, longest: bool, largest: bool, held: str) ->
             box(x, -8, 55, 16, GOLD if awarded else WASH, 8),
             text(x + 27.5, 0, label, 10, INK, "middle", bold=bool(awarded)),
         ]
-    return Group("record", (*shapes, text(120, 0, clipped(held, 38), 10.5, MUTED)), (MARGIN, 78))
+    return Group("record", (*shapes, text(120, 0, held, 10.5, MUTED)), (MARGIN, 78))

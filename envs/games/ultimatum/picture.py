@@ -6,7 +6,7 @@ from typing import Any
 
 from hagglegym.envs.drawing import (
     BAD, FAINT, GOLD, GOOD, MARGIN, MUTED, SIDE, STAGE, WHITE, Menu, Panel, Picture, Remark, Scene, Series, Shape, Step,
-    amount_form, box, chart, clipped, disc, growing_span, seat_colour, text, titled, token,
+    amount_form, box, chart, clipped, counted, disc, growing_span, seat_colour, text, titled, token,
 )  # fmt: skip
 from hagglegym.envs.games.ultimatum.rules import ACCEPT, FIRST_OFFER, proposer
 
@@ -38,14 +38,40 @@ class UltimatumPicture(Picture):
     def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
         ((seat, action),) = step.moves.items()
         if action >= FIRST_OFFER:
-            return [Remark(seat, f"offers {action - FIRST_OFFER} of {self.config['coins']} coins.")]
+            return [Remark(seat, f"offers {action - FIRST_OFFER} of {self._coins}.")]
         return [Remark(seat, "accepts." if action == ACCEPT else "rejects it, and both get nothing.")]
 
     def menu(self, seat: int, legal: Sequence[int]) -> Menu:
-        coins = int(self.config["coins"])
         if self.state["answering"]:
-            return super().menu(seat, legal)._replace(prompt=f"You are offered {self.state['offer']} of {coins} coins.")
-        return Menu(f"How many of {coins} coins do you offer?", form=amount_form("Offer", "Coins", legal, coins // 2))
+            return super().menu(seat, legal)._replace(prompt=f"You are offered {self.state['offer']} of {self._coins}.")
+        prompt = (
+            f"How many of {self._coins} do you offer?\n"
+            "If the other accepts, you keep the rest. If it rejects, you both get nothing."
+        )
+        return Menu(prompt, form=amount_form("Offer", "Coins", legal, int(self.config["coins"]) // 2))
+
+    def action_hint(self, seat: int, action: int) -> str:
+        offer, kept = self.state["offer"], self.config["coins"] - self.state["offer"]
+        return f"You get {offer}, and the other keeps {kept}." if action == ACCEPT else "You both get nothing."
+
+    def how_to_play(self) -> Sequence[str]:
+        rounds = int(self.config["rounds"])
+        return (
+            "End with as many coins as you can.",
+            f"One player proposes how to split {self._coins}. The other accepts that split, "
+            "or rejects it and leaves both with nothing.",
+            f"There are {rounds:,} rounds, and the roles swap after each." if rounds > 1 else "There is one round.",
+        )
+
+    def time_label(self, viewer: int | None) -> str:
+        return f"Round {self.state['round'] + 1}"
+
+    def final_scores(self) -> list[tuple[float, str]]:
+        return [(total[-1], counted(round(total[-1]), "coin")) for total in self.totals]
+
+    @property
+    def _coins(self) -> str:
+        return counted(int(self.config["coins"]), "coin")
 
     def _split(self) -> Panel:
         """The offer that is open or, between rounds, the one just answered."""
@@ -64,7 +90,7 @@ class UltimatumPicture(Picture):
                 self.seat_group("side", seat, [*shapes, text(36, 30, amount, 21, seat_colour(seat), bold=True)], x, 58)
             )
         stamp = [box(255, 66, 130, 32, ink, 16), text(STAGE / 2, 82, verdict, 14, WHITE, "middle", bold=True)]
-        return titled(f"{coins} coins", STAGE, 294, [*stamp, *_pile(coins, giver, offer, lost=ink == BAD)], *sides)
+        return titled(self._coins, STAGE, 294, [*stamp, *_pile(coins, giver, offer, lost=ink == BAD)], *sides)
 
 
 def _pile(coins: int, giver: int, offer: int | None, lost: bool) -> list[Shape]:

@@ -1,14 +1,32 @@
 """Figures over time, as a panel."""
 
+import functools
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hagglegym.envs.viewing.draw import seats
-from hagglegym.envs.viewing.draw.scene import FAINT, INK, MARGIN, MUTED, Panel, Point, Shape, disc, line, text, titled
+import numpy as np
 
-MOST_POINTS = 100  # of a line; a longer one is thinned
+from hagglegym.envs.core.records import Array
+from hagglegym.envs.viewing.draw import seats
+from hagglegym.envs.viewing.draw.scene import (
+    FAINT,
+    INK,
+    MARGIN,
+    MUTED,
+    Group,
+    Panel,
+    Point,
+    Shape,
+    disc,
+    line,
+    text,
+    titled,
+)
+
+STRETCHES = 80  # a long line is drawn through the lowest and the highest point of each
+STEPS_A_GROUP = 50  # of dots. Frames share the groups that are complete, so that a page can hold every dot
 LEFT, TOP, RIGHT, BOTTOM = 46, 38, 20, 22
 
 
@@ -20,25 +38,36 @@ class Series(NamedTuple):
     dots: bool = False
 
 
+class _Axes(NamedTuple):
+    width: int
+    height: int
+    span: int
+    low: float
+    high: float
+
+    def place(self, step: float, value: float) -> Point:
+        across, up = step / self.span, (value - self.low) / (self.high - self.low)
+        return LEFT + across * (self.width - LEFT - RIGHT), self.height - BOTTOM - up * (self.height - TOP - BOTTOM)
+
+
 def chart(title: str, width: int, height: int, span: int, series: Sequence[Series]) -> Panel:
-    """`span` is the last step on the axis."""
-    points = [_points(one, span) for one in series]
-    values = [0, *(value for some in points for _, value in some)]
-    levels = _levels(min(values), max(values), min(height // 40, 5))
-    low, high = min(values), levels[-1]
-
-    def place(step: float, value: float) -> Point:
-        across, up = step / span, (value - low) / (high - low)
-        return LEFT + across * (width - LEFT - RIGHT), height - BOTTOM - up * (height - TOP - BOTTOM)
-
+    """`span` is the last step on the axis. Every dot is drawn, and a line keeps its peaks and troughs."""
+    columns = [np.array(one.values, float) for one in series]
+    known = np.concatenate([[0], *columns])
+    low, most = float(np.nanmin(known)), float(np.nanmax(known))
+    levels = _levels(low, most, min(height // 40, 5))
+    axes = _Axes(width, height, span, low, levels[-1])
     shapes: list[Shape] = []
     for level in levels:
-        start = place(0, level)
-        shapes += [line([start, place(span, level)], FAINT), text(LEFT - 7, start[1], f"{level:g}", 10, MUTED, "end")]
-    shapes += [text(place(step, 0)[0], height - 11, step, 10, MUTED, "middle") for step in (0, span // 2, span)]
-    for one, some in zip(series, points, strict=True):
-        shapes += _marks(one, [place(*point) for point in some])
-    return titled(title, width, height, [*shapes, *_legend(series, width)])
+        start, end = axes.place(0, level), axes.place(span, level)
+        shapes += [line([start, end], FAINT), text(LEFT - 7, start[1], f"{level:g}", 10, MUTED, "end")]
+    shapes += [text(axes.place(step, 0)[0], height - 11, step, 10, MUTED, "middle") for step in (0, span // 2, span)]
+    marks = [
+        group
+        for number, (one, values) in enumerate(zip(series, columns, strict=True))
+        for group in (_dots if one.dots else _line)(f"series{number}", one._replace(values=()), values, axes)
+    ]
+    return titled(title, width, height, [*shapes, *_legend(series, width)], *marks)
 
 
 def growing_span(steps: int, limit: int = sys.maxsize) -> int:
@@ -49,10 +78,36 @@ def growing_span(steps: int, limit: int = sys.maxsize) -> int:
     return min(span, limit)
 
 
-def _points(series: Series, span: int) -> list[Point]:
-    values, stride = series.values, math.ceil(span / (MOST_POINTS * (4 if series.dots else 1)))
-    steps = [*range(0, len(values) - 1, stride), len(values) - 1]
-    return [(step, values[step]) for step in steps if values and not math.isnan(values[step])]
+def _line(key: str, style: Series, values: Array, axes: _Axes) -> Iterator[Group]:
+    points = [axes.place(step, float(values[step])) for step in _turning_steps(values, axes.span)]
+    if points:
+        yield Group(key, (line(points, _colour(style), 1.7), _end(style, *points[-1])))
+
+
+def _turning_steps(values: Array, span: int) -> list[int]:
+    """The first and the last step that have a value, and the lowest and the highest of each stretch."""
+    known = np.flatnonzero(~np.isnan(values))
+    if not len(known):
+        return []
+    length = math.ceil(span / STRETCHES)
+    padded = np.append(known, np.full(-len(known) % length, known[-1]))
+    stretches = padded.reshape(-1, length)
+    rows, heights = np.arange(len(stretches)), values[stretches]
+    lowest, highest = stretches[rows, heights.argmin(axis=1)], stretches[rows, heights.argmax(axis=1)]
+    return sorted({int(known[0]), *lowest.tolist(), *highest.tolist(), int(known[-1])})
+
+
+def _dots(key: str, style: Series, values: Array, axes: _Axes) -> Iterator[Group]:
+    for first in range(0, len(values), STEPS_A_GROUP):
+        yield _dot_group(key, style, first, values[first : first + STEPS_A_GROUP].tobytes(), axes)
+
+
+@functools.lru_cache(1024)
+def _dot_group(key: str, style: Series, first: int, values: bytes, axes: _Axes) -> Group:
+    steps = enumerate(np.frombuffer(values).tolist(), first)
+    points = [axes.place(step, value) for step, value in steps if not math.isnan(value)]
+    dots = (disc(*point, 1.8, style.colour) if style.seat is None else _end(style, *point) for point in points)
+    return Group(f"{key}from{first}", tuple(dots))
 
 
 def _levels(low: float, high: float, gaps: int) -> list[float]:
@@ -69,12 +124,6 @@ def _colour(series: Series) -> str:
 
 def _end(series: Series, x: float, y: float) -> Shape:
     return disc(x, y, 3, series.colour) if series.seat is None else seats.token(series.seat, x, y, 4.5)
-
-
-def _marks(series: Series, points: list[Point]) -> list[Shape]:
-    if series.dots:
-        return [disc(*point, 1.8, series.colour) if series.seat is None else _end(series, *point) for point in points]
-    return [line(points, _colour(series), 1.7), _end(series, *points[-1])] if points else []
 
 
 def _legend(series: Sequence[Series], width: int) -> list[Shape]:

@@ -31,7 +31,7 @@ class Form(NamedTuple):
 
 
 class Menu(NamedTuple):
-    prompt: str
+    prompt: str  # any lines after the first are in small print
     buttons: Sequence[Button] = ()
     form: Form | None = None
     spots: Sequence[Group] = ()  # to click, on the first panel

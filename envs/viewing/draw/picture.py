@@ -1,8 +1,11 @@
 """A game's picture: described once, for the page and the raster alike."""
 
+import inspect
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
+
+import numpy as np
 
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.records import Record
@@ -46,7 +49,9 @@ class Picture:
         else:  # the text and the others' rewards may give secrets away
             stage = plain.observation_panel(self.game, self.state, viewer)
             totals = [Series(self.totals[viewer], viewer)]
-        history = chart("Over time", SIDE, 170, growing_span(steps), totals)
+        history = chart(
+            f"Over time{self.cut_note(len(totals)) if viewer is None else ''}", SIDE, 170, growing_span(steps), totals
+        )
         return Scene(f"Step {steps}", (stage, self.standings("Return", viewer), history))
 
     def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
@@ -59,7 +64,35 @@ class Picture:
         return ()
 
     def menu(self, seat: int, legal: Sequence[int]) -> Menu:
-        return Menu("Your move.", [Button("", self.game.actions[action].capitalize(), action) for action in legal])
+        in_words = type(self.game).describe is not Game.describe  # the plain one only repeats the observation
+        prompt = f"Your move.\n{self.game.describe(self.state, seat)}" if in_words else "Your move."
+        return Menu(prompt, [Button("", self.game.actions[action].capitalize(), action) for action in legal])
+
+    def action_hint(self, seat: int, action: int) -> str:
+        """What a button of the menu does, if its label leaves that unsaid."""
+        return ""
+
+    def follow_ups(self, seat: int) -> Sequence[Menu]:
+        """The seat's next choices, if the menu's form only begins a move. The page plays nothing until it has all."""
+        return ()
+
+    def how_to_play(self) -> Sequence[str]:
+        """The goal and the rules, in short paragraphs that any seat may read."""
+        game, metric = self.game, self.game.metric.replace("_", " ")
+        goal = f"Each of {game.players} seats tries to end the game with the highest {metric}."
+        moves = "When it is a seat's move, it picks one of the actions that the rules allow."
+        rules = inspect.cleandoc(type(game).__doc__ or moves)
+        return goal, *(" ".join(paragraph.split()) for paragraph in rules.split("\n\n"))
+
+    def time_label(self, viewer: int | None) -> str:
+        """When the next step happens, for the log. If it is empty, the page counts no steps either."""
+        return f"Step {len(self.totals[0])}"
+
+    def final_scores(self) -> list[tuple[float, str]]:
+        """For each seat, the figure that ranks it once the game is over, and that figure in words."""
+        returns = np.array([[total[-1] for total in self.totals]])
+        scores = self.game.scores(np.array([self.state]), returns)[0].tolist()
+        return [(score, f"{self.game.metric.replace('_', ' ')} {round(score, 2):,.10g}") for score in scores]
 
     def action_label(self, state: Record, seat: int, action: int) -> str:
         return self.game.actions[action]
@@ -79,6 +112,10 @@ class Picture:
         ranked = sorted(self.seats, key=lambda seat: -self.totals[seat][-1] if viewer is None else seat != viewer)
         return sorted(ranked[:MOST_LISTED])
 
+    def cut_note(self, shown: int) -> str:
+        """For the title of a list that has room for only so many seats."""
+        return f" ({shown} of {len(self.seats)})" if shown < len(self.seats) else ""
+
     def running_totals(self, stride: int = 1) -> list[Series]:
         return [Series(self.totals[seat][::stride], seat) for seat in self.leaders()]
 
@@ -94,7 +131,8 @@ class Picture:
                 text(SIDE - 20, 0, total, 18, INK, "end", bold=True),
             )
             rows.append(self.seat_group("standing", seat, shapes, 0, 54 + 43 * row))
-        return titled(title, SIDE, 38 + 43 * len(rows), [], *rows)
+        panel = titled(title + self.cut_note(len(rows)), SIDE, 38 + 43 * len(rows), [], *rows)
+        return panel._replace(name=title)
 
 
 def picture_of(game: Game[Any], names: Sequence[str], state: Record) -> Picture:

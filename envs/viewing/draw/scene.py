@@ -113,6 +113,11 @@ def clipped(words: str, most: int) -> str:
     return words if len(words) <= most else words[: most - 1] + "…"
 
 
+def counted(number: float, noun: str, plural: str = "") -> str:
+    """Such as "1 coin" or "2 coins"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
 def wrapped(words: str, letters: int, most_lines: int) -> list[str]:
     return textwrap.wrap(words, letters, max_lines=most_lines, placeholder="…")
 

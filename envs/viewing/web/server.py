@@ -39,6 +39,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.OK, "text/html", play_page(self.server.session.match.game.name))
         elif self.path == "/game":
             with self.server.lock:
+                self.server.session.save_if_behind()
                 self._send_json(HTTPStatus.OK, self.server.session.news())
         else:
             self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
@@ -50,9 +51,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
             return
         try:
-            step, action = self._read_move()
+            move = self._read_move()
             with self.server.lock:
-                self._send_json(HTTPStatus.OK, self.server.session.move(step, action))
+                self._send_json(HTTPStatus.OK, self.server.session.move(*move))
         except UsageError as error:
             self._refuse(HTTPStatus.BAD_REQUEST, str(error))
 
@@ -67,12 +68,12 @@ class _Handler(BaseHTTPRequestHandler):
         self._refuse(HTTPStatus.FORBIDDEN, f"This game is served only to {self.server.url}")
         return False
 
-    def _read_move(self) -> tuple[Any, Any]:
+    def _read_move(self) -> tuple[Any, ...]:
         try:
             length = int(self.headers["Content-Length"])
             if 0 <= length <= MAX_BODY_BYTES and self.headers.get_content_type() == "application/json":
                 move = json.loads(self.rfile.read(length))
-                return move["step"], move["action"]
+                return move["step"], move["action"], move.get("position"), move.get("then", ())
         except (ValueError, TypeError, KeyError, RecursionError):
             pass
         raise UsageError(f"A move is JSON of at most {MAX_BODY_BYTES:,} bytes, with a step and an action.")

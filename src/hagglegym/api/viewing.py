@@ -87,11 +87,15 @@ def play(
     """Take a seat on a local page, until interrupted. The game is kept in `out`, from which `resume` goes on."""
     resume, browser = true_or_false("resume", resume), true_or_false("browser", browser)
     with open_table(game, against, scenario, by_name("settings", settings), seat, seed, out, resume, port) as server:
-        print(f"Play at {server.url} and stop with Ctrl-C. The game is kept in {server.session.path}.", file=sys.stderr)
+        session = server.session
+        print(f"Play at {server.url} and stop with Ctrl-C.\n{session.whereabouts}", file=sys.stderr)
         if browser:
             webbrowser.open(server.url)
         with contextlib.suppress(KeyboardInterrupt):
             server.serve_forever()
+        with server.lock:
+            session.save_if_behind()
+            print(f"\n{session.whereabouts}", file=sys.stderr)
 
 
 def open_table(
@@ -107,13 +111,18 @@ def open_table(
 ) -> "PlayServer":
     """The server behind `play`, listening but not yet answering."""
     from hagglegym.envs.core.files import claim_numbered
+    from hagglegym.envs.viewing.web.save_file import SaveFile
     from hagglegym.envs.viewing.web.server import PlayServer
     from hagglegym.envs.viewing.web.session import PlaySession
 
-    if resume and (out is None or settings or (scenario, seat, seed) != (None, None, None)):
-        raise UsageError("To resume, name the game's file with `out`. The file gives the seat, seed and settings.")
-    if not resume and out is not None and Path(out).exists():
-        raise UsageError(f"{out} already exists. Choose another name, or ask to resume it.")
+    if resume and out is None:
+        raise UsageError("To resume, name the game's file with --out (`out` in Python).")
+    if resume and (settings or (scenario, seat, seed) != (None, None, None)):
+        raise UsageError(f"To resume, leave out the scenario, settings, seat and seed. They are in {out}.")
+    # Seen before the work, so that what another server saves there meanwhile is noticed.
+    file = None if out is None else SaveFile(Path(out))
+    if not resume and out is not None:
+        _check_new_save(Path(out))
     with contextlib.ExitStack() as undo:
         server = undo.enter_context(PlayServer(port))
         match = (
@@ -121,11 +130,24 @@ def open_table(
             if resume and out
             else _dealt(game, against, scenario, settings, seat, seed)
         )
-        server.session = PlaySession(
-            match, claim_numbered(Path("replays"), game, ".json")[0] if out is None else Path(out)
-        )
+        file = file or SaveFile(claim_numbered(Path("replays"), game, ".json")[0])
+        strangers = [policy.name for policy in match.seated if policy and not _seats_itself(game, policy.source)]
+        server.session = PlaySession(match, file, list(dict.fromkeys(strangers)))
         undo.pop_all()
     return server
+
+
+def _check_new_save(path: Path) -> None:
+    for_watch = path.suffix.lower() in (".html", ".htm", ".gif", ".png")
+    if path.exists():
+        resume = "" if for_watch or path.is_dir() else ", or add --resume to go on with a game that `play` saved there"
+        raise UsageError(f"{path} already exists. Choose another name{resume}.")
+    if for_watch:
+        replay = path.with_suffix(".json")
+        raise UsageError(
+            f"`play` saves a JSON replay, not a {path.suffix} file. Save it as {replay}, "
+            f"and `hagglegym watch {replay} --out FILE` makes a page or a picture of it."
+        )
 
 
 def _dealt(
@@ -151,7 +173,9 @@ def _resumed(name: str, path: Path, against: Any) -> "Match":
     seated = _reseat(game, replay, {policy.name: policy for policy in given})
     for seat, policy in enumerate(seated):
         if policy is None and seat != replay.person:
-            raise UsageError(f"To resume {path}, name {replay.policies[seat]!r} among the opponents again.")
+            raise UsageError(
+                f"To resume {path}, name {replay.policies[seat]!r} among the opponents again, with --against."
+            )
     return resume(game, replay, seated)
 
 
@@ -177,21 +201,26 @@ def read_replay(path: Path) -> tuple["Replay", "Game[Any]"]:
 
 def _reseat(game: "Game[Any]", replay: "Replay", given: Mapping[str, "Policy"]) -> list["Policy | None"]:
     """Those of a replay's policies that can be had without running code that the file names."""
-    from hagglegym.baselines.resolve import may_run_code
-
     resolver, known = catalogue.Resolver(game, latest={}), {}  # a source without a version is from before versions
     # Naming `trained` again does not swap the version that has been playing for a later one.
     latest = resolver.roster.latest
     given = {name: p for name, p in given.items() if not (p.shipped and name.partition(":")[0] in latest)}
-    guests = catalogue.roster(game.name).guests  # a registered bot may be slow, or call a paid model
     seats = list(zip(replay.policies, replay.sources or replay.policies, strict=True))
     for name, source in set(seats):
         with contextlib.suppress(OSError, ValueError):
             if name in given:
                 known[name, source] = given[name]
-            elif source and not may_run_code(source) and source.strip().partition(":")[0] not in guests:
+            elif source and _seats_itself(game.name, source):
                 known[name, source] = replace(resolver.policy(source), name=name)
     return [None if seat == replay.person else known.get(pair) for seat, pair in enumerate(seats)]
+
+
+def _seats_itself(game: str, source: str | None) -> bool:
+    """Whether a replay's word is enough to seat this policy."""
+    from hagglegym.baselines.resolve import may_run_code
+
+    guests = catalogue.roster(game).guests  # a registered bot may be slow, or call a paid model
+    return source is not None and not may_run_code(source) and source.strip().partition(":")[0] not in guests
 
 
 def _mind_reader(game: "Game[Any]") -> "Explainer":

@@ -20,9 +20,7 @@ def watch(
     against: Against = None,
     scenario: Scenario = None,
     seed: Annotated[int | None, Option(help="The same seed gives the same game. 0 by default.")] = None,
-    step: Annotated[
-        int | None, Option(help="The step that a .png shows and a .gif ends on. The last by default.")
-    ] = None,
+    step: Annotated[int | None, Option(help="The step that a page opens at, a .png shows and a .gif ends on.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace files that exist.")] = False,
     assignments: Set = None,
     config: Config = None,
@@ -58,9 +56,10 @@ def play(
     seat: Annotated[int | None, Option(help="Your seat, from 0. The first by default.")] = None,
     seed: Annotated[int | None, Option(help="The same seed gives the same deal. Random by default.")] = None,
     out: Annotated[
-        Path | None, Option(metavar="FILE.json", help="The replay. A new file in replays/ by default.")
+        Path | None,
+        Option(metavar="FILE.json", help="Where the game is saved, as a replay. A new file in replays/ by default."),
     ] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on with the game in --out.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Go on with the game that is saved in --out.")] = False,
     port: Annotated[int, Option(help="0 takes any free one.")] = 0,
     browser: Annotated[bool, Option(help="Open the page.")] = True,
     assignments: Set = None,

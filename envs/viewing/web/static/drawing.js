@@ -15,6 +15,15 @@ const html = (tag, attributes = {}, ...children) => filled(document.createElemen
 const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+/** Makes these the children. Those that stay are left in place, so that they keep the focus. */
+function arrange(parent, nodes) {
+  const wanted = new Set(nodes);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  nodes.forEach((node, index) => {
+    if (parent.children[index] !== node) parent.insertBefore(node, parent.children[index] ?? null);
+  });
+}
+
 const GEOMETRY = {
   box: (x, y, width, height, rx) => ["rect", { x, y, width, height, rx }],
   disc: (cx, cy, r) => ["circle", { cx, cy, r }],
@@ -44,17 +53,13 @@ class PanelView {
 
   show(groups, inspectedSeat) {
     const keys = new Set(groups.map((group) => group.key));
-    for (const [key, { node }] of this.#drawn) {
-      if (!keys.has(key)) {
-        node.remove();
-        this.#drawn.delete(key);
-      }
-    }
-    groups.forEach((group, index) => {
+    for (const key of this.#drawn.keys()) if (!keys.has(key)) this.#drawn.delete(key);
+    const nodes = groups.map((group) => {
       const node = this.#draw(group);
       node.classList.toggle("inspected", group.seat !== null && group.seat === inspectedSeat);
-      if (this.node.children[index] !== node) this.node.insertBefore(node, this.node.children[index] ?? null);
+      return node;
     });
+    arrange(this.node, nodes);
   }
 
   #draw(group) {
@@ -69,15 +74,16 @@ class PanelView {
 
   #newNode({ key, label, action }) {
     if (!label) return svg("g", { "data-key": key });
-    const pick = () => this.onPick(this.#drawn.get(key).group);
+    const pick = (event) => this.onPick(this.#drawn.get(key).group, event);
     return svg("g", {
       "data-key": key,
       role: "button",
       tabindex: 0,
       "aria-label": label,
-      // A click on a seat would be lost if a frame came between press and release. A move must not follow a mere touch.
-      [action === null ? "onpointerdown" : "onclick"]: pick,
-      onkeydown: (event) => event.key === "Enter" && pick(),
+      onclick: pick,
+      // A click on a seat would be lost if a frame came between press and release. A finger may only be scrolling.
+      onpointerdown: (event) => action === null && event.pointerType === "mouse" && pick(event),
+      onkeydown: (event) => event.key === "Enter" && pick(event),
     });
   }
 }

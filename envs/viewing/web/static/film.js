@@ -11,9 +11,13 @@ function readFrames(film) {
     groups: parts.map((number) => groups[number]),
   }));
   const readSheet = (numbers) => numbers.map((number) => film.sections[number]);
+  const readRemark = ([seat, deed, quote, sheet]) => ({ seat, deed, quote, sheet: readSheet(sheet) });
   return film.frames.map((frame) => ({
-    scenes: frame.scenes.map(([headline, parts]) => ({ headline, panels: parts.map((number) => panels[number]) })),
-    inspectors: frame.inspectors.map(readSheet),
-    remarks: frame.remarks.map(([seat, deed, quote, sheet]) => ({ seat, deed, quote, sheet: readSheet(sheet) })),
+    time: frame.time,
+    thinkers: frame.thinkers,
+    // A long game has many frames, so the rest is read only when it is shown.
+    scene: (view) => ({ headline: frame.scenes[view][0], panels: frame.scenes[view][1].map((number) => panels[number]) }),
+    inspector: (seat) => readSheet(frame.inspectors[seat]),
+    remarks: (viewer) => (frame.seat_remarks[viewer] ?? frame.remarks).map(readRemark),
   }));
 }

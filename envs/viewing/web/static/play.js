@@ -1,98 +1,139 @@
-// Lets a person play: shows the server's menu (menu.py) at the last step, and sends their choice back.
+// Lets a person play: shows the server's menu at the last step, and sends their choice back.
 
-const MOST_IN_A_LIST = 20; // a field with more values gets a slider
 const HURRY = 2; // the others' moves run this much faster than in a replay
+const SETTLE_MS = 400; // a new menu takes no choice for this long, since a click so soon was aimed at the one before
+
+class Refusal extends Error {}
 
 async function ask(path, move) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(move) };
-  const response = await fetch(path, move && post).catch(() => {
-    throw new Error("The server has stopped. The game is saved, and can be resumed.");
-  });
+  const response = await fetch(path, move && post);
   const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
+  if (!response.ok) throw new Refusal(answer.error);
   return answer;
 }
 
-/** Items that start with a heading, as rows under their headings. */
-function underHeadings(items, draw) {
-  const headings = new Set(items.map(([heading]) => heading));
-  return [...headings].flatMap((heading) => [
-    heading && html("h3", {}, heading),
-    html("div", { class: "choices" }, ...items.filter((item) => item[0] === heading).map(draw)),
-  ]);
-}
-
-function drawField([heading, label, most, start]) {
-  const name = `${heading} ${label}`.trim();
-  if (most <= MOST_IN_A_LIST) {
-    const options = Array.from({ length: most + 1 }, (_, count) => html("option", {}, String(count)));
-    const list = html("select", { name, "aria-label": name }, ...options);
-    list.value = start;
-    return html("label", { class: "field" }, label, list);
-  }
-  const range = { min: 0, max: most, value: start };
-  const number = html("input", { type: "number", name, "aria-label": name, ...range });
-  const slider = html("input", { type: "range", "aria-label": "Slider", ...range });
-  number.oninput = () => (slider.value = number.value);
-  slider.oninput = () => (number.value = slider.value);
-  return html("div", { class: "field amount" }, label, slider, number);
-}
-
 class Seat {
-  #step = null; // the one that the person must answer; null while a move is on its way
+  #news; // the latest from the server
+  #menus = []; // the server's menu, and then each follow-up of a move that is being put together
+  #spots = [];
+  #ready = false; // whether a choice would be taken
+  #settling = null;
+  #keyed = null; // the last choice, if it was made with the keyboard
+  #skip = html("button", { onclick: () => this.viewer.seek(this.viewer.last) }, "Skip to the present");
 
   constructor(news) {
     this.viewer = new Viewer(news.film);
     this.viewer.pace *= HURRY;
-    this.viewer.onAction = (action) => this.#send(action);
-    this.viewer.onShow = () => this.#showMenuIfDue();
-    this.catchUp = html("button", { onclick: () => this.viewer.seek(this.viewer.last) }, "Skip to the present");
+    this.viewer.onAction = this.#ifMeant((action) => this.#send([action]));
+    this.viewer.onShow = () => this.#showWhatIsDue();
+    // A key that is held down is one choice.
+    const heldDown = (event) => event.repeat && ["Enter", " "].includes(event.key);
+    const stop = (event) => (event.preventDefault(), event.stopPropagation());
+    document.addEventListener("keydown", (event) => heldDown(event) && stop(event), { capture: true });
     this.#hear(news);
     this.viewer.seek(this.viewer.last);
   }
 
-  #hear({ step, menu, file }) {
-    const [prompt, buttons, form, spots] = menu ?? [`The game is over. Its replay is ${file}.`, [], null, []];
-    const drawButton = ([, label, action]) => html("button", { onclick: () => this.#send(action) }, label);
-    this.menu = html("div", {}, html("h2", {}, prompt), ...underHeadings(buttons, drawButton), form && this.#drawForm(form));
-    this.viewer.spots = spots.map(readGroup);
-    this.#step = step;
+  #hear(news) {
+    const [prompt, buttons, form, spots] = news.menu ?? [`The game is over.\n${news.whereabouts}`, [], null, []];
+    const choices = drawButtons(buttons, news.hints, this.#ifMeant((action) => this.#send([action])));
+    const begin = this.#ifMeant((action, words) => this.#goOn([action], [words]));
+    this.#news = news;
+    this.#menus = [html("div", {}, ...drawPrompt(prompt), ...choices, form && drawForm(form, begin))];
+    this.#spots = spots.map(readGroup);
+    if (!news.saved) byId("message").textContent = `${news.whereabouts} Reload the page to try again.`;
   }
 
-  #drawForm([submit, fields, actions, hint]) {
-    const onsubmit = (event) => {
-      event.preventDefault();
-      const action = actions[[...new FormData(event.target).values()].join()];
-      if (action === undefined) byId("message").textContent = hint;
-      else this.#send(action);
+  /** Wraps what a control does, so that it ignores a double click's second half and a menu that has just changed. */
+  #ifMeant(act) {
+    return (action, event, words) => {
+      if (!this.#ready || event.detail > 1) return;
+      this.#keyed = event.detail ? null : (event.currentTarget.dataset.choice ?? "");
+      byId("message").textContent = "";
+      act(action, words);
     };
-    return html("form", { onsubmit }, ...underHeadings(fields, drawField), html("button", { class: "primary" }, submit));
   }
 
-  #showMenuIfDue() {
-    const due = this.viewer.step === this.viewer.last ? this.menu : this.catchUp;
-    if (byId("menu").firstChild !== due) byId("menu").replaceChildren(due);
+  /** Ask the next follow-up to these actions. Nothing is sent until the last is answered. */
+  #goOn(actions, words) {
+    const next = this.#news.follow_ups[actions.length - 1];
+    if (!next) return this.#send(actions);
+    const [prompt, buttons] = next;
+    const label = (action) => buttons.find((button) => button[2] === action)[1];
+    const choose = this.#ifMeant((action) => this.#goOn([...actions, action], [...words, `${label(action)}.`]));
+    const ways = drawButtons([["", "Back", actions.length], ["", "Cancel", 0]], {}, this.#ifMeant((kept) => this.#back(kept)));
+    const parts = [...drawPrompt(`${prompt}\n${words.join(" ")}`), ...drawButtons(buttons, {}, choose)];
+    this.#menus.push(html("div", {}, ...parts, html("div", { class: "ways" }, ...ways)));
+    this.#showWhatIsDue();
   }
 
-  async #send(action) {
-    const step = this.#step;
-    if (step === null) return;
-    this.#step = null;
+  /** Keep so many menus. With none, the form starts afresh. */
+  #back(kept) {
+    if (!kept) this.#menus[0].querySelector("form").reset();
+    this.#menus.length = Math.max(kept, 1);
+    this.#showWhatIsDue();
+  }
+
+  #showWhatIsDue() {
+    const due = this.viewer.step === this.viewer.last ? this.#menus.at(-1) : this.#skip;
+    if (byId("menu").firstChild === due) return;
+    const hadFocus = document.activeElement === document.body || byId("controls").contains(document.activeElement);
+    byId("menu").replaceChildren(due);
+    if (hadFocus) this.#focus();
+    this.#setReady(due === this.#skip);
+    if (due !== this.#skip) this.#settling = setTimeout(() => this.#setReady(true), SETTLE_MS);
+  }
+
+  #setReady(ready) {
+    clearTimeout(this.#settling);
+    this.#ready = ready;
+    byId("menu").ariaDisabled = !ready;
+    const spots = ready && this.#menus.length === 1 ? this.#spots : [];
+    if (spots.length === this.viewer.spots.length) return;
+    this.viewer.spots = spots;
+    this.viewer.redraw();
+    if (document.activeElement === document.body || document.activeElement === byId("controls")) this.#focus();
+  }
+
+  /** At the keyboard, the same choice stays at hand. Otherwise the focus rests where no key makes a move. */
+  #focus() {
+    const controls = [...byId("menu").querySelectorAll("button")];
+    const same = controls.find((control) => control === this.#skip || control.dataset.choice === this.#keyed);
+    const spot = controls.length ? null : document.querySelector(`[data-key="${this.#spots[0]?.key}"]`);
+    ((this.#keyed !== null && (same ?? spot)) || byId("controls")).focus({ preventScroll: true });
+  }
+
+  async #send([action, ...then]) {
+    const { step, position } = this.#news;
+    this.#setReady(false);
     byId("controls").ariaBusy = true;
-    byId("message").textContent = "";
     try {
-      const news = await ask("move", { step, action });
+      const news = await ask("move", { step, position, action, then });
       this.viewer.extend(news.film);
       this.#hear(news);
       this.viewer.seek(news.film.first);
       if (this.viewer.step < this.viewer.last) this.viewer.play();
     } catch (error) {
-      this.#step = step;
-      byId("message").textContent = error.message;
+      await this.#recover(error);
     }
     byId("controls").ariaBusy = false;
+  }
+
+  /** Say what went wrong. If the game is no longer where this page has it, start afresh from the server's. */
+  async #recover(error) {
+    const message = error instanceof Refusal ? error.message : `The server did not answer. ${this.#news.whereabouts}`;
+    const news = await ask("game").catch(() => this.#news);
+    if (news.position !== this.#news.position) {
+      history.replaceState({ message }, "");
+      return location.reload();
+    }
+    byId("message").textContent = message;
+    this.#setReady(true);
   }
 }
 
 byId("controls").hidden = false;
+byId("message").textContent = history.state?.message ?? "";
+history.replaceState(null, "");
 new Seat(await ask("game"));

@@ -1,29 +1,37 @@
-// The page around a film: the picture, the log, the inspector, and the controls that move through time.
+// The page around a film: the picture, the rules, and the controls that move through time.
 
-const LOGGED_REMARKS = 40;
 const LEAP = 10;
 
 class Viewer {
   frames = [];
-  step = 0;
+  step = null;
   spots = []; // further groups on the first panel, at the last step only
   onAction = () => {};
   onShow = () => {};
 
+  #views;
+  #story;
   #panels = [];
   #timer = null;
-  #inspected = null; // a seat, with the sheet of one remark if that is what was opened
-  #logged = new Map();
+  #over = false;
+  #opener = null; // what had the focus when the inspector was opened
+  #rulesFolded = false;
 
   constructor(film) {
-    this.cast = film.cast;
     this.pace = film.pace;
+    this.#views = film.views;
+    this.#story = new Story(film.cast, (remark) => {
+      this.pause();
+      this.#inspect(remark);
+    });
     this.extend(film);
-    this.#offerViews(film.views);
+    byId("rules").append(...film.rules.map((paragraph) => html("p", {}, paragraph)));
+    this.#offerViews(film.cast);
     this.#listen();
-    const { panels } = this.frames[0].scenes[0];
+    this.#listenToKeys();
+    const { panels } = this.frames[0].scene(0);
     for (const panel of panels) {
-      const view = new PanelView(panel, (group) => this.#pick(group));
+      const view = new PanelView(panel, (group, event) => this.#pick(group, event));
       byId(panel.width === panels[0].width ? "stage" : "side").append(view.node);
       this.#panels.push(view);
     }
@@ -36,6 +44,12 @@ class Viewer {
   extend(film) {
     this.frames = [...this.frames.slice(0, film.first), ...readFrames(film)];
     byId("scrubber").max = this.last;
+    this.#over = film.ranking !== null;
+    if (this.#over) this.#story.setRanking(film.ranking);
+  }
+
+  redraw() {
+    this.#show(this.step);
   }
 
   /** Jump to a step, and stay there. */
@@ -75,10 +89,9 @@ class Viewer {
     if (this.#timer) this.play();
   }
 
-  #offerViews(views) {
-    const name = (seat) => (seat === null ? "everyone" : this.cast[seat].name);
-    byId("view").append(...views.map((seat) => html("option", {}, name(seat))));
-    byId("views").hidden = views.length < 2;
+  #offerViews(cast) {
+    byId("view").append(...this.#views.map((seat) => html("option", {}, seat === null ? "everyone" : cast[seat].name)));
+    byId("views").hidden = this.#views.length < 2;
   }
 
   #listen() {
@@ -87,8 +100,18 @@ class Viewer {
     byId("forward").onclick = () => this.seek(this.step + 1);
     byId("scrubber").oninput = (event) => this.seek(event.target.valueAsNumber);
     byId("speed").onchange = () => this.#changeSpeed(0);
-    byId("view").onchange = () => this.#show(this.step);
+    byId("view").onchange = () => this.redraw();
     byId("close").onclick = () => this.#inspect(null);
+    byId("rules").onclick = () => (this.#rulesFolded = true);
+    byId("earlier").onclick = () => {
+      this.#story.lengthenLog();
+      this.redraw();
+    };
+    // A button that was clicked lets go of the focus, or it would keep the space bar for itself.
+    document.onclick = (event) => event.detail && document.activeElement.closest("button, summary")?.blur();
+  }
+
+  #listenToKeys() {
     const keys = {
       " ": () => this.#toggle(),
       ArrowLeft: (event) => this.seek(this.step - (event.shiftKey ? LEAP : 1)),
@@ -100,74 +123,61 @@ class Viewer {
       Escape: () => this.#inspect(null),
     };
     document.onkeydown = (event) => {
-      const taken = event.target.closest(event.key === " " ? "button, select, form" : "select, form");
-      if (taken || event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
+      const typed = event.key !== "Escape" && event.target.closest("form input, form select");
+      const presses = event.key === " " && event.target.closest("button, summary");
+      if (typed || presses || event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
       event.preventDefault();
       keys[event.key](event);
     };
   }
 
-  #pick({ seat, action }) {
+  #pick({ seat, action }, event) {
     if (action === null) this.#inspect({ seat });
-    else this.onAction(action);
+    else this.onAction(action, event);
   }
 
   #inspect(inspected) {
-    this.#inspected = inspected;
-    this.#show(this.step);
+    if (inspected) {
+      this.#opener = document.activeElement;
+      this.#foldRules();
+    } else if (byId("inspector").contains(document.activeElement)) {
+      this.#opener.focus({ preventScroll: true });
+    }
+    this.#story.inspected = inspected;
+    this.redraw();
+  }
+
+  /** The rules make room once the game gets going. After that they are the reader's to open and close. */
+  #foldRules() {
+    if (!this.#rulesFolded) byId("rules").open = false;
+    this.#rulesFolded = true;
   }
 
   #show(step) {
+    const story = this.#story;
     step = Math.min(Math.max(step, 0), this.last);
-    if (step !== this.step && this.#inspected) this.#inspected = { seat: this.#inspected.seat };
+    if (this.step !== null && step !== this.step) {
+      story.inspected &&= { seat: story.inspected.seat };
+      this.#foldRules();
+    }
     this.step = step;
-    const { headline, panels } = this.frames[step].scenes[byId("view").selectedIndex];
+    const view = byId("view").selectedIndex;
+    const { headline, panels } = this.frames[step].scene(view);
     byId("headline").textContent = headline;
     byId("scrubber").value = step;
-    byId("position").value = `${step} / ${this.last}`;
+    byId("position").value = this.#position();
+    byId("ending").hidden = !this.#over || step < this.last;
     panels.forEach(({ groups }, index) => {
       const spots = index === 0 && step === this.last ? this.spots : [];
-      this.#panels[index].show([...groups, ...spots], this.#inspected?.seat);
+      this.#panels[index].show([...groups, ...spots], story.inspected?.seat);
     });
-    this.#showInspector();
-    this.#showLog();
+    story.show(this.frames, step, this.#views[view]);
     this.onShow();
   }
 
-  #showInspector() {
-    byId("inspector").hidden = !this.#inspected;
-    if (!this.#inspected) return;
-    const { seat, sheet = this.frames[this.step].inspectors[seat] } = this.#inspected;
-    const nothing = html("p", { class: "note" }, "This seat has nothing to explain here.");
-    byId("inspected").replaceChildren(drawBadge(this.cast[seat].badge), this.cast[seat].name);
-    byId("sheet").replaceChildren(...(sheet.length ? sheet.map(drawSection) : [nothing]));
-  }
-
-  #showLog() {
-    const logged = new Map();
-    for (let step = this.step; step > 0 && logged.size < LOGGED_REMARKS; step--) {
-      for (const remark of this.frames[step].remarks) {
-        const item = this.#logged.get(remark) ?? this.#drawRemark(remark);
-        item.classList.toggle("latest", step === this.step);
-        logged.set(remark, item);
-      }
-    }
-    this.#logged = logged;
-    byId("log").replaceChildren(...logged.values());
-  }
-
-  #drawRemark({ seat, deed, quote, sheet }) {
-    const { name, badge } = this.cast[seat];
-    const explain = () => {
-      this.pause();
-      this.#inspect({ seat, sheet });
-    };
-    return html(
-      "li",
-      {},
-      drawBadge(badge),
-      html("p", {}, html("b", {}, name), ` ${deed}`, quote && html("q", {}, quote)),
-      sheet.length ? html("button", { onclick: explain }, "Why?") : null,
-    );
+  /** Where a game keeps the time from its viewer, so does the page. */
+  #position() {
+    if (this.frames[this.step].time) return `${this.step} / ${this.last}`;
+    return this.step === this.last ? "now" : "earlier";
   }
 }

@@ -2,4 +2,5 @@
 
 const bytes = Uint8Array.from(atob(byId("film").textContent), (letter) => letter.charCodeAt(0));
 const unzipped = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-new Viewer(await new Response(unzipped).json()).seek(0);
+const film = await new Response(unzipped).json();
+new Viewer(film).seek(film.start);
