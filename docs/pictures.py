@@ -62,11 +62,13 @@ def play(page: Page, scratch: Path) -> bytes:
     """A person composes an offer, some turns into a game."""
     with open_table("trading", "bargainer", None, {}, 0, 1, scratch / "game.json", False, 0) as server:
         match = server.session.match
-        while match.playback.state["turns"] < 20 or match.playback.state["phase"] != Phase.MAIN:
+        while not match.steps or match.steps[-1].after["turns"] < 20 or match.steps[-1].after["phase"] != Phase.MAIN:
             server.session.move(len(match.steps), min(match.legal(), key=match.game.actions.__getitem__))
         threading.Thread(target=server.serve_forever, daemon=True).start()
         page.goto(server.url)
         expect(page.locator("#menu")).to_contain_text("End turn")
+        expect(page.locator("#menu")).to_have_attribute("aria-disabled", "false")
+        page.get_by_text("How to play").click()
         server.shutdown()
     return screenshot(page)
 

@@ -4,6 +4,10 @@ import pytest
 
 from benchmarks.browser import LAPTOP, chromium, find_chromium
 from hagglegym.api.viewing import open_table
+from hagglegym.envs.viewing.replay.match import Match
+from hagglegym.envs.viewing.web.server import PlayServer
+from hagglegym.envs.viewing.web.session import PlaySession
+from tests import toy
 
 
 @pytest.fixture(scope="module")
@@ -15,14 +19,29 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A tab that fails its test if anything goes wrong in it."""
-    tab, errors = browser.new_page(viewport=LAPTOP), []
-    tab.on("console", lambda message: errors.append(message.text) if message.type == "error" else None)
-    tab.on("pageerror", lambda error: errors.append(str(error)))
-    yield tab
-    tab.close()
+def open_tab(browser):
+    """Open tabs that fail their test if anything goes wrong in them, apart from an error that is `expected`."""
+    tabs, errors = [], []
+
+    def start(viewport=LAPTOP, expected=None, **options):
+        def listen(message):
+            if message.type == "error" and not (expected and expected in message.text):
+                errors.append(message.text)
+
+        tabs.append(tab := browser.new_page(viewport=viewport, **options))
+        tab.on("console", listen)
+        tab.on("pageerror", lambda error: errors.append(str(error)))
+        return tab
+
+    yield start
+    for tab in tabs:
+        tab.close()
     assert not errors
+
+
+@pytest.fixture
+def page(open_tab):
+    return open_tab()
 
 
 @pytest.fixture
@@ -31,7 +50,11 @@ def serve(tmp_path):
     servers = []
 
     def start(game, against=None, seat=None, seed=None, resume=False, **settings):
-        server = open_table(game, against, None, settings, seat, seed, tmp_path / "game.json", resume, 0)
+        if game == "toy":  # a plugin with the plain picture
+            server = PlayServer(0)
+            server.session = PlaySession(Match(toy.Toy(), [toy.gambler(0), None], seed=0), tmp_path / "game.json")
+        else:
+            server = open_table(game, against, None, settings, seat, seed, tmp_path / "game.json", resume, 0)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         servers.append(server)
         return server

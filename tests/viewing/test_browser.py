@@ -114,12 +114,13 @@ def test_a_full_trading_page_is_small_and_opens_a_bargainers_mind(page, show, tm
 
 
 def test_a_trained_policy_shows_its_likeliest_actions_and_its_value(page, show):
-    show(hagglegym.watch("dilemma", ["trained", "always_snatch"]))
+    show(watched := hagglegym.watch("dilemma", ["trained", "always_snatch"]))
     page.keyboard.press("End")
     page.locator('[data-key="trader0"]').click()
     odds = {action: float(percent[:-1]) for action, percent in figures(page, "Likeliest").items()}
-    assert list(odds) == ["snatch", "share"] and sum(odds.values()) == pytest.approx(100, abs=0.11)
-    assert float(figures(page, "Value")["value"]) == pytest.approx(1, abs=0.5)  # the last round pays it 1
+    assert sorted(odds) == ["share", "snatch"] and sum(odds.values()) == pytest.approx(100, abs=0.11)
+    assert list(odds.values()) == sorted(odds.values(), reverse=True)
+    assert figures(page, "Value")["value"] == watched._steps[-1].thoughts[0].sections[1].lines[0].text
     page.locator('[data-key="trader1"]').click()
     expect(page.locator("#sheet")).to_contain_text(catalogue.roster("dilemma").baselines["always_snatch"].summary)
 
@@ -171,6 +172,7 @@ def test_a_market_bid_is_clicked(page, serve):
     price = button(page, re.compile("Open at")).text_content().split()[-1]
     choose(page, button(page, re.compile("Open at")))
     assert int(price) in [step.after["robots"][0]["last_bid"]["price"] for step in server.session.match.steps]
+    expect(page.locator("#log")).to_contain_text(f"human bids {price} for job")
 
 
 def haggler(actions):
@@ -203,7 +205,8 @@ def test_setup_an_offer_a_counter_and_a_build_go_through_by_clicks(page, serve):
     button(page, "Offer").click()
     expect(page.locator("#message")).to_contain_text("Swap 1 for 1")
     compose(RESOURCE_NAMES[give], RESOURCE_NAMES[get])
-    for name in "Offer", "It completes my road.", re.compile("Give haggler"):
+    button(page, "Offer").click()
+    for name in "It completes my road.", re.compile("Give haggler"):
         choose(page, button(page, name))
     assert (hand()[give], hand()[get]) == (before[give] - 1, 1)
     expect(page.locator("#log q")).to_have_text("It completes my road.")

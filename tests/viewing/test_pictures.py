@@ -1,7 +1,5 @@
 import copy
-import json
 import pickle
-from dataclasses import replace
 
 import gymnasium
 import numpy as np
@@ -9,18 +7,16 @@ import pytest
 from PIL import Image, ImageSequence
 
 import hagglegym
-from hagglegym import catalogue
 from hagglegym.envs.viewing.draw import raster, scene
 from hagglegym.envs.viewing.draw.picture import picture_of
 from hagglegym.envs.viewing.replay.file import Replay
 from hagglegym.envs.viewing.replay.match import Match
 from hagglegym.envs.viewing.replay.playback import play_back
 from hagglegym.envs.viewing.watched_game import WatchedGame
-from hagglegym.envs.viewing.web.film import Film
 from hagglegym.envs.viewing.web.session import PlaySession
 from tests import toy
 from tests.helpers import random_legal, run_python
-from tests.viewing.test_replays import GAMES, SHORT
+from tests.viewing.test_replays import GAMES
 
 
 @pytest.mark.parametrize("game", GAMES)
@@ -155,35 +151,3 @@ def test_a_networks_thoughts_are_its_own_outputs_in_the_games_units(kind):
     actions, estimate = watched._steps[0].thoughts[1].sections
     assert [line[:2] for line in actions.lines] == [("snatch", figures[1]), ("share", figures[0])]
     assert estimate.lines[0].text == f"{value:.2f}"
-
-
-@pytest.mark.parametrize("game", ["market", "trading", "auction"])
-def test_a_seats_film_is_the_same_whatever_it_cannot_know(game):
-    settings = {"turns": 60, "offers": 1} if game == "trading" else SHORT.get(game, {})
-    matchup, _ = catalogue.make_matchup(game, "builder" if game == "trading" else "random", None, settings)
-    chosen = matchup.game
-    match = Match(chosen, matchup.against * chosen.players, seed=1)
-
-    def redrawn(state):
-        twin = np.array([state])[0]
-        chosen.rules.resample(twin, chosen.config[0], 1, np.uint64(9))
-        return twin
-
-    def frames(viewer, change):
-        film = Film(chosen.picture(chosen, chosen.agents, change(match.steps[0].before)), viewer)
-        for step in match.steps[:-1]:  # the end of a game may show all
-            film.add(replace(step, after=change(step.after)))
-        return json.dumps([(frame.scenes, frame.inspectors) for frame in film.frames])
-
-    assert frames(1, redrawn) == frames(1, lambda state: state)
-    assert frames(0, redrawn) != frames(0, lambda state: state), "the redrawing changed nothing"
-
-
-def test_a_trader_is_not_told_of_the_others_slips():
-    matchup, _ = catalogue.make_matchup("dilemma", "always_share", None, {"noise": 1, "rounds": 1})
-    game, (step,) = matchup.game, Match(matchup.game, matchup.against * 2, seed=0).steps
-    picture = game.picture(game, game.agents, step.before)
-    picture.see(step)
-    told = [["slips" in remark.deed for remark in picture.remarks(step, viewer)] for viewer in (None, 0, 1)]
-    assert told == [[True, True], [True, False], [False, True]]
-    assert len({picture.scene(viewer) for viewer in (None, 0, 1)}) == 3

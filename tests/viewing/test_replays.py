@@ -188,6 +188,8 @@ def test_a_damaged_replay_gets_one_plain_message(cli, tmp_path, change, message)
         ("evaluate dilemma joss --replays .", "not an empty folder"),
         ("evaluate dilemma joss --replays games --replay-deals 0", "replay_deals must be"),
         ("play dilemma --out mine.html", "already exists"),
+        ("play dilemma --out new.html", "saves a JSON replay"),
+        ("play dilemma --out new.json --resume --seed 1", "leave out the scenario"),
         ("play dilemma --seat 2", "seat must be"),
         ("play dilemma --resume", "name the game's file"),
     ],

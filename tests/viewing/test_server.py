@@ -1,10 +1,14 @@
 import http.client
 import json
+import shlex
 
 import pytest
 
 import hagglegym
+from hagglegym.envs.core.policy import BatchPolicy
 from hagglegym.envs.viewing.replay.file import Replay
+from hagglegym.envs.viewing.web import save_file
+from hagglegym.envs.viewing.web.server import PlayServer
 
 
 def ask(server, path="/game", move=None, **headers):
@@ -34,6 +38,9 @@ def test_it_listens_on_loopback_and_refuses_other_origins_and_hosts(serve):
         ({"step": 0, "action": 103}, "from 0 to 102"),
         ({"step": 0, "action": "offer5"}, "whole number"),
         ({"step": 5, "action": 50}, "moved on"),
+        ({"step": 0, "action": 50, "position": "another game's"}, "moved on"),
+        ({"step": 0, "action": 50, "then": [1]}, "You can't play accept now."),
+        ({"step": 0, "action": 50, "then": 1}, "a list of actions"),
         ({"action": 50}, "with a step and an action"),
         ("offer5", "A move is JSON"),
     ],
@@ -57,7 +64,8 @@ def test_it_sends_the_persons_view_alone(serve):
         visible = player["hand" if seat == 3 else "known"].tolist()
         unseen = [f"? {player['hand_size'] - sum(visible)}"] * int(player["hand_size"] > sum(visible))
         assert [shape[5] for shape in cards[1] if shape[5]] == [str(count) for count in visible if count] + unseen
-    assert film["sections"] == [] and "123456789" not in json.dumps(news)
+    assert {bool(sheet) for frame in film["frames"] for sheet in frame["inspectors"][:3]} == {False}
+    assert "123456789" not in json.dumps(news)
 
 
 def test_each_move_is_saved_and_a_new_server_resumes_with_the_opponents_memory(serve, tmp_path):
@@ -85,3 +93,44 @@ def test_a_game_whose_opponent_has_changed_is_not_resumed_or_harmed(serve, tmp_p
 def test_a_busy_port_is_reported_before_a_file_is_made(serve, cli, tmp_path):
     code, _, error = cli("play", "dilemma", "--port", serve("dilemma").server_port, "--out", tmp_path / "other.json")
     assert code == 2 and "Can't listen on port" in error and not (tmp_path / "other.json").exists()
+
+
+def test_of_two_servers_on_one_file_only_the_first_to_move_plays_on(serve, tmp_path):
+    first, second = serve("dilemma", against="always_share"), serve("dilemma", resume=True)
+    assert ask(second, "/move", {"step": 0, "action": 1})[0] == 200
+    status, answer = ask(first, "/move", {"step": 0, "action": 0})
+    assert status == 400 and "Another server" in answer["error"] and ask(first)[1]["step"] == 0
+    assert ask(second, "/move", {"step": 1, "action": 1})[0] == 200
+    assert Replay.read(tmp_path / "game.json").actions == [[1, 0], [1, 0]]
+
+
+def test_a_save_that_fails_after_the_move_is_reported_and_made_up_for(serve, tmp_path, monkeypatch):
+    server, write_file = serve("dilemma", against="always_share"), save_file.write_file
+
+    def no_room_to_grow(path, content):
+        if len(content) > path.stat().st_size:
+            raise hagglegym.UsageError("No space left on device.")
+        write_file(path, content)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(save_file, "write_file", no_room_to_grow)
+        news = ask(server, "/move", {"step": 0, "action": 1})[1]
+        assert (news["step"], news["saved"]) == (1, False) and "No space left" in news["whereabouts"]
+        assert "not played" in ask(server, "/move", {"step": 1, "action": 1})[1]["error"]
+    assert ask(server)[1]["saved"] and Replay.read(tmp_path / "game.json").actions == [[1, 0]]
+
+
+def test_the_command_that_play_prints_resumes_the_game(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(PlayServer, "serve_forever", lambda self: self.session.move(len(self.session.match.steps), 1))
+    printed = cli("play", "dilemma", "--set", "rounds=2", "--out", "my game.json", "--no-browser")[2]
+    monkeypatch.chdir(tmp_path.parent)
+    printed = cli(*shlex.split(printed.splitlines()[-1])[1:], "--no-browser")[2]
+    assert len(Replay.read(tmp_path / "my game.json").actions) == 2 and "The finished game is saved" in printed
+    monkeypatch.chdir(tmp_path)
+    assert cli(*shlex.split(printed.splitlines()[-1])[1:])[0] == 0 and (tmp_path / "game.html").exists()
+
+
+def test_it_says_which_opponents_must_be_named_again(serve):
+    server = serve("auction", against=["shader", BatchPolicy("mine", lambda view: [0]), "shader"])
+    assert server.session.whereabouts.endswith("again with --against: mine")

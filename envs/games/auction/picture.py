@@ -142,7 +142,7 @@ class AuctionPicture(Picture):
         known = state["sold"] or viewer in (None, seat)
         shapes = [
             *self.badge(seat, 0, 22, 11),
-            text(0, 48, clipped(self.names[seat], int(width / 8)), 13, INK, "middle"),
+            text(0, 48, clipped(self.names[seat], int(width / 9)), 13, INK, "middle"),
         ]
         bars = (-bar - 1, state["signals"][seat], colour + "55", known), (1, state["bids"][seat], colour, state["sold"])
         for left, coins, fill, seen in bars:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hagglegym.envs.drawing import counted
 from hagglegym.envs.games.trading.board import PORT_NAMES, TERRAIN_NAMES
 from hagglegym.envs.games.trading.geometry import EDGE_VERTICES, HEX_AT, PORT_VERTICES, VERTEX_AT, Hex, has
 from hagglegym.envs.games.trading.pieces import NOBODY
@@ -33,7 +34,7 @@ def headline(state: Record) -> str:
     if state["winner"] != NOBODY:
         return f"{name(state['winner'])} wins with {points(state, state['winner'])} points"
     if state["phase"] == Phase.OVER:
-        return f"no winner after {state['turns']} turns"
+        return f"no winner after {counted(state['turns'], 'turn')}"
     rolled = f"   rolled {state['roll']}" if state["roll"] else ""
     return f"turn {state['turns'] + 1}   {name(state['turn'])}   {Phase(state['phase']).name.lower()}{rolled}"
 
