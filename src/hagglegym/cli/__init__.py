@@ -7,6 +7,7 @@ from functools import partial
 import typer
 
 from hagglegym.cli import experiments, listing, populations, training, viewing
+from hagglegym.cli.interrupt import enforce_ctrl_c
 from hagglegym.cli.options import EachOptionOnce
 from hagglegym.envs.core.errors import UsageError
 
@@ -30,6 +31,8 @@ command()(listing.check)
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # the process is ours, and not that of a program which calls this
+        enforce_ctrl_c()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
