@@ -34,6 +34,7 @@ class Baseline:
     options: Settings = field(default_factory=Settings)
     memory: np.dtype = NO_MEMORY
     tabulate: Callable[[Any, Any], Array] | None = None  # `(game, options)` to a record, if not the options' own
+    in_field: bool = field(default=True, kw_only=True)  # whether it enters a tournament that names nobody
 
     def policy(self, game: Game[Any], label: str, changes: Mapping[str, Any]) -> Script:
         options = self.options.updated(changes, self.name)
@@ -51,6 +52,8 @@ class Scenario:
     settings: Mapping[str, Any] = field(default_factory=dict)
     held_out: bool = False  # no shipped recipe trains against these opponents
     version: int = 0
+    idle: str = ""  # a policy that does nothing: the score's 0 is the better of it and `random`
+    harder: str = ""  # the scenario to suggest when policies win nearly every game here
 
     @property
     def label(self) -> str:
@@ -64,12 +67,14 @@ class Matchup:
     game: Game[Any]
     against: tuple[Policy, ...]
     scenario: Scenario | None = None  # only if the table is exactly that scenario's
-    yardsticks: tuple[Policy, ...] = ()  # the policies whose normalised scores are 0 and 1
+    yardsticks: tuple[Policy, ...] = ()  # the last has a normalised score of 1, and the best of the others 0
     best_reply: Solver | None = None
+    quick_reply: Solver | None = None
+    harder: str = ""  # as for a scenario
 
 
 class Roster:
-    """The first scenario is the game's default."""
+    """The first scenario is the game's default. A scenario's name alone means its highest version."""
 
     def __init__(
         self,
@@ -79,6 +84,7 @@ class Roster:
         trained: Path | None = None,  # holds v0/, v1/ and so on, each of run folders; loose ones are version 0
         named: tuple[str, ...] = (),  # those of them that go by their own names, and are never `trained`
         best_reply: Solver | None = None,
+        quick_reply: Solver | None = None,  # the same, but it raises `NoExactAnswer` sooner than take a second
         adopt: Callable[[Any, Any, str], Policy | None] = lambda game, thing, label: None,
         think: Explainer | None = None,
         network: type[NetworkDesign] | str | None = None,  # as "module:Class", it loads torch only when used
@@ -88,7 +94,7 @@ class Roster:
 
         `think(decision)` says why one of its scripts chose as it did.
         """
-        self.best_reply, self.adopt, self.think = best_reply, adopt, think
+        self.best_reply, self.quick_reply, self.adopt, self.think = best_reply, quick_reply, adopt, think
         self.network, self.trainers = network, dict(trainers or {})
         self.baselines = {baseline.name: baseline for baseline in baselines}
         self.baselines.setdefault(RANDOM.name, RANDOM)
@@ -99,15 +105,22 @@ class Roster:
             self.versions.setdefault(f"{name}_v{number}", []).append(folder)
             if name not in self.baselines:
                 self.latest[name] = f"{name}_v{number}"
-        self.scenarios = {scenario.name: scenario for scenario in scenarios}
+        self._own_scenarios = sorted(scenarios, key=lambda scenario: scenario.version)
+        newest = {scenario.name: scenario for scenario in self._own_scenarios}
+        self.scenarios = {scenario.name: newest[scenario.name] for scenario in scenarios}
         self.guests: dict[str, Guest] = {}
-        for kind, names in ("baselines", [b.name for b in baselines]), ("scenarios", [s.name for s in scenarios]):
+        for kind, names in ("baselines", [b.name for b in baselines]), ("scenarios", [s.label for s in scenarios]):
             if twice := [name for name in names if names.count(name) > 1]:
-                raise UsageError(f"Two {kind} are named {twice[0]!r}.")
+                raise UsageError(f"Two {kind} are named {twice[0].removesuffix('-v0')!r}.")
 
     @property
     def default_scenario(self) -> Scenario:
         return next(iter(self.scenarios.values()))
+
+    @property
+    def every_scenario(self) -> dict[str, Scenario]:
+        """In all their versions, by full name. Earlier versions come first."""
+        return {scenario.label: scenario for scenario in (*self._own_scenarios, *self.scenarios.values())}
 
     @property
     def names(self) -> list[str]:
@@ -122,7 +135,8 @@ class Roster:
     @property
     def field(self) -> list[str]:
         """Who plays where nobody is named. Guests do only in a game without scripts, so plugins move no result."""
-        return [*self.baselines, *(self.guests if len(self.baselines) == 1 else ())]
+        own = [name for name, baseline in self.baselines.items() if baseline.in_field]
+        return [*own, *(self.guests if len(self.baselines) == 1 else ())]
 
     def joined(self, guests: Mapping[str, Guest], scenarios: Sequence[Scenario] = ()) -> Self:
         """A copy with these guests and further scenarios. Its own keep their names."""

@@ -104,6 +104,7 @@ def _set_up(plan: Plan) -> Progress:
         identities=list(plan.identities),
         latest=plan.latest or {},
         scenario=matchup.scenario.name if matchup.scenario else None,
+        scenario_version=matchup.scenario.version if matchup.scenario else None,
         seed=seed,
         command=plan.command,
         recipe=recipe.model_dump(),

@@ -1,34 +1,36 @@
 """The auction's baselines and scenarios."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from hagglegym.baselines.auction.best_reply import best_reply
-from hagglegym.baselines.auction.bidders import BIDDERS
+from hagglegym.baselines.auction.best_reply import best_reply, quick_reply
+from hagglegym.baselines.auction.bidders import BIDDERS, IDLE
 from hagglegym.baselines.kit import Roster, Scenario
 
 JAR = {"format": "common_value"}
 
+VERSION_0 = [
+    Scenario("first_price", "first price, among shaders", ("shader",), "shader"),
+    Scenario(
+        "second_price", "second price, among truthful bidders", ("truthful",), "truthful", {"format": "second_price"}
+    ),
+    Scenario("jar", "common value, among wary bidders", ("wary",), "wary", JAR),
+    Scenario(
+        "cursed",
+        "common value, with `barnaby` and two wary bidders",
+        ("barnaby", "wary", "wary"),
+        "wary",
+        JAR,
+        held_out=True,
+    ),
+]
+# `random` loses so much that never winning would look like skill beside it.
+VERSION_1 = [replace(scenario, version=1, idle="idle") for scenario in VERSION_0]
+
 ROSTER = Roster(
-    BIDDERS,
-    [
-        Scenario("first_price", "first price, among shaders", ("shader",), "shader"),
-        Scenario(
-            "second_price",
-            "second price, among truthful bidders",
-            ("truthful",),
-            "truthful",
-            {"format": "second_price"},
-        ),
-        Scenario("jar", "common value, among wary bidders", ("wary",), "wary", JAR),
-        Scenario(
-            "cursed",
-            "common value, with `barnaby` and two wary bidders",
-            ("barnaby", "wary", "wary"),
-            "wary",
-            JAR,
-            held_out=True,
-        ),
-    ],
+    [*BIDDERS, IDLE],
+    [*VERSION_0, *VERSION_1],
     trained=Path(__file__).with_name("trained"),
     best_reply=best_reply,
+    quick_reply=quick_reply,
 )

@@ -14,6 +14,7 @@ from hagglegym.envs.kit import Array
 
 MAX_TABLES = 2000  # ways to draw the rivals
 MAX_UNEQUAL_SEATS = 16  # where a rival bids by its seat
+QUICK_WORK = 50_000_000  # products, which take a few tenths of a second
 
 
 def best_reply(game: Auction, against: Sequence[Policy]) -> BestReply:
@@ -25,6 +26,14 @@ def best_reply(game: Auction, against: Sequence[Policy]) -> BestReply:
             for profits in expected_profits(game, against)
         ]
     )
+
+
+def quick_reply(game: Auction, against: Sequence[Policy]) -> BestReply:
+    bids, seats = len(game.actions), 1 if all(isinstance(policy, Script) for policy in against) else game.players
+    tables = _possible_tables(against, game.players - 1, ordered=False)
+    if seats * (len(tables) * game.players**2 + bids) * bids**2 > QUICK_WORK:
+        raise NoExactAnswer("An exact best reply would take long.")
+    return best_reply(game, against)
 
 
 def expected_profits(game: Auction, against: Sequence[Policy]) -> list[Array]:

@@ -20,6 +20,10 @@ def whole_signal(signals: Array, settings: AuctionSettings) -> Array:
     return signals
 
 
+def nothing(signals: Array, settings: AuctionSettings) -> Array:
+    return np.zeros_like(signals)
+
+
 def shaded(values: Array, settings: AuctionSettings) -> Array:
     return values * (settings.players - 1) / settings.players
 
@@ -54,3 +58,4 @@ BIDDERS = [
         ("wary", "allows for the winner's curse: bids about its guess less `guess_error`", allowing_for_the_curse),
     ]
 ]
+IDLE = Baseline("idle", "bids 0", act, Nerve(), tabulate=partial(_tabulate, nothing), in_field=False)

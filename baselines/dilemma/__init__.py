@@ -1,10 +1,11 @@
 """The dilemma's baselines and scenarios."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hagglegym.baselines.dilemma import axelrod_bridge
-from hagglegym.baselines.dilemma.best_reply import best_reply
+from hagglegym.baselines.dilemma.best_reply import best_reply, quick_reply
 from hagglegym.baselines.dilemma.files import read_strategy
 from hagglegym.baselines.dilemma.strategies import STRANGERS, STRATEGIES, strategy
 from hagglegym.baselines.kit import BatchPolicy, Policy, Roster, Scenario
@@ -21,27 +22,32 @@ def _adopt(game: Dilemma, thing: Any, label: str) -> Policy | None:
 
 FIELD = (*(baseline.name for baseline in STRATEGIES), "random")
 
+VERSION_0 = [
+    Scenario("field", "each deal draws one of the baselines, except the strangers", FIELD, "late_tit_for_tat"),
+    Scenario("noisy", "the field, with 5% noise", FIELD, "endgame_tit_for_tat", {"noise": 0.05}),
+    Scenario(
+        "open_ended",
+        "the field, with a one in ten chance of ending after each round",
+        FIELD,
+        "gradual",
+        {"rounds": 200, "end_chance": 0.1, "show_round": False},
+    ),
+    Scenario(
+        "strangers",
+        "`soft_grudger`, `soft_joss`, `extort_4` or `hard_prober`",
+        tuple(baseline.name for baseline in STRANGERS),
+        "late_tit_for_tat",
+        held_out=True,
+    ),
+]
+# Sharing is the default move, and a trader that never departs from it does better than `random`.
+VERSION_1 = [replace(scenario, version=1, idle="always_share") for scenario in VERSION_0]
+
 ROSTER = Roster(
     [*STRATEGIES, *STRANGERS],
-    [
-        Scenario("field", "each deal draws one of the baselines, except the strangers", FIELD, "late_tit_for_tat"),
-        Scenario("noisy", "the field, with 5% noise", FIELD, "endgame_tit_for_tat", {"noise": 0.05}),
-        Scenario(
-            "open_ended",
-            "the field, with a one in ten chance of ending after each round",
-            FIELD,
-            "gradual",
-            {"rounds": 200, "end_chance": 0.1, "show_round": False},
-        ),
-        Scenario(
-            "strangers",
-            "`soft_grudger`, `soft_joss`, `extort_4` or `hard_prober`",
-            tuple(baseline.name for baseline in STRANGERS),
-            "late_tit_for_tat",
-            held_out=True,
-        ),
-    ],
+    [*VERSION_0, *VERSION_1],
     trained=Path(__file__).with_name("trained"),
     best_reply=best_reply,
+    quick_reply=quick_reply,
     adopt=_adopt,
 )

@@ -4,6 +4,7 @@ A position holds, for each trader that might be sitting opposite, its state and 
 Both follow from the moves as they came out, so noise hides nothing.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from hagglegym.envs.games.dilemma.rules import SNATCH
 from hagglegym.envs.kit import Array
 
 MAX_STATES = 8_000_000  # positions in all rounds, times the possible opponents
+QUICK_STATES, QUICK_STATES_WITH_NETWORKS, QUICK_ROUNDS = 1_000_000, 20_000, 200
 MAX_WINDOW = 31  # two histories must fit one integer
 SHOWN_ROUNDS = 20
 
@@ -58,14 +60,22 @@ class _Round(NamedTuple):
     then: Array | None  # [position, our move, their move]: the next round's position
 
 
-def best_reply(game: Dilemma, against: Sequence[Policy]) -> BestReply:
+def best_reply(game: Dilemma, against: Sequence[Policy], budget: float = math.inf) -> BestReply:
+    """It gives up as soon as it is heading for more states than its `budget`."""
     seats = range(2 if any(isinstance(policy, BatchPolicy) for policy in against) else 1)  # scripts play both alike
-    return over_seats([_reply_from(seat, game, against) for seat in seats])
+    return over_seats([_reply_from(seat, game, against, budget) for seat in seats])
 
 
-def _reply_from(seat: int, game: Dilemma, against: Sequence[Policy]) -> BestReply:
+def quick_reply(game: Dilemma, against: Sequence[Policy]) -> BestReply:
+    if game.settings.rounds > QUICK_ROUNDS:
+        raise NoExactAnswer("An exact best reply would take long.")
+    scripted = all(isinstance(policy, Script) for policy in against)
+    return best_reply(game, against, QUICK_STATES if scripted else QUICK_STATES_WITH_NETWORKS)
+
+
+def _reply_from(seat: int, game: Dilemma, against: Sequence[Policy], budget: float) -> BestReply:
     s, payoffs = game.settings, game.config[0]["payoffs"]
-    rounds = _explore(game, against, their_seat=1 - seat)
+    rounds = _explore(game, against, 1 - seat, budget)
     outcome = np.array([[1 - s.noise, s.noise], [s.noise, 1 - s.noise]])  # [meant, came out]
     values, plans = np.zeros(1), []
     for their_move, then in reversed(rounds):
@@ -76,7 +86,7 @@ def _reply_from(seat: int, game: Dilemma, against: Sequence[Policy]) -> BestRepl
     return BestReply(float(values[0]), _likeliest_line(rounds, plans[::-1]))
 
 
-def _explore(game: Dilemma, against: Sequence[Policy], their_seat: int) -> list[_Round]:
+def _explore(game: Dilemma, against: Sequence[Policy], their_seat: int, budget: float) -> list[_Round]:
     s = game.settings
     rivals = [
         _Tabulated(p.options) if isinstance(p, Script) and p.act is act else _Observing(game, p, their_seat)
@@ -105,6 +115,8 @@ def _explore(game: Dilemma, against: Sequence[Policy], their_seat: int) -> list[
                 f"An exact best reply is limited to {MAX_STATES:,} states, and round {round_number + 2} is past that. "
                 "Try fewer rounds, a shorter history or fewer opponents."
             )
+        if states + nodes.size * (s.rounds - 1 - len(rounds)) > budget:
+            raise NoExactAnswer("An exact best reply would take long.")
     return rounds
 
 

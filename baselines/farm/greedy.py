@@ -1,4 +1,4 @@
-"""Two bots that look no further than their next job, heed no teammate, and never upgrade."""
+"""Bots that look no further than their next job, heed no teammate, and never upgrade."""
 
 from hagglegym.baselines.kit import Baseline
 from hagglegym.envs.games.farm.state import FIRST_JOB, RECHARGE, STORAGE, WAIT, Kind
@@ -40,5 +40,11 @@ def act_urgent(state: Record, config: Record, seat: Record, options: Record, mem
     return chore(seat, kind) if rank == NO_JOB else FIRST_JOB + rank
 
 
+@rule
+def act_idle(state: Record, config: Record, seat: Record, options: Record, memory: Record) -> int:
+    return WAIT if seat["mask"][WAIT] else RECHARGE
+
+
+IDLE = Baseline("idle", "only waits, and leaves the work to its teammates", act_idle, in_field=False)
 NEAREST = Baseline("nearest", "takes the closest job, and never upgrades", act_nearest)
 URGENT = Baseline("urgent", "takes the job that is worth most a second, and never upgrades", act_urgent)

@@ -32,6 +32,7 @@ class Run(pydantic.BaseModel):
     weights: list[float] = []  # of the opponents, if they have any
     latest: dict[str, str] = {}  # the version that each name like `trained` meant at the start; version 0 if absent
     scenario: str | None = None
+    scenario_version: int | None = None  # the scenario's earliest, if absent
     seed: int
     command: str | None = None  # if it came from the command line
     recipe: dict[str, Any]

@@ -12,8 +12,8 @@ from hagglegym.baselines.trading.thoughts import think
 ROSTER = Roster(
     [RANDOM, WEIGHTED, BUILDER, NO_TRADE, SEARCHER, STUBBORN, BARGAINER],
     [
-        Scenario("randoms", "every rival moves at random", ("random",), "builder"),
-        Scenario("builders", "every rival is a builder", ("builder",), "bargainer"),
+        Scenario("randoms", "every rival moves at random", ("random",), "builder", harder="bargainers"),
+        Scenario("builders", "every rival is a builder", ("builder",), "bargainer", harder="bargainers"),
         Scenario("searchers", "every rival is a searcher", ("searcher",), "bargainer"),
         Scenario("bargainers", "every rival is a bargainer", ("bargainer",), "bargainer"),
         Scenario("stubborn", "no rival takes a counter or pays two for one", ("stubborn",), "bargainer", held_out=True),

@@ -14,22 +14,28 @@ from hagglegym.envs.kit import Array
 
 MAX_STATES = 3000
 MAX_ROUNDS = 100
+QUICK_OFFERS = 15_000  # states, times the offers that are tried in each
 
 Last: TypeAlias = tuple[int, bool]  # the last round's offer, and whether it was accepted
 Odds: TypeAlias = Callable[[int, Last], Array]  # by round: [hidden type, offer], the chance of making or accepting it
 
 
-def best_reply(game: Ultimatum, against: Sequence[Policy]) -> BestReply:
+def best_reply(game: Ultimatum, against: Sequence[Policy], max_states: int = MAX_STATES) -> BestReply:
     if game.settings.rounds > MAX_ROUNDS:
         raise NoExactAnswer(f"An exact best reply is limited to {MAX_ROUNDS} rounds.")
-    first, second = (_Search(game, against, seat).opening() for seat in range(2))
+    first, second = (_Search(game, against, seat, max_states).opening() for seat in range(2))
     return BestReply(
         float(first.max() + second.sum()) / 2, f"As the first proposer it offers {first.round(9).argmax()}."
     )
 
 
+def quick_reply(game: Ultimatum, against: Sequence[Policy]) -> BestReply:
+    return best_reply(game, against, min(MAX_STATES, QUICK_OFFERS // len(game.actions)))
+
+
 class _Search:
-    def __init__(self, game: Ultimatum, against: Sequence[Policy], seat: int) -> None:
+    def __init__(self, game: Ultimatum, against: Sequence[Policy], seat: int, max_states: int) -> None:
+        self._max_states = max_states
         self._rounds, self._seat, self._offers = game.settings.rounds, seat, np.arange(game.settings.coins + 1)
         self._rivals = [_odds_of(game, policy, 1 - seat) for policy in against]
         self._rivals_look_back = any(isinstance(policy, BatchPolicy) for policy in against)
@@ -59,8 +65,8 @@ class _Search:
         belief = weights / mass
         key = round_number, last if self._rivals_look_back else (0, False), belief.round(10).tobytes()
         if key not in self._known:
-            if len(self._known) >= MAX_STATES:
-                raise NoExactAnswer(f"An exact best reply is limited to {MAX_STATES:,} states. Try fewer rounds.")
+            if len(self._known) >= self._max_states:
+                raise NoExactAnswer(f"An exact best reply is limited to {self._max_states:,} states. Try fewer rounds.")
             values = self._by_offer(round_number, key[1], belief)
             self._known[key] = values.max() if round_number % 2 == self._seat else values.sum()
         return mass * self._known[key]

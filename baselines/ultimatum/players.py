@@ -52,3 +52,15 @@ PLAYERS = [
         ),
     ]
 ]
+PLAYERS += [
+    Baseline(name, summary, act, terms, tabulate=_in_coins, in_field=False)
+    for name, summary, terms in [
+        ("idle", "offers 50, and rejects under 100", Terms(offer=50, threshold=100)),
+        ("shrewd", "offers 45, and accepts 1 or more", Terms(offer=45)),
+        (
+            "guarded",
+            "offers 20; each episode draws its threshold from 5 to 65",
+            Terms(offer=20, threshold=5, spread=60),
+        ),
+    ]
+]

@@ -12,6 +12,7 @@ from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError
 
 if TYPE_CHECKING:
+    from hagglegym.baselines.learned.run_folder import Run
     from hagglegym.baselines.resolve import Labelled, Policies, PolicyLike
     from hagglegym.baselines.roster import Matchup, Roster, Scenario
     from hagglegym.envs.core.game import Game
@@ -147,8 +148,17 @@ def _scenario_named(game: str, name: str | None, known: "Roster") -> "Scenario":
     """With or without its version. No name gives the default."""
     if name is None:
         return known.default_scenario
-    labelled = (scenario for scenario in known.scenarios.values() if scenario.label == name)
-    return next(labelled, None) or registry.pick(f"{game} scenario", name, known.scenarios)
+    if isinstance(name, str) and name in known.every_scenario:
+        return known.every_scenario[name]
+    return registry.pick(f"{game} scenario", name, known.scenarios)
+
+
+def scenario_of(run: "Run") -> str | None:
+    """The full name of the scenario that it was trained on, whatever versions have come out since."""
+    if run.scenario and run.scenario_version is not None:
+        return f"{run.scenario}-v{run.scenario_version}"
+    versions = roster(run.game).every_scenario.values()
+    return next((scenario.label for scenario in versions if scenario.name == run.scenario), run.scenario)
 
 
 def table_for(game: str, against: Any, scenario: str | None, settings: Mapping[str, Any]) -> tuple["Game[Any]", Any]:
@@ -178,10 +188,13 @@ def make_matchup(
     resolver.opponents = [opponent.source or "" for opponent in opponents]
     if isinstance(opponents, Weighted):  # the exact solvers take every opponent to be as likely as the next
         return Matchup(chosen, opponents), resolver
+    seated = {opponent.source for opponent in opponents}
+    harder = next((alike.harder for alike in known.scenarios.values() if set(alike.against) == seated), "")
+    matchup = Matchup(chosen, opponents, best_reply=known.best_reply, quick_reply=known.quick_reply, harder=harder)
     if against is not None or chosen.settings != chosen.defaults.updated(frozen.settings, game):
-        return Matchup(chosen, opponents, best_reply=known.best_reply), resolver
-    yardsticks = resolver.policies(["random", frozen.yardstick] if frozen.yardstick else [])
-    return Matchup(chosen, opponents, frozen, yardsticks, known.best_reply), resolver
+        return matchup, resolver
+    anchors = [name for name in ("random", frozen.idle, frozen.yardstick) if name and frozen.yardstick]
+    return replace(matchup, scenario=frozen, yardsticks=resolver.policies(anchors), harder=frozen.harder), resolver
 
 
 def closing_rivals(resolver: Resolver, game: str, scenario: str | None, named: Sequence[str]) -> tuple["Policy", ...]:

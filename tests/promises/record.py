@@ -50,12 +50,12 @@ def behaviour(game):
     pinned = {"spaces": checksum(features.names, features.low.tolist(), features.high.tolist(), chosen.actions)}
     pinned |= {f"default {name}": value for name, value in chosen.settings.model_dump(mode="json").items()}
     played = []
-    for name, scenario in roster.scenarios.items():
+    for label, scenario in roster.every_scenario.items():
         if (settings := dict(scenario.settings)) not in played:
             played.append(settings)
-            pinned[f"play under {name}"] = playthrough(game, settings)
-        (result,) = hagglegym.evaluate_policies(game, scenario.yardstick, scenario=name, deals=3).results
-        pinned[f"scenario {name}-v{scenario.version}"] = figures(result)
+            pinned[f"play under {scenario.name}"] = playthrough(game, settings)
+        (result,) = hagglegym.evaluate_policies(game, scenario.yardstick, scenario=label, deals=3).results
+        pinned[f"scenario {label}"] = figures(result)
     results = hagglegym.evaluate_policies(game, list(roster.baselines), against="random", deals=3).results
     return pinned | {f"baseline {result.policy}": figures(result) for result in results}
 

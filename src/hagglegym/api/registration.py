@@ -77,8 +77,9 @@ def register_scenario(
     summary: str = "",
     held_out: bool = False,
     version: int = 0,
+    idle: str = "",
 ) -> None:
-    """Name a frozen table of any game. `yardstick` is the policy whose normalised score is 1 there."""
+    """Name a frozen table of any game. `yardstick` scores 1 there, and the better of `random` and `idle` scores 0."""
     entry = registry.find(game)
     own = _own_names(entry, "scenarios")
     _require_free(game, "scenario", name, [*entry.scenarios, *own])
@@ -89,6 +90,7 @@ def register_scenario(
         "summary": summary,
         "against": opponents,
         "yardstick": yardstick,
+        "idle": idle,
         "settings": by_name("settings", settings),
         "held_out": true_or_false("held_out", held_out),
         "version": whole_number("version", version, 0, MAX_VERSION),

@@ -61,6 +61,8 @@ def train_policy(
             against, scenario = resuming.table_of(earlier, out)
         if earlier.game != game:
             raise UsageError(f"{out} holds a run of {earlier.game}, not {game}.")
+        if scenario == earlier.scenario:
+            scenario = catalogue.scenario_of(earlier)
         if bool(earlier.network.get("module")) != (network is not None):
             raise UsageError(
                 f"To resume {out}, pass the `network` that it began with: {earlier.network.get('module') or None}."

@@ -52,8 +52,8 @@ def _next_steps(out: Path, rival: str) -> dict[str, list[str]]:
 
 def _table_flags(run: Run) -> list[str]:
     """Those that set the run's own table again."""
-    if run.scenario:
-        return [] if run.scenario == catalogue.roster(run.game).default_scenario.name else ["--scenario", run.scenario]
+    if label := catalogue.scenario_of(run):
+        return [] if label == catalogue.roster(run.game).default_scenario.label else ["--scenario", label]
     flags = ["--against", ",".join(map(str, run.sources))]
     for name, default in catalogue.make_game(run.game, {}).settings.model_dump(mode="json").items():
         if run.settings.get(name, default) != default:

@@ -39,8 +39,11 @@ def tables_about(about: dict[str, Any]) -> dict[str, tuple[list[str], list[list[
     """Headers and rows. The docs' tables are made from these too."""
     return {
         "scenarios": (
-            ["scenario", "what it is", "yardstick"],
-            [[s["name"], s["summary"] + " (held out)" * s["held_out"], s["yardstick"]] for s in about["scenarios"]],
+            ["scenario", "version", "what it is", "yardstick"],
+            [
+                [s["name"], str(s["version"]), s["summary"] + (" (held out)" if s["held_out"] else ""), s["yardstick"]]
+                for s in about["scenarios"]
+            ],
         ),
         "baselines": (["baseline", "how it plays"], [[b["name"], b["summary"]] for b in about["baselines"]]),
         "shipped": (
