@@ -74,6 +74,8 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike, variants
         return _load_archive(game, Path(name), label, options)
     if Path(name).is_file():
         return _from_object(game, roster, Path(name), label, options)
+    if seeds := seed_runs(roster, wanted):
+        raise UsageError(f"{name} holds a run for each of several seeds. Name one of them here, such as {seeds[0]}.")
     if name and Path(name).is_dir():
         return load_run(game, Path(name), label, options)
     if match := _ATTRIBUTE.fullmatch(name):
@@ -122,6 +124,30 @@ def is_learned(roster: Roster, policy: Policy) -> bool:
         return True
     name, _ = _name_and_options(policy.source or "")  # a game's own trainer may seat a run as a script
     return bool(name) and not _is_registered(roster, name) and Path(name, MANIFEST).is_file()
+
+
+def runs_only_our_code(policy: Policy) -> bool:
+    """Whether a solver can learn how it plays without calling a user's function, model or network."""
+    if isinstance(policy, Script) or policy.shipped:  # solvers read the built-in scripts' tables, and call no others
+        return True
+    return policy.odds is not None and run_folder_of(policy) is not None and not may_run_code(policy.source or "")
+
+
+def run_folder_of(policy: Policy) -> Path | None:
+    """If it was named by one."""
+    name, _ = _name_and_options(policy.source or "")
+    return Path(name) if name and not policy.shipped and Path(name, MANIFEST).is_file() else None
+
+
+def seed_runs(roster: Roster, wanted: Any) -> list[str]:
+    """If this names a folder that `train --seeds` made: the text that seats each of its runs, with any options."""
+    if not (source := source_of(roster, wanted)):
+        return []
+    name, _ = _name_and_options(source)
+    if not name or _is_registered(roster, name) or Path(name, MANIFEST).exists():
+        return []
+    folders = sorted((path.parent for path in Path(name).glob(f"seed_*/{MANIFEST}")), key=lambda p: (len(p.name), p))
+    return [f"{folder}{source.removeprefix(name)}" for folder in folders]
 
 
 def identity_of(roster: Roster, source: str) -> str:

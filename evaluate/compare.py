@@ -2,125 +2,132 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
+
+import numpy as np
 
 from hagglegym.baselines.exact import NoExactAnswer
-from hagglegym.baselines.resolve import is_learned
+from hagglegym.baselines.resolve import is_learned, runs_only_our_code
 from hagglegym.baselines.roster import Matchup, own_roster
 from hagglegym.envs.core.errors import UsageError, whole_number
 from hagglegym.envs.core.policy import BatchPolicy, Policy
-from hagglegym.envs.engine.tables import MAX_SEED, Tables
-from hagglegym.envs.viewing.replay.recorder import Recorder
-from hagglegym.evaluate.deals import MAX_DEALS, DealRange, Tally, play_deals
+from hagglegym.evaluate.contest import Contest, Entry
+from hagglegym.evaluate.deals import MAX_DEALS, Tally
 from hagglegym.evaluate.evaluation import Difference, Evaluation, Result
-from hagglegym.evaluate.game_records import GameRecords
-from hagglegym.evaluate.intervals import interval
+from hagglegym.evaluate.intervals import ratio_interval_over_seeds
 from hagglegym.evaluate.output.progress import progress_bar
+from hagglegym.evaluate.precision import checked_precision, play_until
+from hagglegym.evaluate.ranking import Samples
+from hagglegym.evaluate.replays import played_in, rows_of
 from hagglegym.evaluate.results import provenance, shipped_among
+from hagglegym.evaluate.verdict import judged, placed, too_easy
 from hagglegym.evaluate.workers import Workers
-
-MAX_REPLAY_DEALS = 1000
 
 
 def compare(
     matchup: Matchup,
-    policies: Sequence[Policy],
+    policies: Sequence[Policy | Entry],
     *,
     deals: int,
     seed: int = 0,
     workers: Workers = None,
+    precision: float | None = None,
     rank_rivals: bool = False,
 ) -> Evaluation:
     """Differences are from the last policy. `rank_rivals` sorts all but the first, so that the best is last."""
-    if not policies:
-        raise UsageError("Name at least one policy to evaluate.")
-    deals, seed = whole_number("deals", deals, 2, MAX_DEALS), whole_number("seed", seed, 0, MAX_SEED)
-    game = matchup.game
-    to_play = list(dict.fromkeys([*policies, *matchup.yardsticks]))
-    against = [opponent.name for opponent in matchup.against]
-    records = GameRecords(game.metric, against)
-    with progress_bar("Evaluating", deals * len(to_play)) as advance:
-        tallies = {
-            policy: play_deals(
-                game,
-                policy,
-                matchup.against,
-                deals=deals,
-                seed=seed,
-                workers=workers,
-                on_progress=advance,
-                on_games=partial(records.add, number) if policy in policies else None,
-            )
-            for number, policy in enumerate(to_play)
-        }
-    lead = None
+    contest = Contest(matchup, [Entry.of(policy) for policy in policies], seed)
+    samples, lead = play([contest], contest.samples, deals, precision, workers), None
     if rank_rivals:
-        policies = [policies[0], *sorted(policies[1:], key=lambda policy: tallies[policy].by_deal.mean())]
-        if scripted := [rival for rival in policies[1:] if not is_learned(own_roster(game.name), rival)]:
-            lead = _difference(matchup, policies[0], scripted[-1], tallies)
-    normalise = _normaliser([float(tallies[policy].by_deal.mean()) for policy in matchup.yardsticks])
-    optimum = _optimum(matchup)
-    return Evaluation(
-        **provenance(game, seed),
-        deals=deals,
-        results=[_result(matchup, policy, tallies[policy], normalise, optimum) for policy in policies],
-        differences=[_difference(matchup, policy, policies[-1], tallies) for policy in policies[:-1]],
-        against=against,
-        scenario=matchup.scenario.label if matchup.scenario else None,
-        yardstick=matchup.yardsticks[-1].name if matchup.yardsticks else None,
-        optimum=optimum,
-        shipped=shipped_among(focal=policies, opponent=matchup.against, yardstick=matchup.yardsticks),
-        lead=lead,
-        rows=partial(records.rows, {to_play.index(policy): policy.name for policy in policies}),
-    )
+        first, *rivals = contest.entries
+        rivals.sort(key=lambda rival: samples.mean(rival.name))
+        contest.entries = [first, *rivals]
+        if scripted := [rival for rival in rivals if not is_learned(own_roster(matchup.game.name), rival.runs[0])]:
+            lead = _difference(samples, first, scripted[-1])
+    return evaluation_of(contest, samples, optimum_of(matchup), precision, lead=lead)
 
 
-def _optimum(matchup: Matchup) -> float | None:
+def play(
+    contests: Sequence[Contest], measure: Callable[[], Samples], deals: int, precision: float | None, workers: Workers
+) -> Samples:
+    """The same deals in every contest. `measure` sums up those that are done."""
+    deals, precision = whole_number("deals", deals, 2, MAX_DEALS), checked_precision(precision)
+    with progress_bar("Evaluating", deals * sum(len(contest.tallies) for contest in contests)) as advance:
+
+        def play_to(count: int) -> Samples:
+            for contest in contests:
+                contest.play_to(count, workers, advance)
+            return measure()
+
+        return play_until(play_to, deals, precision)
+
+
+def optimum_of(matchup: Matchup, asked: bool = False) -> float | None:
+    """Unasked, only where that is quick and puts no questions to anybody's code, which may be slow or cost money."""
+    if asked:
+        if not matchup.best_reply:
+            raise UsageError(f"There is no regret to measure: {matchup.game.name} has no exact solver for this table.")
+        return matchup.best_reply(matchup.game, matchup.against).value
+    if not matchup.quick_reply or not all(map(runs_only_our_code, matchup.against)):
+        return None
     try:
-        return matchup.best_reply(matchup.game, matchup.against).value if matchup.best_reply else None
+        return matchup.quick_reply(matchup.game, matchup.against).value
     except NoExactAnswer:
         return None
 
 
-def _normaliser(anchors: list[float]) -> Callable[[float], float | None]:
-    if not anchors or anchors[0] >= anchors[1]:
-        return lambda mean: None
-    return lambda mean: (mean - anchors[0]) / (anchors[1] - anchors[0])
-
-
-def _result(
-    matchup: Matchup, policy: Policy, tally: Tally, normalise: Callable[[float], float | None], optimum: float | None
-) -> Result:
-    by_deal = tally.by_deal
-    sampling = policy.sampling if isinstance(policy, BatchPolicy) else None
-    return Result(
-        policy=policy.name,
-        mean=float(by_deal.mean()),
-        ci=interval(by_deal, matchup.game.metric_bounds),
-        by_seat=(tally.seat_sums / len(by_deal)).tolist(),
-        games=len(by_deal) * (matchup.game.players if matchup.against else 1),
-        score=normalise(float(by_deal.mean())),
-        regret=None if optimum is None else optimum - float(by_deal.mean()),
-        actions=None if sampling is None else "sampled" if sampling else "likeliest",
-        cut_off=tally.cut_off,
-        illegal_moves=tally.illegal_moves,
-        opponents=tally.means("opponent"),
-        statistics=tally.means("statistic"),
+def evaluation_of(
+    contest: Contest,
+    samples: Samples,
+    optimum: float | None,
+    precision: float | None = None,
+    *,
+    lead: Difference | None = None,
+) -> Evaluation:
+    matchup, entries = contest.matchup, contest.entries
+    verdict = judged(samples, matchup.game.metric, precision)
+    verdict["cautions"] += too_easy(samples, matchup.harder)
+    focal = [run for entry in entries for run in entry.runs]
+    return Evaluation(
+        **provenance(matchup.game, contest.seed),
+        **verdict,
+        results=[_result(contest, samples, entry, optimum) for entry in entries],
+        differences=[_difference(samples, entry, entries[-1]) for entry in entries[:-1]],
+        against=[opponent.name for opponent in matchup.against],
+        scenario=matchup.scenario.label if matchup.scenario else None,
+        yardstick=matchup.yardsticks[-1].name if matchup.yardsticks else None,
+        idle=matchup.yardsticks[1].name if len(matchup.yardsticks) > 2 else None,
+        optimum=optimum,
+        shipped=shipped_among(focal=focal, opponent=matchup.against, yardstick=matchup.yardsticks),
+        lead=lead,
+        rows=partial(rows_of, contest.records, played_in(contest), contest.logged_deals > 0),
     )
 
 
-def _difference(matchup: Matchup, policy: Policy, reference: Policy, tallies: dict[Policy, Tally]) -> Difference:
-    gaps = tallies[policy].by_deal - tallies[reference].by_deal
-    bounds = matchup.game.metric_bounds
-    widest = bounds and (bounds[0] - bounds[1], bounds[1] - bounds[0])
-    return Difference(policy.name, reference.name, float(gaps.mean()), interval(gaps, widest))
+def _result(contest: Contest, samples: Samples, entry: Entry, optimum: float | None) -> Result:
+    matchup, tallies, mean = contest.matchup, [contest.tallies[run] for run in entry.runs], samples.mean(entry.name)
+    total, deals = Tally.empty(matchup.game.players), contest.deals * len(tallies)
+    for tally in tallies:
+        total.add(tally)
+    score, statistics = None, total.means("statistic")
+    if anchors := contest.anchors():
+        floor, yardstick = map(np.mean, anchors)
+        score = float((mean - floor) / (yardstick - floor))
+    cis = {name: ratio_interval_over_seeds([t.sums["statistic", name] for t in tallies]) for name in statistics}
+    sampling = entry.runs[0].sampling if isinstance(entry.runs[0], BatchPolicy) else None
+    return Result(
+        **placed(samples, entry),
+        by_seat=(total.seat_sums / deals).tolist(),
+        games=deals * (matchup.game.players if matchup.against else 1),
+        score=score,
+        regret=None if optimum is None else optimum - mean,
+        actions=None if sampling is None else "sampled" if sampling else "likeliest",
+        cut_off=total.cut_off,
+        illegal_moves=total.illegal_moves,
+        opponents=total.means("opponent"),
+        statistics=statistics,
+        statistics_ci={name: ci for name, ci in cis.items() if ci},
+    )
 
 
-def save_replays(matchup: Matchup, policies: Sequence[Policy], folder: Path, *, deals: int, seed: int) -> None:
-    """Play the first deals again, from every seat. A file's name has its policy's place in `policies`."""
-    for place, policy in enumerate(policies):
-        tables = Tables(matchup.game, 1, policy, matchup.against)
-        Recorder(tables, folder, f"{matchup.game.name}-policy{place}")
-        for deal in range(deals):
-            for seat in range(matchup.game.players if matchup.against else 1):  # a team has every seat at once
-                tables.start(seed, DealRange.FINAL + deal, seat)
+def _difference(samples: Samples, entry: Entry, reference: Entry) -> Difference:
+    names = entry.name, reference.name
+    return Difference(*names, float(samples.by_deal(*names).mean()), samples.interval(*names))

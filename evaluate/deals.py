@@ -12,6 +12,7 @@ from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.engine.tables import Tables
 from hagglegym.evaluate.game_records import Games, compact
+from hagglegym.evaluate.intervals import ratio_sums
 from hagglegym.evaluate.workers import Workers, map_in_order
 
 GAMES_PER_CHUNK = 512  # fixed, so that a policy sees the same batches with any number of workers
@@ -32,9 +33,13 @@ class Tally:
 
     deal_scores: list[Array]  # the policy's mean over the seats, deal by deal
     seat_sums: Array
-    sums: dict[tuple[str, str], Array]  # (total, count) by (kind, name)
+    sums: dict[tuple[str, str], Array]  # by (kind, name); each begins with a total and a count
     cut_off: int
     illegal_moves: int
+
+    @classmethod
+    def empty(cls, players: int) -> "Tally":
+        return cls([], np.zeros(players), {}, 0, 0)
 
     def add(self, other: "Tally") -> "Tally":
         self.deal_scores += other.deal_scores
@@ -51,7 +56,7 @@ class Tally:
 
     def means(self, kind: str) -> dict[str, float]:
         pairs = ((name, pair) for (of_kind, name), pair in self.sums.items() if of_kind == kind)
-        return {name: float(total / count) for name, (total, count) in pairs if count}
+        return {name: float(total / count) for name, (total, count, *_) in pairs if count}
 
 
 def play_deals(
@@ -65,11 +70,13 @@ def play_deals(
     workers: Workers = 1,
     on_progress: Callable[[int], None] = lambda deals: None,
     on_games: Callable[[Games], None] | None = None,
+    log_before: int = 0,
 ) -> Tally:
+    """`on_games` gets each chunk's games, with the actions of those whose deals come before `log_before`."""
     size = max(1, GAMES_PER_CHUNK // game.players)
     chunks = (range(first_deal + start, first_deal + min(start + size, deals)) for start in range(0, deals, size))
-    total = Tally([], np.zeros(game.players), {}, 0, 0)
-    jobs = ((game, policy, against, seed, chunk, on_games is not None) for chunk in chunks)
+    total = Tally.empty(game.players)
+    jobs = ((game, policy, against, seed, chunk, on_games is not None, log_before) for chunk in chunks)
     for tally, games in map_in_order(_play_chunk, jobs, workers):
         total.add(tally)
         if on_games and games:
@@ -79,12 +86,21 @@ def play_deals(
 
 
 def _play_chunk(
-    game: Game[Any], policy: Policy, against: Sequence[Policy], seed: int, deals: range, keep_games: bool
+    game: Game[Any],
+    policy: Policy,
+    against: Sequence[Policy],
+    seed: int,
+    deals: range,
+    keep_games: bool,
+    log_before: int,
 ) -> tuple[Tally, Games | None]:
     players = game.players
     seats = np.tile(np.arange(players), len(deals))
     games_a_deal = players if against else 1  # with no opponents the policy has every seat at once
     tables = Tables(game, len(deals) * games_a_deal, policy, against)
+    logged = len(range(deals.start, min(deals.stop, log_before))) * games_a_deal
+    if logged:
+        tables.keep_log()
     tables.start(seed, np.repeat(np.array(deals), games_a_deal), seats if against else None)
 
     table_of_seat = np.arange(len(seats)) if against else np.repeat(np.arange(len(deals)), players)
@@ -94,7 +110,7 @@ def _play_chunk(
     statistics = {name: figures[own] for name, figures in game.statistics(tables.states).items()}
     if game.metric_bounds is None:  # a table's wins always add up to one
         statistics["total_welfare"] = scores.sum(axis=1)
-    sums = {("statistic", name): _sum(figures) for name, figures in statistics.items()}
+    sums = {("statistic", name): ratio_sums(figures.reshape(len(deals), -1)) for name, figures in statistics.items()}
     for entry, opponent in enumerate(against, start=1):
         key = "opponent", opponent.name
         sums[key] = sums.get(key, 0) + _sum(scores[tables.seats["entry"] == entry])
@@ -115,6 +131,7 @@ def _play_chunk(
         statistics={name: _by_game(figures, tables.count) for name, figures in statistics.items()},
         cut_off=cut_off,
         illegal_moves=illegal_moves.astype(np.min_scalar_type(illegal_moves.max())),
+        logs=[tables.logged(row).astype(np.min_scalar_type(len(game.actions))) for row in range(logged)],
     )
 
 

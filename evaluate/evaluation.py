@@ -1,31 +1,26 @@
-"""What an evaluation reports, as data and as text."""
+"""What an evaluation at one table reports, as data and as tables."""
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import InitVar, dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import InitVar, dataclass, field
 
-from hagglegym.envs.core.errors import UsageError
-from hagglegym.envs.core.files import make_folder, write_csv
-from hagglegym.evaluate.output.text import MAX_SEAT_COLUMNS, figure, span, table
-from hagglegym.evaluate.results import Document, shipped_notes
+from hagglegym.evaluate.output.tables import Cell, Estimate, Span, Table
+from hagglegym.evaluate.output.text import MAX_SEAT_COLUMNS, figure
+from hagglegym.evaluate.ranked import Placed, Ranked, Rows, best_first, comparison_tables, interval_note, ranking_table
+from hagglegym.evaluate.results import shipped_notes
 
 
 @dataclass(frozen=True)
-class Result:
-    policy: str
-    mean: float
-    ci: tuple[float, float]
+class Result(Placed):
     by_seat: list[float]
     games: int
-    score: float | None  # 0 for `random`, 1 for the scenario's yardstick
+    score: float | None  # 0 for the better of `random` and doing nothing, 1 for the scenario's yardstick
     regret: float | None  # the optimum less the mean, where the optimum is known
     actions: str | None  # for learned policies: "likeliest" or "sampled"
     cut_off: int
     illegal_moves: int
     opponents: dict[str, float]
     statistics: dict[str, float]
+    statistics_ci: dict[str, tuple[float, float]] = field(default_factory=dict)  # where two deals have the figure
 
 
 @dataclass(frozen=True)
@@ -39,27 +34,29 @@ class Difference:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Evaluation(Document):
-    deals: int
+class Evaluation(Ranked):
     results: list[Result]
     differences: list[Difference]
     against: list[str]
     scenario: str | None
     yardstick: str | None
+    idle: str | None = None  # the scenario's policy that does nothing
     optimum: float | None  # what the exact best reply expects at these tables
-    rows: InitVar[Callable[[], Iterator[dict[str, Any]]] | None] = None  # no field, so no part of the document
-    lead: InitVar[Difference | None] = None  # likewise
+    lead: InitVar[Difference | None] = None  # no field, so no part of the document
 
-    def __post_init__(self, rows: Callable[[], Iterator[dict[str, Any]]] | None, lead: Difference | None) -> None:
-        object.__setattr__(self, "_rows", rows)
+    def __post_init__(self, rows: Rows | None, lead: Difference | None) -> None:
+        super().__post_init__(rows)
         object.__setattr__(self, "_lead", lead)
 
-    def __str__(self) -> str:
-        return as_text(self)
+    def heading(self) -> str:
+        opponents = f"scenario {self.scenario}" if self.scenario else f"against {', '.join(self.against)}"
+        opponents = opponents if self.against else "each policy as a whole team"
+        return f"{self.game}-v{self.game_version}, {opponents}: {self.deals} deals from every seat, seed {self.seed}"
 
-    def games(self) -> list[dict[str, Any]]:
-        """A row for each game that a focal policy played, ready for `pandas.DataFrame`."""
-        return list(_each_game(self))
+    def tables(self) -> list[Table]:
+        ranking = ranking_table(self, summary(self, best_first(self)))
+        details = [*comparison_tables(self, self.metric), _by_seat(self), _opponents(self), _statistics(self)]
+        return [ranking, *(table for table in details if table.rows)]
 
 
 def lead_over_scripted(e: Evaluation) -> Difference | None:
@@ -67,75 +64,59 @@ def lead_over_scripted(e: Evaluation) -> Difference | None:
     return getattr(e, "_lead", None)
 
 
-def _each_game(e: Evaluation) -> Iterator[dict[str, Any]]:
-    if not (rows := getattr(e, "_rows", None)):
-        raise UsageError("This evaluation holds no games. Only the result of playing them does.")
-    return rows()
-
-
-def write_games(e: Evaluation, path: Path) -> None:
-    """As CSV, row by row, so that memory stays flat."""
-    rows = ({**row, "opponents": " | ".join(row["opponents"])} for row in _each_game(e))
-    first = next(rows)
-    make_folder(path.parent)
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        write_csv(draft, list(first), (list(row.values()) for row in itertools.chain([first], rows)))
-        draft.replace(path)
-    except OSError as error:
-        raise UsageError(f"Can't write {path}: {error.strerror}.") from None
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def heading(e: Evaluation) -> str:
-    opponents = f"scenario {e.scenario}" if e.scenario else f"against {', '.join(e.against)}"
-    opponents = opponents if e.against else "each policy as a whole team"
-    return f"{e.game}-v{e.game_version}, {opponents}: {e.deals} deals from every seat, seed {e.seed}"
-
-
-def as_text(e: Evaluation) -> str:
-    headers, results, notes = summary(e)
-    parts = [heading(e), "\n".join([table(headers, results), *notes]), _by_seat(e)]
-    parts += [
-        table(*breakdown(f"opponents' {e.metric}", e, "opponents")),
-        table(*breakdown("statistics", e, "statistics")),
+def summary(e: Evaluation, results: Sequence[Result]) -> Table:
+    columns: list[tuple[str, Sequence[Cell]]] = [
+        ("policy", [r.policy for r in results]),
+        (e.metric, [r.mean for r in results]),
+        ("95% interval", [Span(*r.ci) for r in results]),
     ]
-    if e.differences:
-        rows = ([d.policy, figure(d.mean, "+"), span(d.ci, "+")] for d in e.differences)
-        parts.append(table([f"less {e.differences[0].reference}", e.metric, "95% interval, paired"], rows))
-    return "\n\n".join(parts)
-
-
-def summary(e: Evaluation) -> tuple[list[str], list[tuple[str, ...]], list[str]]:
-    """Headers, rows and notes."""
-    columns = {
-        "policy": [r.policy + (f" ({r.actions})" if r.actions else "") for r in e.results],
-        e.metric: [figure(r.mean) for r in e.results],
-        "95% interval": [span(r.ci) for r in e.results],
-    }
-    notes = []
+    notes = [interval_note(e)]
     if e.yardstick:
-        columns["score"] = [figure(r.score) for r in e.results]
-        notes.append(f"score: random is 0 and {e.yardstick} is 1")
+        columns.append(("score", [r.score for r in results]))
+        floor = f"the better of random and {e.idle}" if e.idle else "random"
+        unknown = " On these deals it was not ahead, so there is no score." if results[0].score is None else ""
+        notes.append(f"score: {floor} is 0, and the yardstick {e.yardstick} is 1.{unknown}")
     if e.optimum is not None:
-        columns["regret"] = [figure(r.regret) for r in e.results]
-        notes.append(f"regret: the exact best reply expects {figure(e.optimum)}; the luck of these deals is in it too")
-    columns["cut off"] = [str(r.cut_off) for r in e.results]
-    columns["illegal"] = [str(r.illegal_moves) for r in e.results]
-    return list(columns), list(zip(*columns.values(), strict=True)), [*notes, *shipped_notes(e)]
+        columns.append(("regret", [r.regret for r in results]))
+        notes.append(
+            f"regret: the shortfall from {figure(e.optimum)}, which the exact best reply expects, luck included."
+        )
+    columns += [("cut off", [r.cut_off for r in results]), ("illegal", [r.illegal_moves for r in results])]
+    notes.append("cut off: games that a limit ended. illegal: masked actions, which the default move replaced.")
+    if any(r.actions for r in results):
+        columns.append(("actions", [r.actions or "" for r in results]))
+        notes.append("actions: whether a learned policy took its likeliest action, or sampled one.")
+    headers, cells = zip(*columns, strict=True)
+    return Table("ranking", "Ranking", headers, list(zip(*cells, strict=True)), [*notes, *shipped_notes(e)])
 
 
-def _by_seat(e: Evaluation) -> str:
-    seats = len(e.results[0].by_seat)
+def _by_seat(e: Evaluation) -> Table:
+    results, seats = best_first(e), len(e.results[0].by_seat)
+    headers, rows = [f"seat {seat}" for seat in range(seats)], [[r.policy, *r.by_seat] for r in results]
     if seats > MAX_SEAT_COLUMNS:
-        rows = ([r.policy, figure(min(r.by_seat)), figure(max(r.by_seat))] for r in e.results)
-        return table(["by seat", "lowest", "highest"], rows)
-    return table(["by seat", *map(str, range(seats))], ([r.policy, *map(figure, r.by_seat)] for r in e.results))
+        headers, rows = ["worst seat", "best seat"], [[r.policy, min(r.by_seat), max(r.by_seat)] for r in results]
+    note = f"The mean {e.metric} in each seat. Every deal is played from all of them, so no seat favours a policy."
+    return Table("seats", "By seat", ["policy", *headers], rows, [note])
 
 
-def breakdown(title: str, e: Evaluation, field: str) -> tuple[list[str], Iterable[list[str]]]:
-    columns = [getattr(result, field) for result in e.results]
-    names = dict.fromkeys(name for column in columns for name in column)
-    rows = ([name, *(figure(column.get(name)) for column in columns)] for name in names)
-    return [title, *(result.policy for result in e.results)], rows
+def _opponents(e: Evaluation) -> Table:
+    results = best_first(e)
+    names = dict.fromkeys(name for result in results for name in result.opponents)
+    rows = [[name, *(result.opponents.get(name) for result in results)] for name in names]
+    note = f"Each opponent's mean {e.metric} at the tables of each policy."
+    return Table("opponents", "Opponents", ["opponent", *e.ranking], rows, [note])
+
+
+def _statistics(e: Evaluation) -> Table:
+    def cell(result: Result, name: str) -> Cell:
+        if name not in result.statistics:
+            return None
+        return Estimate(result.statistics[name], *result.statistics_ci.get(name, (None, None)))
+
+    results = best_first(e)
+    names = dict.fromkeys(name for result in results for name in result.statistics)
+    rows = [[name, *(cell(result, name) for result in results)] for name in names]
+    notes = ["The game's own figures: the mean over each policy's games, with its 95% interval."]
+    if "total_welfare" in names:
+        notes.append(f"total_welfare: the {e.metric} of all the seats together.")
+    return Table("statistics", "Statistics", ["statistic", *e.ranking], rows, notes)

@@ -1,13 +1,14 @@
 """Each game of an evaluation, kept as compact arrays that move to a temporary file once they are many."""
 
 import contextlib
+import itertools
 import math
 import os
 import pickle
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.records import Array
 
 MAX_BYTES_IN_MEMORY = 4 * 2**20
+OWN_COLUMNS = ("scenario", "policy", "run", "deal", "seat", "opponents", "cut_off", "illegal_moves", "replay")
 
 
 class Games(NamedTuple):
@@ -26,6 +28,7 @@ class Games(NamedTuple):
     statistics: dict[str, Array]
     cut_off: Array
     illegal_moves: Array
+    logs: list[Array]  # the actions as [step, seat], of as many of the first games as replays need
 
 
 def compact(figures: Array) -> Array:
@@ -75,32 +78,39 @@ class GameRecords:
             with contextlib.suppress(OSError):
                 self._file.close()
 
-    def rows(self, names: Mapping[int, str]) -> Iterator[dict[str, Any]]:
-        """Of the policies with these numbers, in this order."""
+    def _read(self, policy: int) -> Iterator[Games]:
         if self._failure:
             raise UsageError(
                 f"The games could not be kept in a temporary file: {self._failure}. "
                 "Set TMPDIR to a folder with room, and evaluate again."
             )
-        for policy, name in names.items():
-            done = 0
-            for start in self._chunks[policy]:
-                with self._lock:
-                    self._file.seek(start)
-                    games: Games = pickle.load(self._file)
-                yield from self._rows_of(games, name, done)
-                done += len(games.scores)
+        for start in self._chunks[policy]:
+            with self._lock:
+                self._file.seek(start)
+                games: Games = pickle.load(self._file)
+            yield games
 
-    def _rows_of(self, games: Games, name: str, first: int) -> Iterator[dict[str, Any]]:
+    def logs(self, policy: int) -> Iterator[tuple[list[int], Array]]:
+        """Who sat where and what they did, in the first games of the policy with this number."""
+        for games in itertools.takewhile(lambda games: games.logs, self._read(policy)):
+            yield from zip(games.entries.tolist(), games.logs, strict=False)
+
+    def rows(self, policy: int) -> Iterator[tuple[dict[str, Any], bool]]:
+        """Each game of the policy with this number, and whether its actions were logged."""
+        done = 0
+        for games in self._read(policy):
+            yield from ((row, place < len(games.logs)) for place, row in enumerate(self._rows_of(games, done)))
+            done += len(games.scores)
+
+    def _rows_of(self, games: Games, first: int) -> Iterator[dict[str, Any]]:
         columns = {self._metric: games.scores}
-        reserved = {"policy", "deal", "seat", "opponents", "cut_off", "illegal_moves", self._metric}
+        reserved = {*OWN_COLUMNS, self._metric}
         for statistic, figures in games.statistics.items():
             columns[f"statistic_{statistic}" if statistic in reserved else statistic] = figures
         lists = {column: figures.tolist() for column, figures in columns.items()}
         for row, entries in enumerate(games.entries.tolist()):
             deal, seat = divmod(first + row, len(entries)) if self._against else (first + row, None)
             yield {
-                "policy": name,
                 "deal": deal,
                 "seat": seat,
                 "opponents": tuple(self._against[entry - 1] for entry in entries if entry),

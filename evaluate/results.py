@@ -1,14 +1,14 @@
 """What every kind of result has in common."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
-from hagglegym.envs.core.errors import UsageError
-from hagglegym.envs.core.files import require_unused
+from hagglegym.envs.core.errors import Unsaved, UsageError
+from hagglegym.envs.core.files import drafted_folder, require_unused
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import Policy
 
@@ -48,18 +48,28 @@ class Document:
 
     def save(self, folder: str | Path) -> Self:
         """Write the JSON, and any tables and pictures, into a new or empty folder."""
-        folder = Path(folder)
-        require_unused(folder)
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / f"{type(self).__name__.lower()}.json").write_text(self.to_json())
-            self._write_files(folder)
-        except OSError as error:
-            raise UsageError(f"Can't write to {folder}: {error.strerror}.") from None
+        require_unused(Path(folder))
+        with drafted_folder(Path(folder)) as draft:
+            (draft / f"{type(self).__name__.lower()}.json").write_text(self.to_json())
+            self._write_files(draft)
         return self
 
     def _write_files(self, folder: Path) -> None:
         """Whatever this kind of result saves beside its JSON."""
+
+
+def save_each(result: Document, *saves: Callable[[], object]) -> None:
+    """Try them all. If any fails, the error carries the result, so that the work is not lost."""
+    failures = []
+    for save in saves:
+        try:
+            save()
+        except UsageError as error:
+            failures.append(str(error))
+        except OSError as error:
+            failures.append(f"Can't write {error.filename or 'the result'}: {error.strerror or error}.")
+    if failures:
+        raise Unsaved(" ".join(failures), result)
 
 
 def shipped_among(**roles: Sequence[Policy]) -> list[Shipped]:

@@ -20,7 +20,7 @@ class Seeds(Document):
     runs: list[str]
     by_run: list[float]  # each against the opponents that it was trained with
     mean: float
-    ci: tuple[float, float]  # resampling both runs and deals
+    ci: tuple[float, float]  # over both runs and deals
     cross_play: list[list[float]]  # [run, run in every other seat]
 
     def __str__(self) -> str:

@@ -13,15 +13,17 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.logger import configure
 
-from hagglegym.baselines.learned.run_folder import OUR_PPO, WEIGHTS, Run, write_atomically
+from hagglegym.baselines.learned.run_folder import OUR_PPO, WEIGHTS, Run
 from hagglegym.baselines.resolve import load_run
 from hagglegym.baselines.roster import Matchup, own_roster
 from hagglegym.envs.core.errors import UsageError, whole_number
+from hagglegym.envs.core.files import write_file
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.engine.tables import MAX_TABLES, Tables
 from hagglegym.evaluate.compare import compare
 from hagglegym.evaluate.evaluation import Evaluation
 from hagglegym.evaluate.output.progress import progress_bar
+from hagglegym.evaluate.results import save_each
 from hagglegym.evaluate.workers import Workers
 from hagglegym.train.callback import CheckpointCallback
 from hagglegym.train.checkpoint import CHECKPOINT, Progress
@@ -84,8 +86,11 @@ def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = Non
         policies = [load_run(plan.matchup.game, out, str(out), {}, plan.network), *plan.rivals]
         deals = plan.recipe.final_deals
         evaluation = compare(plan.matchup, policies, deals=deals, seed=plan.seed, workers=workers, rank_rivals=True)
-        write_atomically(out / "evaluation.json", evaluation.to_json().encode())
-        draw_curve(progress.run, evaluation, out / "learning_curve.png")
+        save_each(
+            evaluation,
+            lambda: write_file(out / "evaluation.json", evaluation.to_json().encode()),
+            lambda: draw_curve(progress.run, evaluation, out / "learning_curve.png"),
+        )
     return evaluation
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from hagglegym.baselines.learned.run_folder import write_atomically
 from hagglegym.baselines.resolve import load_run
 from hagglegym.envs.core.errors import whole_number
-from hagglegym.envs.core.files import require_unused
+from hagglegym.envs.core.files import require_unused, write_file
+from hagglegym.evaluate.results import save_each
 from hagglegym.evaluate.seeds import Seeds, summarise_seeds
 from hagglegym.evaluate.workers import Cluster, Workers, map_in_order
 from hagglegym.train.folder import LOCK, claimed
@@ -38,7 +39,7 @@ def train_seeds(plan: Plan, out: Path, count: int, *, resume: bool, workers: Wor
         list(map_in_order(_train_here, local_jobs, workers or 1, processes=True))
     runs = [load_run(plan.matchup.game, folder, str(folder), {}, plan.network) for folder in folders]
     summary = summarise_seeds(plan.matchup, runs, deals=plan.recipe.final_deals, seed=plan.seed, workers=workers)
-    write_atomically(out / "seeds.json", summary.to_json().encode())
+    save_each(summary, lambda: write_file(out / "seeds.json", summary.to_json().encode()))
     return summary
 
 

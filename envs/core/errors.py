@@ -12,6 +12,14 @@ class UsageError(ValueError):
     """A mistake in how the package was called. The command line prints it and exits 2."""
 
 
+class Unsaved(UsageError):
+    """The work is done, and saving its `result` failed."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
+
+
 def unknown(kind: str, name: object, valid: Iterable[str]) -> UsageError:
     """The error for a name that does not exist, with the nearest ones that do."""
     choices = list(valid)

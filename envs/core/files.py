@@ -4,6 +4,8 @@ import contextlib
 import csv
 import itertools
 import os
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -11,10 +13,14 @@ from typing import Any, BinaryIO
 from hagglegym.envs.core.errors import UsageError
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+DRAFT = ".draft-"  # begins the name of a folder that is still being filled, or whose writer was killed
 
 
 def require_unused(folder: Path, leftovers: tuple[str, ...] = ()) -> None:
-    if folder.exists() and (not folder.is_dir() or any(path.name not in leftovers for path in folder.iterdir())):
+    def counts(path: Path) -> bool:
+        return path.name not in leftovers and not path.name.startswith(DRAFT)
+
+    if folder.exists() and (not folder.is_dir() or any(map(counts, folder.iterdir()))):
         raise UsageError(f"{folder} already exists and is not an empty folder. Choose another: nothing is overwritten.")
 
 
@@ -22,9 +28,41 @@ def require_new_file(path: Path) -> None:
     """Checked before the work, so that none is lost to a mistyped path."""
     if path.exists():
         raise UsageError(f"{path} already exists. Choose another: nothing is overwritten.")
-    nearest = next(folder for folder in path.absolute().parents if folder.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise UsageError(f"Can't write {path}: {nearest} is not a folder that can be written to.")
+    _require_writable(path, path.absolute().parents)
+
+
+def require_new_folder(folder: Path) -> None:
+    """Likewise. An empty one will do."""
+    require_unused(folder)
+    _require_writable(folder, [folder, *folder.absolute().parents])
+
+
+def _require_writable(path: Path, folders: Sequence[Path]) -> None:
+    """By trying the nearest that exists, since permissions don't tell the whole story."""
+    nearest = next(folder for folder in folders if folder.exists() or folder.is_symlink())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError:
+        raise UsageError(f"Can't write {path}: {nearest} is not a folder that can be written to.") from None
+
+
+@contextlib.contextmanager
+def drafted_folder(folder: Path) -> Iterator[Path]:
+    """Yields a place for the folder's files. They move in only once all are written, so a failure blocks no retry."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(prefix=DRAFT, dir=folder))
+        try:
+            yield draft
+            written = list(draft.iterdir())
+            if taken := [path.name for path in written if (folder / path.name).exists()]:
+                raise UsageError(f"{folder / taken[0]} already exists. Choose another folder: nothing is overwritten.")
+            for path in written:
+                path.rename(folder / path.name)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    except OSError as error:
+        raise UsageError(f"Can't write to {folder}: {error.strerror or error}.") from None
 
 
 def write_atomically(path: Path, content: bytes) -> None:

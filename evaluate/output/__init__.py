@@ -1,1 +1,1 @@
-"""Text tables, plots and progress bars, which know no kind of result."""
+"""Tables, pages, plots and progress bars, which know no kind of result."""

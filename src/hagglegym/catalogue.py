@@ -153,6 +153,20 @@ def _scenario_named(game: str, name: str | None, known: "Roster") -> "Scenario":
     return registry.pick(f"{game} scenario", name, known.scenarios)
 
 
+def several_scenarios(game: str, wanted: str | Sequence[str] | None) -> list[str]:
+    """The full names of those in a list, in "a,b" or in "all". One name alone, or none, is no list."""
+    known = roster(game)
+    if wanted == "all" and wanted not in known.scenarios:
+        wanted = list(known.scenarios)
+    if isinstance(wanted, str) and "," in wanted:
+        wanted = [name.strip() for name in wanted.split(",") if name.strip()]
+    if not isinstance(wanted, list | tuple):
+        return []
+    if not wanted:
+        raise UsageError("Name at least one scenario.")
+    return list(dict.fromkeys(_scenario_named(game, name, known).label for name in wanted))
+
+
 def scenario_of(run: "Run") -> str | None:
     """The full name of the scenario that it was trained on, whatever versions have come out since."""
     if run.scenario and run.scenario_version is not None:

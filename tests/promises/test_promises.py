@@ -75,6 +75,7 @@ def assert_holds_all_of(new, old):
     "name, command",
     [
         ("evaluation-1.json", "evaluate dilemma run-1 joss --against grudger,random --deals 20"),
+        ("study-1.json", "evaluate dilemma run-1 joss --scenario field-v1,strangers-v1 --deals 40"),
         ("tournament-1.json", "tournament dilemma run-1 joss --repetitions 20"),
         ("evolution-1.json", "evolve dilemma joss grudger --repetitions 20 --generations 3"),
         ("exploit-1.json", "exploit dilemma run-1 --deals 20"),

@@ -1,17 +1,18 @@
 """Evaluation by name."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from hagglegym import catalogue
-from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
+from hagglegym.envs.core.errors import UsageError, by_name, true_or_false
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import Labelled, Policies, PolicyLike
-    from hagglegym.evaluate.evaluation import Evaluation
+    from hagglegym.evaluate.contest import Entry
     from hagglegym.evaluate.exploitation import Exploit
 
 
@@ -20,55 +21,73 @@ def evaluate_policies(
     policies: "Policies",
     *,
     against: "Policies | None" = None,
-    scenario: str | None = None,
+    scenario: str | Sequence[str] | None = None,
     team: bool = False,
     settings: Mapping[str, Any] | None = None,
     deals: int = 200,
+    precision: float | None = None,
     seed: int = 0,
+    regret: bool = False,
     workers: int | None = None,
     ray: str | None = None,
     report: str | Path | None = None,
+    out: str | Path | None = None,
     csv: str | Path | None = None,
     replays: str | Path | None = None,
     replay_deals: int = 1,
-) -> "Evaluation":
-    """Play each policy from every seat of the same deals, and compare each with the last.
+) -> Any:
+    """Play each policy from every seat of the same deals, and rank them. A folder of training seeds is one policy.
 
+    The result is an `Evaluation`. Given a list of scenarios, it is a `Study`, which has an overall score.
     With `team`, each policy takes all the seats at once, and a scenario gives only its settings.
-    `report` is an HTML file, and `csv` a file with a row for each game.
+    With `precision`, play stops once the differences are known that closely, and `deals` is the cap.
+    `regret` solves for the exact best reply even where that is slow, or calls an opponent's code.
+    `report` is an HTML file, `out` a new folder for tables and figures, and `csv` a file with a row for each game.
     `replays` is a new folder, for the games of the first `replay_deals` deals.
     """
-    from hagglegym.envs.core.files import require_new_file, require_unused, write_file
-    from hagglegym.evaluate.compare import MAX_REPLAY_DEALS, compare, save_replays
-    from hagglegym.evaluate.evaluation import write_games
-    from hagglegym.evaluate.report import as_html
+    from hagglegym.evaluate.compare import evaluation_of, optimum_of, play
+    from hagglegym.evaluate.contest import Contest
+    from hagglegym.evaluate.outputs import Outputs
+    from hagglegym.evaluate.study import overall, study_of
     from hagglegym.evaluate.workers import choose_workers
 
-    for file in report, csv:
-        if file is not None:
-            require_new_file(Path(file))
-    outputs = [Path(path).resolve() for path in (report, csv, replays) if path is not None]
-    if len(set(outputs)) < len(outputs):
-        raise UsageError("report, csv and replays each need a path of their own.")
-    if replays is not None:
-        require_unused(Path(replays))
-        whole_number("replay_deals", replay_deals, 1, MAX_REPLAY_DEALS)
-    elif replay_deals != 1:
-        raise UsageError("replay_deals needs a folder to save them in: give replays too.")
-    matchup, resolver = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))
-    if true_or_false("team", team):
-        if against is not None:
-            raise UsageError("A team takes every seat, so it has no opponents.")
-        matchup = type(matchup)(matchup.game, against=())
-    named = resolver.policies(policies)
-    evaluation = compare(matchup, named, deals=deals, seed=seed, workers=choose_workers(workers, ray))
-    if report is not None:
-        write_file(Path(report), as_html(evaluation).encode())
-    if csv is not None:
-        write_games(evaluation, Path(csv))
-    if replays is not None:
-        save_replays(matchup, named, Path(replays), deals=min(replay_deals, deals), seed=seed)
-    return evaluation
+    outputs, where = Outputs(report, out, csv, replays, replay_deals), choose_workers(workers, ray)
+    team, regret = true_or_false("team", team), true_or_false("regret", regret)
+    if team and against is not None:
+        raise UsageError("A team takes every seat, so it has no opponents.")
+    several, contests = catalogue.several_scenarios(game, scenario), []
+    for name in cast(list[str | None], several or [scenario]):
+        matchup, resolver = catalogue.make_matchup(game, against, name, by_name("settings", settings))
+        matchup = type(matchup)(matchup.game, against=()) if team else matchup
+        label = str(name) if several else ""
+        contests.append(Contest(matchup, _entries(resolver, policies), seed, outputs.logged_deals, label))
+    optima = [optimum_of(contest.matchup, asked=regret) for contest in contests]
+    samples = play(contests, partial(overall, contests) if several else contests[0].samples, deals, precision, where)
+    result = (
+        study_of(contests, samples, optima, precision)
+        if several
+        else evaluation_of(contests[0], samples, optima[0], precision)
+    )
+    outputs.save(result, contests)
+    return result
+
+
+def _entries(resolver: catalogue.Resolver, policies: "Policies") -> list["Entry"]:
+    from hagglegym.baselines.learned.run_folder import Run
+    from hagglegym.baselines.resolve import listed_policies, run_folder_of, seed_runs
+    from hagglegym.evaluate.contest import Entry
+
+    listed = [(label, wanted, seed_runs(resolver.roster, wanted)) for label, wanted in listed_policies(policies)]
+    singles = [wanted if label is None else {label: wanted} for label, wanted, seeds in listed if not seeds]
+    named, entries = iter(resolver.policies(singles)), []  # together, so that they get different names
+    for label, wanted, seeds in listed:
+        runs = tuple(map(resolver.policy, seeds)) or (next(named),)
+        curves = [Run.read(folder).curve for folder in map(run_folder_of, runs) if folder]
+        name = (label or str(wanted).strip()) if seeds else runs[0].name
+        entries.append(Entry(name, runs, tuple(filter(None, curves))))
+        if any(other.name == name and other.runs != runs for other in entries):
+            raise UsageError(f"Two different policies are named {name!r}. Give each a label of its own.")
+    return entries
 
 
 def exploit(
@@ -93,7 +112,7 @@ def exploit(
     matchup, resolver = catalogue.make_matchup(game, [policy], None, by_name("settings", settings))
     if len(set(matchup.against)) > 1:
         raise UsageError(f"Name one policy to exploit, not {len(set(matchup.against))}.")
-    solver, matchup, where = matchup.best_reply, replace(matchup, best_reply=None), choose_workers(workers, None)
+    solver, matchup, where = matchup.best_reply, replace(matchup, quick_reply=None), choose_workers(workers, None)
     if solver and steps is None:
         try:
             reply = solver(matchup.game, matchup.against)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from hagglegym import catalogue
 from hagglegym.envs.core.errors import by_name
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from hagglegym.envs.core.policy import Policy
     from hagglegym.evaluate.evolution import Evolution
     from hagglegym.evaluate.tournament import Tournament
+
+Result = TypeVar("Result", "Tournament", "Evolution")
 
 
 def tournament(
@@ -32,7 +34,7 @@ def tournament(
 
     chosen, field = _prepare(game, policies, settings, out)
     result = play_tournament(chosen, field, repetitions=repetitions, seed=seed, workers=choose_workers(workers, ray))
-    return result if out is None else result.save(out)
+    return _saved(result, out)
 
 
 def evolve(
@@ -62,15 +64,23 @@ def evolve(
         seed=seed,
         workers=choose_workers(workers, ray),
     )
-    return result if out is None else result.save(out)
+    return _saved(result, out)
 
 
 def _prepare(
     game: str, policies: "Policies | None", settings: Mapping[str, Any] | None, out: str | Path | None
 ) -> tuple["Game[Any]", Sequence["Policy"]]:
-    from hagglegym.envs.core.files import require_unused
+    from hagglegym.envs.core.files import require_new_folder
 
     if out is not None:
-        require_unused(Path(out))
+        require_new_folder(Path(out))
     chosen = catalogue.make_game(game, by_name("settings", settings))
     return chosen, catalogue.Resolver(chosen).policies(policies or catalogue.roster(game).field)
+
+
+def _saved(result: Result, out: str | Path | None) -> Result:
+    from hagglegym.evaluate.results import save_each
+
+    if out is not None:
+        save_each(result, lambda: result.save(out))
+    return result

@@ -4,29 +4,26 @@ import itertools
 import shlex
 import shutil
 import sys
-import textwrap
 from pathlib import Path
 
 from hagglegym import catalogue
 from hagglegym.baselines.learned.run_folder import Run
 from hagglegym.baselines.resolve import source_of
-from hagglegym.evaluate.evaluation import Evaluation, heading, lead_over_scripted, summary
-from hagglegym.evaluate.output.text import table
+from hagglegym.evaluate.evaluation import Evaluation, lead_over_scripted, summary
+from hagglegym.evaluate.output.tables import as_text, wrapped
 from hagglegym.evaluate.verdict import verdict
-
-WIDTH = 110
 
 
 def closing_screen(e: Evaluation, out: Path) -> str:
     lead = lead_over_scripted(e)
     gap, aside = (lead, "the best scripted seat") if lead else (e.differences[0], "the best policy compared")
     sentence = verdict(gap, e.metric, subject="The trained policy", aside=aside)
-    headers, (own, *rivals), notes = summary(e)
+    own, *rivals = e.results
     steps = [f"  # {why}\n  {shlex.join(command)}" for why, command in _next_steps(out, gap.reference).items()]
     return "\n\n".join(
         [
-            textwrap.fill(sentence, WIDTH, break_long_words=False, break_on_hyphens=False),
-            "\n".join([heading(e), table(headers, [own, *reversed(rivals)]), *notes]),
+            wrapped(sentence),
+            "\n".join([e.heading(), as_text(summary(e, [own, *reversed(rivals)]))]),
             "\n".join(["Try next:", *steps]),
         ]
     )
@@ -42,7 +39,7 @@ def _next_steps(out: Path, rival: str) -> dict[str, list[str]]:
     return {
         "Watch it play, on a page for your browser.": [*program, "watch", run.game, policy, *flags, "--out", str(page)],
         f"Measure it again on {deals}, seat by seat and with the game's statistics.": (
-            [*program, "evaluate", run.game, policy, rival, *flags, "--seed", str(run.seed + 1)]
+            [*program, "evaluate", run.game, policy, rival, *flags, "--seed", str(run.seed + 1), "--details"]
         ),
         "Train it for as long again.": (
             [*program, "train", run.game, "--out", policy, "--resume", "--steps", str(2 * run.steps)]

@@ -6,42 +6,60 @@ from typing import Annotated
 from typer import Argument, Option
 
 import hagglegym
-from hagglegym.cli.options import Against, Config, Game, Json, Ray, Scenario, Seed, Set, Workers, game_settings, show
+from hagglegym.cli.options import Against, Config, Game, Json, Ray, Seed, Set, Workers, game_settings, show
+
+MORE = "--details adds every comparison, the seats, the opponents and the game's statistics."
 
 
 def evaluate(
     game: Game,
-    policies: Annotated[list[str], Argument(help="Baselines (name:option=value), run folders or file.py:function.")],
+    policies: Annotated[
+        list[str], Argument(help="Baselines (name:option=value), run folders, folders of seeds or file.py:function.")
+    ],
     against: Against = None,
-    scenario: Scenario = None,
+    scenario: Annotated[
+        str | None, Option(metavar="A,B", help="A frozen table, in place of --against. Several, or all, are averaged.")
+    ] = None,
     team: Annotated[bool, Option("--team", help="Each policy takes all the seats, as in a cooperative game.")] = False,
-    deals: Annotated[int, Option(help="Each is played from every seat.")] = 200,
+    deals: Annotated[int, Option(help="Each is played from every seat. With --precision, this is the cap.")] = 200,
+    precision: Annotated[
+        float | None, Option(metavar="X", help="Stop once every difference is known to within X.")
+    ] = None,
+    regret: Annotated[
+        bool, Option("--regret", help="Solve for the exact best reply, even where that is costly.")
+    ] = False,
     seed: Seed = 0,
     assignments: Set = None,
     config: Config = None,
     workers: Workers = None,
     ray: Ray = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Also write tables and figures for a paper.")] = None,
     csv: Annotated[Path | None, Option(metavar="FILE.csv", help="Also write a row for each game.")] = None,
     replays: Annotated[Path | None, Option(metavar="DIR", help="Also save games, for `hagglegym watch`.")] = None,
     replay_deals: Annotated[int, Option(help="How many of the first deals --replays saves.")] = 1,
+    details: Annotated[bool, Option("--details", help="Print every table, and not only the ranking.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Measure policies on the same deals, and compare each with the last one named."""
+    """Measure policies on the same deals, and say which is best and by how much."""
     show(
         hagglegym.evaluate_policies,
         as_json,
         game,
         policies,
+        as_text=lambda result: result.details() if details else f"{result}\n\n{MORE}",
         against=against,
         scenario=scenario,
         team=team,
         settings=game_settings(config, assignments),
         deals=deals,
+        precision=precision,
         seed=seed,
+        regret=regret,
         workers=workers,
         ray=ray,
         report=report,
+        out=out,
         csv=csv,
         replays=replays,
         replay_deals=replay_deals,

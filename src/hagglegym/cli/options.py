@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.errors import Unsaved, UsageError
 
 Game = Annotated[str, Argument(help="A game from `hagglegym list`.", show_default=False)]
 Against = Annotated[str | None, Option(metavar="A,B", help="Opponents, repeated to fill the table.")]
@@ -43,8 +43,12 @@ def game_settings(config: Path | None, assignments: list[str] | None) -> dict[st
 def show(
     compute: Callable[..., Any], as_json: bool, *arguments: Any, as_text: Callable[[Any], str] = str, **keywords: Any
 ) -> Any:
-    """Print a result, and return it. Whatever a user's own policy prints meanwhile goes to standard error."""
-    with contextlib.redirect_stdout(sys.stderr):
-        result = compute(*arguments, **keywords)
+    """Print a result, even if saving it failed. Whatever a user's own policy prints goes to standard error."""
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            result = compute(*arguments, **keywords)
+    except Unsaved as error:
+        print(error.result.to_json() if as_json else as_text(error.result), flush=True)
+        raise
     print(result.to_json() if as_json else as_text(result))
     return result

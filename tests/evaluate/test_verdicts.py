@@ -1,0 +1,110 @@
+"""Which is best, by how much, and what was measured to say so."""
+
+import importlib
+import itertools
+import json
+
+import numpy as np
+import pytest
+
+import hagglegym
+from hagglegym import UsageError
+from hagglegym.evaluate.output.text import figure
+from hagglegym.evaluate.ranking import Comparison, groups_of, letters_of
+
+TRIO = ["joss", "always_share", "always_snatch"]
+
+
+def test_the_verdict_comes_first_and_the_rows_are_ranked(cli):
+    command = "evaluate", "dilemma", *TRIO, "--against", "always_share"
+    document, text = json.loads(cli(*command, "--json")[1]), cli(*command)[1]
+    assert document["ranking"] == ["always_snatch", "joss", "always_share"]
+    assert [result["policy"] for result in document["results"]] == TRIO
+    assert {gap["reference"] for gap in document["differences"]} == {"always_snatch"}
+    lead = figure(50 - document["results"][0]["mean"])
+    assert text.startswith(f"always_snatch is best: it beats joss, the runner-up, by {lead} in payoff")
+    rows = [line.split()[:3] for line in text.splitlines() if line.startswith("   ")]
+    assert rows == [["1", "a", "always_snatch"], ["2", "b", "joss"], ["3", "c", "always_share"]]
+    assert "cooperation" not in text and "cooperation" in cli(*command, "--details")[1]
+
+
+def test_an_unclear_lead_names_the_deals_that_would_settle_it():
+    result = hagglegym.evaluate_policies("dilemma", "tit_for_tat,grudger", deals=50)
+    (lead,) = result.comparisons
+    assert "not clear" in result.verdict and f"about {lead.deals_needed:,} deals" in result.verdict
+    assert result.groups == [result.ranking] and lead.deals_needed > 50
+
+
+def test_ties_and_two_equal_leads_are_not_called_clear():
+    tie = hagglegym.evaluate_policies("dilemma", "grudger,tit_for_tat,grudger", against="always_share")
+    assert "tie for first place" in tie.verdict and tie.groups == [["grudger", "tit_for_tat"]]
+    few, enough = (
+        hagglegym.evaluate_policies("dilemma", "grudger,always_snatch", against="always_share", deals=n) for n in (2, 6)
+    )
+    assert not few.comparisons[0].clear and few.comparisons[0].deals_needed == 6 and enough.comparisons[0].clear
+    assert "too few deals" in few.cautions[0]
+
+
+def test_policies_share_a_letter_exactly_if_they_cannot_be_told_apart():
+    rng, names = np.random.default_rng(0), list("uvwxyz")
+    for _ in range(100):
+        pairs = [
+            Comparison(*pair, 0, (0, 0), rng.random() < 0.5, None, None) for pair in itertools.combinations(names, 2)
+        ]
+        letters = {name: set(letters_of(name, groups_of(names, pairs))) for name in names}
+        assert all(letters.values()) and all(p.clear != bool(letters[p.policy] & letters[p.reference]) for p in pairs)
+
+
+def test_a_table_at_which_everybody_wins_names_a_harder_one():
+    easy = hagglegym.evaluate_policies("trading", ["builder", {"twin": "builder"}], deals=5)
+    assert "Every policy wins nearly always" in str(easy) and "--scenario bargainers" in easy.cautions[0]
+    assert not hagglegym.evaluate_policies("trading", "builder,random", deals=5).cautions
+
+
+def test_precision_plays_only_as_long_as_it_must_and_gives_the_same_games():
+    result = hagglegym.evaluate_policies("dilemma", TRIO, precision=0.8, deals=100_000, workers=2)
+    assert 0.7 < max(pair.ci[1] - pair.mean for pair in result.comparisons) <= 0.8 and not result.cautions
+    assert result.games() == hagglegym.evaluate_policies("dilemma", TRIO, deals=result.deals).games()
+    capped = hagglegym.evaluate_policies("dilemma", TRIO, precision=0.8, deals=100)
+    assert capped.deals == 100 and "was not reached" in str(capped)
+    for bad in 0, -1, float("nan"), float("inf"), "1", True:
+        with pytest.raises(UsageError, match="precision must be"):
+            hagglegym.evaluate_policies("dilemma", TRIO, precision=bad)
+
+
+def test_statistics_have_intervals_around_their_known_means():
+    (result,) = hagglegym.evaluate_policies("auction", "truthful", scenario="second_price", deals=500).results
+    low, high = result.statistics_ci["revenue"]
+    assert low < 60 < high < low + 5 and result.statistics_ci.keys() == result.statistics.keys()
+
+
+def test_an_opponents_code_is_called_only_to_play_unless_regret_is_asked_for():
+    asked = []
+
+    def paid(view):
+        asked.extend(view.seat)
+        return np.zeros(len(view.seat), int)
+
+    assert hagglegym.evaluate_policies("dilemma", "joss", against=[paid], deals=2).optimum is None
+    assert len(asked) == 40
+    assert hagglegym.evaluate_policies("dilemma", "joss", against=[paid], deals=2, regret=True).optimum == 50
+    with pytest.raises(UsageError, match="no exact solver"):
+        hagglegym.evaluate_policies("market", "sniper", deals=10**7, regret=True)
+
+
+def test_a_large_game_is_not_solved_unasked(monkeypatch):
+    solver, sizes = importlib.import_module("hagglegym.baselines.dilemma.best_reply"), []
+    merge = solver._merge
+    monkeypatch.setattr(solver, "_merge", lambda nodes, beliefs: sizes.append(nodes.size) or merge(nodes, beliefs))
+    assert hagglegym.evaluate_policies("dilemma", "joss", settings={"rounds": 100}, deals=2).optimum is None
+    assert 0 < sum(sizes) < 100_000
+    sizes.clear()
+    hagglegym.evaluate_policies("dilemma", "joss", against="grudger", settings={"rounds": 100_000}, deals=2)
+    assert not sizes and hagglegym.evaluate_policies("dilemma", "joss", deals=2).optimum == pytest.approx(29.66, 1e-3)
+
+
+@pytest.mark.parametrize(
+    "value, text", [(0.000012, "0.000012"), (-0.0042, "-0.0042"), (-1e-17, "0.000"), (0.5, "0.500")]
+)
+def test_small_figures_are_written_out(value, text):
+    assert figure(value) == text

@@ -1,0 +1,116 @@
+"""No scenario's score can be had for nothing, and the versions in which it could are still there."""
+
+import json
+
+import numpy as np
+import pytest
+
+import hagglegym
+from docs import leaderboard
+from hagglegym import catalogue
+from hagglegym.baselines.kit import Script
+from hagglegym.envs.kit import pack, rule
+from hagglegym.evaluate.deals import play_deals
+
+DEALS = {"auction": 3000, "dilemma": 500, "ultimatum": 500, "market": 2, "farm": 2, "trading": 2}
+SCENARIOS = [(game, name) for game in DEALS for name in catalogue.roster(game).scenarios]
+
+
+@rule
+def act_constantly(state, config, seat, options, memory):
+    """Where its action is masked, it plays the fallback. If that is masked too, the game plays its default move."""
+    return options["action"] if seat["mask"][options["action"]] else options["fallback"]
+
+
+def scores_of(game, scenario, choices, deals):
+    matchup, _ = catalogue.make_matchup(game, None, scenario, {})
+
+    def mean(policy):
+        return play_deals(matchup.game, policy, matchup.against, deals=deals, seed=0).by_deal.mean()
+
+    *floors, yardstick = map(mean, matchup.yardsticks)
+    means = [mean(Script("constant", act_constantly, pack(action=a, fallback=b))) for a, b in choices]
+    assert yardstick > max(floors)
+    return (np.array(means) - max(floors)) / (yardstick - max(floors))
+
+
+@pytest.mark.parametrize(
+    "game, scenario", [pytest.param(*pair, marks=[pytest.mark.slow] * (pair[0] == "trading")) for pair in SCENARIOS]
+)
+def test_no_constant_policy_scores_above_1_and_doing_nothing_scores_at_most_0(game, scenario):
+    actions = catalogue.make_game(game, {}).actions
+    # In `trading` the last action is hardly ever legal, which leaves the default move. Elsewhere the first is that move.
+    nothing = len(actions) - 1 if game == "trading" else 0
+    choices = [
+        (nothing, nothing),
+        *((action, action) for action in range(0, len(actions), 1 + len(actions) // 110 * 20)),
+    ]
+    if game == "ultimatum":
+        choices += [(offer, actions.index("accept")) for offer in range(2, len(actions))]
+    idle, *constant = scores_of(game, scenario, choices, 6 if game == "trading" else DEALS[game])
+    # Offers of 49 and 50 to `secretive` differ by less than the luck of these deals. The next test is exact.
+    assert idle <= 0 and max(constant) <= (1.03 if scenario == "secretive" else 1)
+
+
+@pytest.mark.parametrize("scenario", ["mixed", "proud", "secretive"])
+def test_in_one_round_of_the_ultimatum_the_yardstick_is_the_optimum(scenario):
+    name = catalogue.roster("ultimatum").scenarios[scenario].yardstick
+    evaluation = hagglegym.evaluate_policies("ultimatum", name, scenario=scenario, deals=1000)
+    low, high = evaluation.results[0].ci
+    assert low - 1e-9 <= evaluation.optimum <= high + 1e-9 < low + 1
+
+
+@pytest.mark.parametrize("scenario", ["repeated", "hidden_threshold", "concessions"])
+def test_in_the_long_ultimatums_a_fixed_offer_leaves_much_to_learn(scenario):
+    assert scores_of("ultimatum", scenario, [(offer, 1) for offer in range(2, 103)], 300).max() < 0.8
+
+
+def test_the_adaptive_players_follow_their_descriptions():
+    def first_seat(policy, against, rounds):
+        table = {"against": [against], "settings": {"rounds": rounds}, "deals": 2}
+        return hagglegym.evaluate_policies("ultimatum", [policy], **table).results[0].by_seat[0]
+
+    assert first_seat("mirror", "rational", 4) == 55 + 1 + 99 + 1
+    assert first_seat("proud:threshold=70", "yielding", 20) == 10 * 60 + 6 * 70  # after refusing 10, 25, 40 and 55
+    assert first_seat("prober", "proud", 400) / 200 == pytest.approx(70 + 40, abs=1.5)
+
+
+@pytest.mark.parametrize(
+    "game, scenario, policy, old, new",
+    [("auction", "cursed", "shader:scale=0", 0.98, 0), ("ultimatum", "repeated", "rational:offer=50", 1.38, 0.62)],
+)
+def test_the_old_versions_keep_their_scores_under_their_full_names(game, scenario, policy, old, new):
+    for name, version, score in (f"{scenario}-v0", 0, old), (scenario, 1, new):
+        evaluation = hagglegym.evaluate_policies(game, policy, scenario=name, deals=2000)
+        assert evaluation.scenario == f"{scenario}-v{version}"
+        assert evaluation.results[0].score == pytest.approx(score, abs=0.06)
+
+
+def test_new_baselines_stay_out_of_tournaments_that_name_nobody():
+    entrants = hagglegym.tournament("ultimatum", repetitions=2).entrants
+    assert entrants == ["rational", "proud", "fair", "secretive", "random"]
+
+
+@pytest.mark.parametrize("again", [None, "mixed"])
+def test_a_run_resumes_at_the_version_that_it_was_trained_on(tmp_path, again):
+    recipe = {"envs": 32, "rollout": 2, "checks": 1, "check_deals": 2, "final_deals": 2}
+    hagglegym.train_policy("ultimatum", tmp_path, scenario="mixed-v0", steps=64, recipe=recipe)
+    run = json.loads((tmp_path / "run.json").read_text())
+    assert (run["scenario"], run.pop("scenario_version")) == ("mixed", 0)
+    (tmp_path / "run.json").write_text(json.dumps(run))  # as the first release wrote it
+    resumed = hagglegym.train_policy("ultimatum", tmp_path, scenario=again, resume=True, steps=128)
+    assert (resumed.scenario, resumed.yardstick) == ("mixed-v0", "proud")
+
+
+def test_the_leaderboard_regenerates_one_game_and_agrees_with_evaluate(tmp_path, monkeypatch):
+    before = leaderboard.PAGE.read_text(encoding="utf-8")
+    assert leaderboard.page_of(leaderboard.sections_of(before)) == before
+    monkeypatch.setattr(leaderboard, "PAGE", tmp_path / "page.md")
+    monkeypatch.setitem(leaderboard.DEALS, "ultimatum", 50)
+    leaderboard.PAGE.write_text(before, encoding="utf-8")
+    leaderboard.main(["ultimatum"])
+    old, new = map(leaderboard.sections_of, (before, leaderboard.PAGE.read_text(encoding="utf-8")))
+    assert [game for game in old if old[game] != new[game]] == ["ultimatum"]
+    (r,) = hagglegym.evaluate_policies("ultimatum", "proud", deals=50, seed=leaderboard.SEED).results
+    figures = leaderboard.figure(r.mean), leaderboard.span(r.ci), leaderboard.figure(r.score)
+    assert f"| `proud` | {' | '.join(figures)} |" in new["ultimatum"]
