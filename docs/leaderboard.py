@@ -24,14 +24,14 @@ HEAD = """# Leaderboard
 This page ranks every baseline and shipped policy on every scenario, so that you can see where your own policy stands.
 It begins with one short table for each game, and the [full rankings](#how-to-read-the-full-rankings) follow.
 
-The intervals are 95% confidence intervals. The [score](glossary.md) rescales a game's metric so that `random`, or doing
-nothing if that is better, gets 0, and the scenario's yardstick, a strong scripted policy, gets 1. A scenario is marked as
-held out if no shipped recipe trains against its opponents."""
+The intervals are 95% confidence intervals. The [score](glossary.md) rescales a game's metric so that the better of
+`random` and doing nothing gets 0, and the scenario's yardstick, a strong scripted policy, gets 1. A scenario is marked
+as held out if no shipped recipe trains against its opponents."""
 METHOD = f"""## How to read the full rankings
 
 To reproduce a table, or to add your policy to it, run this command with the number of deals given above that table:
-`hagglegym evaluate GAME POLICY... --scenario S --seed {SEED} --deals N`. Where a table gives a precision, each policy was
-evaluated alone with that `--precision`, so the scores there compare means over different numbers of deals.
+`hagglegym evaluate GAME POLICY... --scenario S --seed {SEED} --deals N`. Where a table gives a precision, each policy
+was evaluated alone with that `--precision`, so the scores there compare means over different numbers of deals.
 
 Each game's section begins with the training runs that it ships. Their times were measured on a two-core machine, and
 are approximate. If a game ships several runs, `trained` is the one whose settings are closest to the scenario's.

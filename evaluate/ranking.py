@@ -89,7 +89,7 @@ class Samples:
 
     def _likely_bounds(self, values: Array, of_leads: bool) -> Bounds:
         """Play would otherwise stop just when the deals so far happen to be alike, and so be too sure."""
-        if np.count_nonzero(values != np.median(values)) >= RARE:
+        if unusual(values) >= RARE:
             farthest = np.abs(values - values.mean()).max()
             return float(values.mean() - farthest), float(values.mean() + farthest)
         low, high = (float(end([end(scores) for scores in self.scores.values()])) for end in (np.min, np.max))
@@ -104,7 +104,7 @@ class Samples:
         leads, ci = self.by_deal(name, other), self.interval(name, other, pairs)
         false_alarms = (1 - CONFIDENCE) / pairs
         # Equal leads give an interval of no width. They must then be too many to be a run of heads.
-        fewest = 0 if np.ptp(leads) else 1 + math.ceil(-math.log2(false_alarms))
+        fewest = 0 if unusual(leads) else 1 + math.ceil(-math.log2(false_alarms))
         clear = ci[0] > 0 and len(leads) >= fewest
         needed = None if clear else self._deals_needed(leads, self.over_seeds(name, other, pairs), false_alarms, fewest)
         several_runs = len(self.scores[name]) + len(self.scores[other]) > 2
@@ -120,6 +120,11 @@ class Samples:
         if self.bounds:
             needed += 2 * (self.bounds[1] - self.bounds[0]) / room  # to outweigh the deal that is assumed at the bound
         return rounded_up(max(needed, 1.5 * len(leads), fewest))
+
+
+def unusual(values: Array) -> int:
+    """How many differ from the usual value by more than rounding."""
+    return int(np.count_nonzero(~np.isclose(values, np.median(values), rtol=1e-9, atol=1e-12)))
 
 
 def rounded_up(count: float) -> int:

@@ -11,7 +11,7 @@ from hagglegym.evaluate.evaluation import Difference
 from hagglegym.evaluate.intervals import FEW_DEALS
 from hagglegym.evaluate.output.text import figure, span
 from hagglegym.evaluate.precision import precision_missed
-from hagglegym.evaluate.ranking import Comparison, Samples, groups_of
+from hagglegym.evaluate.ranking import Comparison, Samples, groups_of, unusual
 
 NEARLY_ALWAYS = 0.95  # of the way from a bounded metric's worst to its best
 
@@ -94,7 +94,7 @@ def _what_would_settle(lead: Comparison) -> str:
 
 
 def _too_alike(samples: Samples) -> list[str]:
-    same = [name for name in samples.ranking if not np.ptp(samples.by_deal(name))]
+    same = [name for name in samples.ranking if not unusual(samples.by_deal(name))]
     if samples.bounds or samples.deals >= FEW_DEALS or not same:
         return []
     return [

@@ -4,6 +4,7 @@ import numpy as np
 
 import hagglegym
 from hagglegym.envs.core.policy import BatchPolicy
+from hagglegym.evaluate.output.text import span
 
 
 def test_the_page_is_whole_in_itself_and_keeps_names_as_text(tmp_path):
@@ -11,7 +12,7 @@ def test_the_page_is_whole_in_itself_and_keeps_names_as_text(tmp_path):
     evaluation = hagglegym.evaluate_policies("market", [odd, "sniper"], deals=4, report=tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;é" in page and not re.search("<script|https?:|src=|href=", page)
-    assert f"{evaluation.results[1].ci[0]:.1f} to" in page and page.count("<svg>") == 3
+    assert f"{span(evaluation.results[1].ci)}<" in page and page.count("<svg>") == 3
     assert all(
         word in page for word in ("seat 7", "courier", "price", "jobs_won", "cheapest_robot_wins", "total_welfare")
     )

@@ -39,7 +39,7 @@ def scores_of(game, scenario, choices, deals):
 )
 def test_no_constant_policy_scores_above_1_and_doing_nothing_scores_at_most_0(game, scenario):
     actions = catalogue.make_game(game, {}).actions
-    # In `trading` the last action is hardly ever legal, which leaves the default move. Elsewhere the first is that move.
+    # In `trading` the last action is hardly ever legal, which leaves the default move. Elsewhere the first does.
     nothing = len(actions) - 1 if game == "trading" else 0
     choices = [
         (nothing, nothing),
@@ -55,7 +55,7 @@ def test_no_constant_policy_scores_above_1_and_doing_nothing_scores_at_most_0(ga
 @pytest.mark.parametrize("scenario", ["mixed", "proud", "secretive"])
 def test_in_one_round_of_the_ultimatum_the_yardstick_is_the_optimum(scenario):
     name = catalogue.roster("ultimatum").scenarios[scenario].yardstick
-    evaluation = hagglegym.evaluate_policies("ultimatum", name, scenario=scenario, deals=1000)
+    evaluation = hagglegym.evaluate_policies("ultimatum", name, scenario=scenario, deals=2500)
     low, high = evaluation.results[0].ci
     assert low - 1e-9 <= evaluation.optimum <= high + 1e-9 < low + 1
 
