@@ -24,7 +24,7 @@ LINE_STYLES = ("-", "--", ":", "-.")
 
 @styled
 def draw_ranking(measure: str, names: Sequence[str], bars: Sequence[tuple[float, float, float]]) -> Figure:
-    labels = [textwrap.fill(name, 32) for name in names]
+    labels = [textwrap.fill(name, 32, break_on_hyphens=False) for name in names]
     lines = 1 + max(label.count("\n") for label in labels)
     figure = Figure(figsize=(6.5, 0.8 + len(names) * (0.15 + 0.17 * lines)), layout="constrained")
     axes, (means, lows, highs), places = figure.subplots(), np.transpose(bars), np.arange(len(names))

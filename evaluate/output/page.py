@@ -7,16 +7,16 @@ from hagglegym.evaluate.output.tables import Span, Table
 
 STYLE = """
 :root { color-scheme: light dark; --ink: #3b76ef; --rule: #8884; }
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 76rem; margin: 2rem auto; padding: 0 1rem; }
 h1, h2, h3, p { overflow-wrap: anywhere; }
 h1 { font-size: 1.25rem; font-weight: 600; } h2 { font-size: 1.15rem; margin: 2.5rem 0 0; }
 h3 { font-size: 1rem; margin: 1.75rem 0 .25rem; } p { opacity: .75; margin: .25rem 0; font-size: .9rem; }
 .caution { opacity: 1; font-size: 1rem; border-left: 3px solid #d97706; padding-left: .6rem; margin: .6rem 0; }
 div { overflow-x: auto; margin-bottom: .5rem; } table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: .3rem .6rem; text-align: right; border-bottom: 1px solid var(--rule); }
+th, td { padding: .3rem .45rem; text-align: right; border-bottom: 1px solid var(--rule); }
 td { white-space: nowrap; } th { vertical-align: bottom; }
-.text { text-align: left; } .long { white-space: normal; overflow-wrap: anywhere; min-width: 11rem; max-width: 24rem; }
-td svg { width: 11rem; height: 1.2rem; overflow: visible; vertical-align: middle; }
+.text { text-align: left; } .long { white-space: normal; overflow-wrap: anywhere; min-width: 10rem; max-width: 24rem; }
+td svg { width: 8rem; height: 1.2rem; overflow: visible; vertical-align: middle; }
 td svg { stroke: var(--ink); fill: var(--ink); }
 figure { margin: .5rem 0; } figure svg { width: 100%; max-width: 50rem; height: auto; }
 """
