@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 from matplotlib.figure import Figure as Picture
 from stable_baselines3.common.callbacks import BaseCallback
@@ -16,11 +17,13 @@ import hagglegym
 from benchmarks import learning_peers
 from benchmarks.measure import Figure, Work, ratio
 from hagglegym.baselines.learned.actor import seat_network
+from hagglegym.evaluate.deals import play_deals
 from hagglegym.train.recipe import recipe_for
 
 SEEDS, GAIN, DEALS = range(5), 45, 100
 FRESH = 1000  # added to a run's seed for the deals that measure it
 SMALL_GAMES = {"dilemma": 2000, "auction": 20_000, "ultimatum": 5000, "farm": 100}  # and their deals
+FINAL_DEALS = {"market": 400}
 PEER_SECONDS, PEER_SEEDS = 40, range(3)
 PICTURE = Path("runs/learning.png")
 SB3 = {"preset": "sb3"}
@@ -32,11 +35,20 @@ class Point(NamedTuple):
 
 
 class Snapshots(BaseCallback):
-    """Copies the policy whenever the processor time has grown by a fifth, to be measured afterwards."""
+    """Copies the policy whenever the processor time has grown by a fifth, to be measured afterwards.
+
+    As for the peers, the time that a run spends measuring itself is left out.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self._began, self.taken = time.process_time(), list[tuple[float, Any]]()
+
+    def off_the_clock(self, *arguments: Any, **keywords: Any) -> Any:
+        began = time.process_time()
+        tally = play_deals(*arguments, **keywords)
+        self._began += time.process_time() - began
+        return tally
 
     def _on_step(self) -> bool:
         return True
@@ -56,14 +68,15 @@ class Trial(NamedTuple):
 
 
 def trial(game: str, seed: int, recipe: dict[str, Any], deals: int, less: str | None = None) -> Trial:
-    def score(policy: Any) -> Any:
+    def score(policy: Any, deals: int = deals) -> Any:
         evaluation = hagglegym.evaluate_policies(game, [policy, *filter(None, [less])], deals=deals, seed=FRESH + seed)
         return (evaluation.differences or evaluation.results)[0]
 
     with tempfile.TemporaryDirectory() as folder:
         began, snapshots = time.perf_counter(), Snapshots()
-        hagglegym.train_policy(game, folder, seed=seed, recipe=recipe, callback=snapshots)
-        wall, final = time.perf_counter() - began, score(Path(folder))
+        with mock.patch("hagglegym.train.callback.play_deals", snapshots.off_the_clock):
+            hagglegym.train_policy(game, folder, seed=seed, recipe=recipe, callback=snapshots)
+        wall, final = time.perf_counter() - began, score(Path(folder), FINAL_DEALS.get(game, deals))
     curve, network = [], snapshots.model.policy
     for cpu, weights in snapshots.taken:
         network.load_state_dict(weights)
@@ -95,6 +108,7 @@ def updates(threads: int) -> Work:
         "MlpPolicy",
         hagglegym.vec_env("market", recipe.envs, **recipe.game_settings),
         n_steps=recipe.rollout,
+        n_epochs=recipe.epochs,
         batch_size=recipe.envs * recipe.rollout // recipe.minibatches,
         policy_kwargs=recipe.network,
         threads=threads,

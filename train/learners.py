@@ -8,7 +8,6 @@ from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import torch
-from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
 from hagglegym.baselines.learned.actor import seat_network
@@ -31,7 +30,7 @@ from hagglegym.train.recipe import Recipe
 from hagglegym.train.rounds import RoundLearner
 from hagglegym.train.sb3_learners import make_sb3_learner, network_for
 
-ONLY_FOR_OUR_PPO = ("learners", "critic")
+ONLY_FOR_OUR_PPO = ("learners", "critic", "muon_ratio", "decay")
 FILLED_IN = ("entities", "hidden", "module")
 
 
@@ -89,7 +88,7 @@ def _make_ours(practice: Practice, recipe: Recipe, seed: int, device: torch.devi
     model = PPO(
         "MlpPolicy",
         env,
-        LinearSchedule(recipe.learning_rate, 0.0, 1.0),
+        lambda left: recipe.learning_rate * left**recipe.decay,
         n_steps=recipe.rollout,
         batch_size=math.ceil(recipe.envs * recipe.rollout / recipe.minibatches),
         n_epochs=recipe.epochs,
