@@ -54,9 +54,38 @@ def test_in_auctions_it_gets_nine_tenths_of_the_best_reply(scenario):
     assert (profits * _bid_odds(matchup.game, resolver.policy("trained"), 0)).sum() > 0.9 * profits.max(axis=1).sum()
 
 
-def test_in_the_ultimatum_it_is_near_the_optimum():
-    evaluation = hagglegym.evaluate_policies("ultimatum", "trained", deals=3000, seed=77)
-    assert evaluation.results[0].mean > 0.97 * evaluation.optimum
+def test_in_the_market_it_gains_75_over_sniper():
+    (gain,) = hagglegym.evaluate_policies("market", ["trained", "sniper"], deals=128, seed=77).differences
+    assert gain.ci[0] > 75
+
+
+def test_in_the_dilemma_it_copes_with_strangers_and_long_matches():
+    assert (
+        hagglegym.evaluate_policies("dilemma", "trained", scenario="strangers", deals=3000, seed=77).results[0].score
+        > 0.9
+    )
+    long = hagglegym.evaluate_policies("dilemma", ["trained", "tit_for_tat"], settings={"rounds": 200}, seed=77)
+    assert long.differences[0].ci[0] > 0
+
+
+@pytest.mark.parametrize("players", [2, 8])
+def test_in_auctions_of_other_sizes_it_keeps_up_with_the_equilibrium(players):
+    trained, shader = hagglegym.evaluate_policies(
+        "auction", ["trained", "shader"], settings={"players": players}, deals=5000
+    ).results
+    assert trained.mean > 0.98 * shader.mean
+
+
+@pytest.mark.parametrize("scenario", ["mixed", "proud", "repeated"])
+def test_in_the_ultimatum_it_is_within_a_hundredth_of_the_optimum(scenario):
+    evaluation = hagglegym.evaluate_policies("ultimatum", "trained", scenario=scenario, deals=30_000, seed=77)
+    assert evaluation.results[0].mean > 0.99 * evaluation.optimum
+
+
+def test_a_replay_keeps_the_run_that_was_chosen_for_the_table(tmp_path):
+    hagglegym.watch("ultimatum", "trained", scenario="proud").save(tmp_path / "game.json")
+    assert "trained_v1:run=proud" in (tmp_path / "game.json").read_text()
+    assert hagglegym.load_replay(tmp_path / "game.json")._steps[0].thoughts
 
 
 @pytest.mark.parametrize(
