@@ -54,7 +54,7 @@ class Snapshots(BaseCallback):
         return True
 
     def _on_rollout_start(self) -> None:
-        if time.process_time() - self._began > (1.2 * self.taken[-1][0] if self.taken else 1):
+        if time.process_time() - self._began > (1.2 * self.taken[-1][0] if self.taken else 0.5):
             self._on_training_end()
 
     def _on_training_end(self) -> None:
@@ -167,15 +167,17 @@ def draw(panels: dict[str, dict[str, list[list[Point]]]]) -> None:
     print(f"learning  score against time is drawn in {PICTURE}")
 
 
+def small_game_figure(game: str, curves: dict[str, list[list[Point]]]) -> Figure:
+    ours, theirs = (trial(game, 0, recipe, SMALL_GAMES[game]) for recipe in ({}, SB3))
+    curves |= {"default": [ours.curve], "preset=sb3": [theirs.curve]}
+    soon, late = time_to(theirs.final, ours.curve), theirs.curve[-1].cpu
+    detail = f"{late:.1f} s against {soon:.1f} s; final scores {theirs.final:.5g} and {ours.final:.5g}"
+    return Figure(f"{game}: CPU time to sb3's final score", late / soon, "x", 3, detail=detail)
+
+
 def figures() -> Iterator[Figure]:
-    panels: dict[str, dict[str, list[list[Point]]]] = {"market": {}}
-    warm_up("market")
-    yield from market_figures(panels["market"])
-    for game, deals in SMALL_GAMES.items():
+    panels: dict[str, dict[str, list[list[Point]]]] = {game: {} for game in ("market", *SMALL_GAMES)}
+    for game, curves in panels.items():
         warm_up(game)
-        ours, theirs = (trial(game, 0, recipe, deals) for recipe in ({}, SB3))
-        panels[game] = {"default": [ours.curve], "preset=sb3": [theirs.curve]}
-        soon, late = time_to(theirs.final, ours.curve), theirs.curve[-1].cpu
-        detail = f"{late:.1f} s against {soon:.1f} s; final scores {theirs.final:.5g} and {ours.final:.5g}"
-        yield Figure(f"{game}: CPU time to sb3's final score", late / soon, "x", 3, detail=detail)
+        yield from market_figures(curves) if game == "market" else [small_game_figure(game, curves)]
     draw(panels)

@@ -82,6 +82,13 @@ def test_in_the_ultimatum_it_is_within_a_hundredth_of_the_optimum(scenario):
     assert evaluation.results[0].mean > 0.99 * evaluation.optimum
 
 
+def test_on_the_farm_it_beats_the_planner():
+    assert (
+        hagglegym.evaluate_policies("farm", ["trained", "planner"], team=True, deals=300, seed=77).differences[0].ci[0]
+        > 0
+    )
+
+
 def test_a_replay_keeps_the_run_that_was_chosen_for_the_table(tmp_path):
     hagglegym.watch("ultimatum", "trained", scenario="proud").save(tmp_path / "game.json")
     assert "trained_v1:run=proud" in (tmp_path / "game.json").read_text()

@@ -154,7 +154,7 @@ def test_the_network_recipe_runs_and_resumes(tmp_path):
         ("trading", {"preset": "search", "imitate": "builder"}, "takes no teacher"),
         ("trading", {"preset": "search", "network.depth": 2}, "Unknown leaf setting 'depth'"),
         ("trading", {"network.design": "os.path"}, "network of its own"),
-        ("dilemma", {"algo": "leaf"}, "learned leaf of its own"),
+        ("dilemma", {"algo": "leaf"}, "Unknown dilemma algo 'leaf'"),
         ("dilemma", {"network.design": "trading"}, "plays only that game"),
     ],
 )

@@ -59,20 +59,23 @@ def test_a_teacher_advises_what_it_would_play(game):
     teacher = resolver.policy(matchup.scenario.against[-1])
     env = SB3VecEnv(matchup.game, matchup.against, num_envs=1, teacher=teacher, illegal="raise")
     env.seed(0), env.reset()
-    total, done = 0.0, False
+    total, done, (info,) = 0.0, False, env.reset_infos
     while not done:
-        _, (reward,), (done,), _ = env.step(env.tables.advice())
+        _, (reward,), (done,), (info,) = env.step([info["teacher_action"]])
         total += reward
     itself = type(env.tables)(matchup.game, 1, teacher, matchup.against)
     itself.reset(0)
-    assert total == pytest.approx(itself.seats["total"][0, itself.caller_seats[:, 0][0]], abs=0.01)
+    assert total == pytest.approx(itself.seats["total"][0, itself.caller_seats[0, 0]], abs=0.01)
 
 
-def test_self_play_seats_past_checkpoints(tmp_path):
+@pytest.mark.parametrize("algo, layer", [("fast_ppo", "actor"), ("maskable_ppo", "action_net")])
+def test_self_play_seats_past_checkpoints(tmp_path, algo, layer):
     """Against `always_share` alone it would see no snatch, and average nearly 50 by the end."""
-    train("dilemma", tmp_path, {"checks": 6, "pool": 2}, against="always_share", self_play=True, steps=30_000)
+    train(
+        "dilemma", tmp_path, {"checks": 6, "pool": 2}, against="always_share", self_play=True, steps=30_000, algo=algo
+    )
     saved = load_file(tmp_path / "checkpoint.safetensors")
-    latest, older, policy = (saved[f"{group}/action_net.weight"] for group in ("pool0", "pool1", "policy"))
+    latest, older, policy = (saved[f"{group}/{layer}.weight"] for group in ("pool0", "pool1", "policy"))
     assert torch.equal(latest, policy) and not torch.equal(older, policy)
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 

@@ -1,6 +1,7 @@
 import json
 import pickle
 import shutil
+from dataclasses import replace
 
 import gymnasium
 import numpy as np
@@ -46,7 +47,8 @@ def test_the_folder_holds_the_whole_run(trained):
     assert max(manifest["curve"], key=lambda point: point[1])[0] == manifest["chosen_step"]
     assert (out / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
     assert b"rollout/ep_rew_mean" in next((out / "tensorboard").iterdir()).read_bytes()
-    assert hagglegym.evaluate_policies("market", [out], deals=30).results[0] == evaluation.results[0]
+    (again,) = hagglegym.evaluate_policies("market", [out], deals=30).results
+    assert again == replace(evaluation.results[0], curves=[list(map(tuple, manifest["curve"]))])
 
 
 def test_a_seed_repeats_a_run(tmp_path):

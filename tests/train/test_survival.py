@@ -20,7 +20,15 @@ from hagglegym import UsageError
 
 pytestmark = pytest.mark.slow
 
-RECIPE = {"envs": 32, "rollout": 4, "minibatches": 1, "check_deals": 1, "final_deals": 2, "compare_with": ["random"]}
+RECIPE = {
+    "epochs": 2,
+    "envs": 32,
+    "rollout": 4,
+    "minibatches": 1,
+    "check_deals": 1,
+    "final_deals": 2,
+    "compare_with": ["random"],
+}
 ENDLESS = {"steps": 10**8, "recipe": {**RECIPE, "checks": 10_000, "pool": 2}, "self_play": True}
 FORK = multiprocessing.get_context("fork")  # a new interpreter would spend its whole life importing
 
