@@ -16,6 +16,7 @@ from hagglegym.envs.core.chance import (
     STREAM,
     below,
     derive,
+    keyed_uniform,
     open_stream,
     pick_allowed,
     poisson,
@@ -32,6 +33,6 @@ from hagglegym.envs.core.settings import Settings, fixed, read_toml, setting
 __all__ = [
     "STREAM", "WINDOW", "Array", "Chance", "Feature", "Features", "Game", "Record", "Rules", "Settings", "Status",
     "UsageError", "below", "borrow", "clear", "count_bits", "derive", "fill_where", "fixed", "flags_as_bits",
-    "inlined_rule", "layout", "lowest_bit", "open_stream", "pack", "pick_allowed", "poisson", "read_toml", "rule",
-    "run_compiled", "setting", "shuffle", "uniform", "uniform_for", "unknown",
+    "inlined_rule", "keyed_uniform", "layout", "lowest_bit", "open_stream", "pack", "pick_allowed", "poisson",
+    "read_toml", "rule", "run_compiled", "setting", "shuffle", "uniform", "uniform_for", "unknown",
 ]  # fmt: skip

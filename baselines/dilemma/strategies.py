@@ -81,7 +81,7 @@ GRUDGER = Machine(False, bool, lambda wronged, own, other: wronged or bool(other
 
 
 def _options_for(machine: Machine, game: Dilemma, endgame: Endgame) -> Array:
-    return tabulate(machine, game.settings.rounds, endgame.last_snatches)
+    return tabulate(machine, game.settings.rounds, 0 if game.settings.hide_length else endgame.last_snatches)
 
 
 def strategy(name: str, summary: str, machine: Machine, last_snatches: int = 0) -> Baseline:

@@ -16,6 +16,7 @@ STREAM = layout(counter=np.uint64)
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)
+_APART = np.uint64(0x6A09E667F3BCC909)
 
 
 @rule
@@ -45,6 +46,12 @@ def uniform(stream: Record) -> float:
     draw = uniform_for(stream, 0)
     stream["counter"] = np.add(stream["counter"], _STRIDE)
     return draw
+
+
+@rule
+def keyed_uniform(stream: Record, subject: int) -> float:
+    """Like `uniform_for`, whose draws are the very ones that `uniform` gives next. These are independent of them."""
+    return float(derive(derive(stream["counter"] ^ _APART, 0), subject) >> np.uint64(11)) * 2.0**-53
 
 
 @rule

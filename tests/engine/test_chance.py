@@ -4,6 +4,7 @@ from collections import Counter
 import numpy as np
 from scipy import stats
 
+from hagglegym.envs import kit
 from hagglegym.envs.core import chance
 
 
@@ -40,3 +41,15 @@ def test_shuffles_and_picks_are_fair():
     assert stats.chisquare([orders[order] for order in itertools.permutations(range(3))]).pvalue > 0.01
     picks = Counter(chance.pick_allowed(luck, np.array([0, 1, 0, 1, 1], np.uint8)) for _ in range(1500))
     assert set(picks) == {1, 3, 4} and stats.chisquare(list(picks.values())).pvalue > 0.01
+
+
+def test_keyed_draws_are_tied_to_no_other_draw_of_their_stream():
+    stream = np.zeros(1, kit.STREAM)[0]
+    kit.open_stream(stream, np.uint64(1), 0)
+    keyed, plain = [], []
+    for _ in range(200):
+        keyed.append([kit.keyed_uniform(stream, subject) for subject in range(10)])
+        assert kit.keyed_uniform(stream, 3) == keyed[-1][3]
+        plain.append(kit.uniform(stream))
+    assert len({*np.ravel(keyed), *plain}) == 2200 and abs(np.mean(keyed) - 0.5) < 0.02
+    assert np.abs(np.corrcoef(np.transpose(keyed), plain) - np.eye(11)).max() < 0.25

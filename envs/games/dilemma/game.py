@@ -21,6 +21,7 @@ class DilemmaSettings(Settings):
     end_chance: float = setting(0.0, "chance that the match ends after each round", 0, 1)
     history: int = setting(9, "past rounds in the observation", 1, MAX_HISTORY)
     show_round: bool = setting(True, "whether the observation tells the time left")
+    hide_length: bool = setting(False, "keeps the length from every seat, scripts included; turns `show_round` off")
 
 
 class Dilemma(Game[DilemmaSettings]):
@@ -36,6 +37,8 @@ class Dilemma(Game[DilemmaSettings]):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
+        if self.settings.hide_length:
+            self.settings = self.settings.model_copy(update={"show_round": False})
         s = self.settings
         if not (s.snatcher > s.both_share > s.both_snatch > s.sharer and 2 * s.both_share > s.snatcher + s.sharer):
             warnings.warn(
@@ -48,8 +51,9 @@ class Dilemma(Game[DilemmaSettings]):
             time_a_round=s.show_round / s.rounds,
             round_flagged=s.rounds - 1 if s.show_round else -1,
         )
+        length = 1 if s.hide_length else s.rounds
         self.features = Features(
-            Feature("time_left", "share of `rounds`; 0 without `show_round`", unit="rounds", scale=s.rounds),
+            Feature("time_left", "share of `rounds`; 0 without `show_round`", unit="rounds", scale=length),
             Feature("last_round", "1 in the last of `rounds`; 0 without `show_round`"),
             Feature(
                 "mine", "own moves as they came out, latest first: 1 share, -1 snatch, 0 none", -1, 1, (s.history,)

@@ -5,7 +5,7 @@ import numpy as np
 from hagglegym.envs.games.market.auctions import place_bid, run_auctions
 from hagglegym.envs.games.market.floor import distance, draw_cell, nearest_charger
 from hagglegym.envs.games.market.jobs import admit_arrivals, list_jobs
-from hagglegym.envs.games.market.robots import head_for_charger, measure_crowding, pay_out, work
+from hagglegym.envs.games.market.robots import head_for_charger, measure_crowding, pay_out, unsettled, work
 from hagglegym.envs.games.market.state import CHARGE, MAX_UNDERCUT, NOBODY, OPEN, WAIT, Activity, bid_action
 from hagglegym.envs.kit import Array, Record, Status, clear, open_stream, rule, uniform
 
@@ -111,7 +111,7 @@ def _begin_tick(state: Record, config: Record) -> None:
 
 @rule
 def resample(state: Record, config: Record, seat: int, key: np.uint64) -> None:
-    """Hidden from a robot: the future, whether a scarce spell is on, and the others' batteries and bids' terms."""
+    """Hidden from a robot: the future, whether a scarce spell is on, and the others' batteries, books and terms."""
     luck = state["lots"]
     open_stream(luck, key, FLEET)
     spell_odds = config["scarce_chance"] * config["scarce_ticks"]
@@ -119,9 +119,37 @@ def resample(state: Record, config: Record, seat: int, key: np.uint64) -> None:
     for other in range(config["players"]):
         robot = state["robots"][other]
         if other != seat:
-            least = _way_to_charger(config, robot) if robot["activity"] == Activity.FREE else robot["battery"]
+            least = _least_battery(state, config, other)
             robot["battery"] = min(config["battery"], least + uniform(luck) * (config["battery"] - least))
-            robot["listed_for"] = 0
+            _open_new_books(config, robot)
             clear(robot["last_bid"])
+            robot["listed"] = robot["listed_for"] = 0
+            for rank in range(len(robot["listings"])):  # they tell which jobs the true battery covered
+                clear(robot["listings"][rank])
     list_jobs(state, config)
     _open_streams(state, key)
+
+
+@rule
+def _least_battery(state: Record, config: Record, seat: int) -> float:
+    """What the others can tell from what a robot is doing."""
+    robot = state["robots"][seat]
+    if robot["activity"] == Activity.FETCHING or robot["activity"] == Activity.HAULING:
+        onward = distance(robot["dropoff"], nearest_charger(config, robot["dropoff"]))
+        return (int(robot["trip"]) - int(robot["trip_done"]) + onward + config["reserve_cells"]) * config["drain"]
+    for slot in range(state["open_jobs"]):
+        job = state["jobs"][slot]
+        if job["leader"] == seat:
+            cells = distance(robot["at"], job["pickup"]) + int(job["haul"]) + int(job["onward"])
+            return (cells + config["reserve_cells"]) * config["drain"]
+    return _way_to_charger(config, robot)
+
+
+@rule
+def _open_new_books(config: Record, robot: Record) -> None:
+    """They start from the present, so that the robot's next reward holds nothing from before."""
+    books = robot["books"]
+    clear(books)
+    books["first_charge"] = robot["battery"]
+    if config["accrual"]:
+        books["settlement"] = books["credited"] = unsettled(config, robot)
