@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import importlib.util
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ def import_attribute(kind: str, module: str, attribute: str) -> Any:
     try:
         return getattr(_import(module, Path.cwd()), attribute)
     except Exception as error:
-        missing = module.endswith(".py") and not Path(module).is_file()
+        missing = module.endswith(".py") and not os.path.isfile(module)  # noqa: PTH113 (a long name would raise)
         cause = f"there is no file {module}." if missing else f"{type(error).__name__}: {error}"
         raise UsageError(f"Can't load {kind} {module}:{attribute}: {cause}") from error
 
@@ -31,6 +32,10 @@ class Imported:
 
     def __call__(self, *arguments: Any) -> Any:
         return self.__wrapped__(*arguments)
+
+    @property
+    def thread_safe(self) -> Any:
+        return getattr(self.__wrapped__, "thread_safe", False)
 
 
 @dataclass

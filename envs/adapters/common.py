@@ -5,13 +5,17 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from hagglegym.envs.adapters import RENDER_MODES
 from hagglegym.envs.core.errors import UsageError, unknown
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.engine.tables import Tables
 from hagglegym.envs.viewing.camera import Camera
+from hagglegym.envs.viewing.draw.picture import Picture
 
-RENDER_MODES = ["ansi", "human", "rgb_array"]
-RENDER_FPS = 4
+
+def render_metadata(game: Game[Any]) -> dict[str, Any]:
+    """Frames go at the pace of the game's own films."""
+    return {"render_modes": list(RENDER_MODES), "render_fps": (game.picture or Picture).pace}
 
 
 def observation_box(game: Game[Any]) -> spaces.Box:
@@ -43,7 +47,7 @@ class Renderer:
             if not self._camera:
                 raise UsageError("For pictures, make the environment with render_mode='rgb_array'.")
             return self._camera.pixels(row)
-        if not (self._camera and self._camera.show(row, 1 / RENDER_FPS)):
+        if not (self._camera and self._camera.show(row, 1 / render_metadata(self._tables.game)["render_fps"])):
             print(self._text(row))
         return None
 

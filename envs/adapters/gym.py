@@ -8,7 +8,7 @@ import gymnasium
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.infos import SeatInfos
 from hagglegym.envs.adapters.interface import Interface
-from hagglegym.envs.core.errors import whole_number
+from hagglegym.envs.core.errors import true_or_false, whole_number
 from hagglegym.envs.core.game import Game, Status
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
@@ -18,11 +18,12 @@ from hagglegym.envs.engine.tables import MAX_SEED
 
 
 class GymEnv(Interface, gymnasium.Env):
-    metadata = {"render_modes": common.RENDER_MODES, "render_fps": common.RENDER_FPS}  # noqa: RUF012
-
-    def __init__(self, game: Game[Any], against: Sequence[Policy | Varied], **options: Any) -> None:
+    def __init__(
+        self, game: Game[Any], against: Sequence[Policy | Varied], flat_info: bool = False, **options: Any
+    ) -> None:
         Interface.__init__(self, game, against, 1, **options)
-        self._seat_infos = SeatInfos(self.tables, ["learner"], self._infos)
+        self.metadata = common.render_metadata(game)
+        self._seat_infos = SeatInfos(self.tables, ["learner"], self._infos, true_or_false("flat_info", flat_info))
         self.observation_space = common.observation_box(game)
         self.action_space = common.action_space(game)
         self._over = False

@@ -1,6 +1,6 @@
 """One seat at many tables, as a Gymnasium vector environment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -10,26 +10,44 @@ from gymnasium.vector.utils import batch_space
 
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.interface import Interface
-from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.errors import UsageError, look_up, whole_number
 from hagglegym.envs.core.game import Game, Status
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.engine.actions import as_actions
 from hagglegym.envs.engine.lineup import Varied
+from hagglegym.envs.engine.tables import MAX_STEPS, Outcome
+
+AUTORESETS = {mode.value: mode for mode in (AutoresetMode.NEXT_STEP, AutoresetMode.DISABLED)}
+LIST_MODES = {"ansi_list": "ansi", "rgb_array_list": "rgb_array"}
 
 
 class GymVectorEnv(Interface, VectorEnv):
-    """Plays exactly as `SyncVectorEnv` over `GymEnv` would: a finished table restarts in the next step."""
+    """Plays exactly as `SyncVectorEnv` over `GymEnv` would. By default, a finished table restarts in the next step."""
 
-    metadata = {  # noqa: RUF012
-        "render_modes": common.RENDER_MODES,
-        "render_fps": common.RENDER_FPS,
-        "autoreset_mode": AutoresetMode.NEXT_STEP,
-    }
-
-    def __init__(self, game: Game[Any], against: Sequence[Policy | Varied], **options: Any) -> None:
-        Interface.__init__(self, game, against, **options)
-        self.num_envs = self.tables.count
+    def __init__(
+        self,
+        game: Game[Any],
+        against: Sequence[Policy | Varied],
+        *,
+        render_mode: str | None = None,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: Any,
+    ) -> None:
+        """The keywords do what `RenderCollection`, `TimeLimit` and `SyncVectorEnv` would do with them."""
+        self.autoreset_mode = look_up(
+            "autoreset_mode", str(getattr(autoreset_mode, "value", autoreset_mode)), AUTORESETS
+        )
+        self._frame_mode = LIST_MODES.get(render_mode or "", render_mode)
+        Interface.__init__(self, game, against, render_mode=self._frame_mode, **options)
+        self.metadata = {**common.render_metadata(game), "autoreset_mode": self.autoreset_mode}
+        self.metadata["render_modes"] += LIST_MODES
+        self.num_envs, self.render_mode = self.tables.count, render_mode
+        self._frames = [list[Any]() for _ in range(self.num_envs)] if render_mode in LIST_MODES else None
+        unlimited = max_episode_steps in (None, -1)
+        self._limit = None if unlimited else whole_number("max_episode_steps", max_episode_steps, 1, MAX_STEPS)
+        self._steps = np.zeros(self.num_envs, int)  # the caller's, in each episode
         self.single_observation_space = common.observation_box(game)
         self.single_action_space = common.action_space(game)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -37,12 +55,14 @@ class GymVectorEnv(Interface, VectorEnv):
         self._finished = np.zeros(0, int)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
-        """`seed` may be a list with one for each table, and `options["reset_mask"]` picks the tables to reset."""
+        """`seed` may be a list with one or `None` for each table. `options["reset_mask"]` picks tables."""
         self._refuse_options(options)
         rows = self._rows_to_reset(options.get("reset_mask") if isinstance(options, Mapping) else None)
         self.tables.reset(seed, self._fixed_seats, rows)
         super().reset(seed=int(seed) if isinstance(seed, Integral) else None)
         self._finished = np.setdiff1d(self._finished, rows)
+        self._steps[rows] = 0
+        self._show(restarted=rows, moved=rows)
         return self._observe(np.zeros(self.num_envs, bool), np.zeros(self.num_envs, int), rows)
 
     def _rows_to_reset(self, mask: Any) -> Array:
@@ -54,20 +74,51 @@ class GymVectorEnv(Interface, VectorEnv):
         return np.flatnonzero(mask)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        reward, illegal, status, elapsed = self.tables.step(as_actions(actions, (self.num_envs,)))
-        if len(self._finished):
-            self.tables.deal(self._finished)
-            status[self._finished] = Status.PLAYING
+        if self.autoreset_mode == AutoresetMode.DISABLED and len(self._finished):
+            raise common.episode_over()
+        reward, illegal, status, elapsed = self._play(as_actions(actions, (self.num_envs,)))
+        restarted = self._finished
+        if len(restarted):
+            self.tables.deal(restarted)
+            status[restarted] = Status.PLAYING
         self._finished = np.flatnonzero(status)
         observations, info = self._observe(illegal, elapsed)
         if len(self._finished):
             info |= self._statistics()
-        return observations, reward, status == Status.FINISHED.value, status == Status.CUT_OFF.value, info
+        terminated, truncated = status == Status.FINISHED.value, status == Status.CUT_OFF.value
+        if self._limit:
+            self._steps += 1
+            self._steps[restarted] = 0
+            truncated |= self._steps >= self._limit
+            self._finished = np.flatnonzero(terminated | truncated)
+        self._show(restarted, moved=range(self.num_envs))
+        return observations, reward, terminated, truncated, info
+
+    def _play(self, actions: Array) -> Outcome:
+        """A table that ran out of steps must not move, although its game could go on."""
+        if not (self._limit and len(self._finished)):
+            return self.tables.step(actions)
+        rows = np.setdiff1d(np.arange(self.num_envs), self._finished)
+        played = self.tables.step(actions[rows], rows)
+        outcome = Outcome(*(np.zeros(self.num_envs, part.dtype) for part in played))
+        for whole, part in zip(outcome, played, strict=True):
+            whole[rows] = part
+        return outcome
+
+    def _show(self, restarted: Array, moved: Iterable[int]) -> None:
+        if self._frames is not None:
+            for row in restarted:
+                self._frames[row] = []
+            for row in moved:
+                self._frames[row].append(self._render(row, self._frame_mode))
 
     def action_masks(self) -> Array:
         return self.tables.observe()[1]
 
     def render(self) -> Any:
+        if self._frames is not None:
+            frames, self._frames = self._frames, [[] for _ in self._frames]
+            return tuple(frames)
         return tuple(self._render(row, self.render_mode) for row in range(self.num_envs))
 
     def close(self, **options: Any) -> None:

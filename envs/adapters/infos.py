@@ -1,6 +1,8 @@
 """What the interfaces put into `info`."""
 
 import math
+import sys
+import traceback
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +10,8 @@ import numpy as np
 
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.engine.tables import Tables
+
+TORCHRL_WRAPPER = "torchrl.envs.libs.pettingzoo"
 
 
 class TableInfos:
@@ -59,14 +63,29 @@ def table_of(about: dict[str, Any], row: int) -> dict[str, Any]:
     return info
 
 
+def called_by_torchrl() -> bool:
+    """Its PettingZoo wrapper makes a tensor of every entry of `info`, and has no way to be told to leave one out."""
+    if TORCHRL_WRAPPER not in sys.modules:
+        return False
+    return any(frame.f_globals.get("__name__") == TORCHRL_WRAPPER for frame, _ in traceback.walk_stack(sys._getframe()))
+
+
+def _only_numbers(info: dict[str, Any], statistics: Iterable[str]) -> dict[str, Any]:
+    """With the same keys in every step: `{"last_bid": {"price": 3}}` becomes `{"last_bid_price": 3}`."""
+    flat = {f"statistics_{name}": math.nan for name in statistics}
+    for key, value in info.items():
+        flat |= {f"{key}_{name}": part for name, part in value.items()} if isinstance(value, dict) else {key: value}
+    return {key: value for key, value in flat.items() if isinstance(value, int | float)}
+
+
 class SeatInfos:
     """The `info` of each of the caller's seats at a single table.
 
     Decoding a record costs more than a step of the game, so only those whose bytes changed are decoded.
     """
 
-    def __init__(self, tables: Tables, agents: list[str], infos: TableInfos) -> None:
-        self._tables, self._agents, self._infos = tables, agents, infos
+    def __init__(self, tables: Tables, agents: list[str], infos: TableInfos, flat: bool = False) -> None:
+        self._tables, self._agents, self._infos, self.flat = tables, agents, infos, flat
         self._mixed = tables.learners < tables.game.players
         self._plain = not (self._mixed or tables.variants.varied or len(tables.lineup.teachers) or tables.skips_forced)
         self._sources = []
@@ -75,7 +94,7 @@ class SeatInfos:
             self._sources.append((key, records, raw, [b""] * len(raw), list[dict[str, Any]]([{}] * len(raw))))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SeatInfos, (self._tables, self._agents, self._infos)  # a copy must look into the copied tables
+        return SeatInfos, (self._tables, self._agents, self._infos, self.flat)  # to look into the copied tables
 
     def __call__(self, illegal: list[bool], elapsed: list[int], over: bool) -> dict[str, dict[str, Any]]:
         agents = self._agents
@@ -98,4 +117,7 @@ class SeatInfos:
             figures = self._tables.game.statistics(self._tables.states)
             for info, seat in zip(infos.values(), self._tables.caller_seats[0].tolist(), strict=True):
                 info["statistics"] = known_figures(figures, [by_seat[0, seat] for by_seat in figures.values()])
+        if self.flat:
+            names = self._tables.game.statistics(self._tables.states[:0])
+            return {agent: _only_numbers(info, names) for agent, info in infos.items()}
         return infos

@@ -1,6 +1,7 @@
 """What all the interfaces share: their tables and options, changing the opponents, and the critic's view."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.core.variants import Variants
+from hagglegym.envs.engine.copies import own_arrays
 from hagglegym.envs.engine.joint import JointTables
 from hagglegym.envs.engine.lineup import Varied
 from hagglegym.envs.engine.tables import Tables
@@ -51,6 +53,16 @@ class Interface:
         self._fixed_seats = None if seat is None else self._checked_seats(seat)
         self._infos = TableInfos(self.tables)
         self.render_mode, self._render = render_mode, Renderer(self.tables, render_mode)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A registry's `spec` holds the keywords as given. A model among them would drag its whole training along."""
+        keywords = getattr(vars(self).get("spec"), "kwargs", {})
+        named = _is_plain([keywords.get("against"), keywords.get("teacher")])
+        return vars(self) if named else {**vars(self), "spec": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        own_arrays(vars(self))
 
     def set_opponents(self, against: Any) -> None:
         """Deal later games with these opponents. The games in play keep theirs."""
@@ -97,3 +109,11 @@ class Interface:
                 f"reset() can't change {asked[0]!r}. Change the opponents with set_opponents(), draw settings for each "
                 "episode with vary=, or make a new environment."
             )
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return _is_plain(list(value.items()))
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return isinstance(value, str | Path | int | float | None)

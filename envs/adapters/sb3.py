@@ -15,6 +15,7 @@ from hagglegym.envs.core.game import Game, Status
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.engine.actions import as_actions
+from hagglegym.envs.engine.copies import own_arrays
 from hagglegym.envs.engine.lineup import Varied
 from hagglegym.envs.engine.tables import Tables
 
@@ -78,6 +79,11 @@ class SB3VecEnv(Interface, SB3Batch):
         Interface.__init__(self, game, against, **options)
         self.num_envs = self.tables.count
         VecEnv.__init__(self, self.num_envs, common.observation_box(game), common.action_space(game))
+        self.metadata = common.render_metadata(game)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        own_arrays(self._first_moves)
 
     def reset(self) -> Array:
         given, self._options = self._options, [{} for _ in range(self.num_envs)]
@@ -86,9 +92,7 @@ class SB3VecEnv(Interface, SB3Batch):
         self.tables.reset(self._seeds[0], self._fixed_seats)
         self._reset_seeds()
         observations, self._masks = self.tables.observe()
-        about = self._infos.about()
-        self.reset_infos = [table_of(about, row) for row in range(self.num_envs)]
-        self._add_next_moves(self.reset_infos)
+        self._first_moves = {key: values.copy() for key, values in self._next_moves().items()}
         return observations
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
@@ -103,7 +107,11 @@ class SB3VecEnv(Interface, SB3Batch):
             self._note_endings(infos, finished, observations[finished], status[finished] == Status.CUT_OFF.value)
             self.tables.deal(finished)
             observations[finished], self._masks[finished] = self.tables.observe(finished)
-        self._add_next_moves(infos)
+        for key, values in self._next_moves().items():
+            if len(finished):
+                self._first_moves[key][finished] = values[finished]
+            for info, value in zip(infos, values, strict=True):
+                info[key] = value
         return observations, reward.astype(np.float32), status != Status.PLAYING.value, infos
 
     def _note_endings(self, infos: list[dict[str, Any]], rows: Array, observations: Array, cut_off: Array) -> None:
@@ -113,10 +121,24 @@ class SB3VecEnv(Interface, SB3Batch):
             ending = {"terminal_observation": last, "TimeLimit.truncated": truncated}
             infos[row] |= ending | {"statistics": known_figures(statistics, own)}
 
-    def _add_next_moves(self, infos: list[dict[str, Any]]) -> None:
-        for key, values in {"action_mask": self._masks.view(np.int8), **self._infos.advice()}.items():
-            for info, value in zip(infos, values, strict=True):
-                info[key] = value
+    @property
+    def reset_infos(self) -> list[dict[str, Any]]:
+        """From the start of each table's present game. Made on demand, since few programs read them."""
+        if not self._first_moves:
+            return [{} for _ in range(self.num_envs)]
+        about, first = self._infos.about(), {key: values.copy() for key, values in self._first_moves.items()}
+        return [
+            {"seat": seat, **table_of(about, row), **{key: values[row] for key, values in first.items()}}
+            for row, seat in enumerate(self.tables.caller_seats[:, 0].tolist())
+        ]
+
+    @reset_infos.setter
+    def reset_infos(self, _: Any) -> None:
+        """`VecEnv` starts them empty."""
+        self._first_moves: dict[str, Array] = {}
+
+    def _next_moves(self) -> dict[str, Array]:
+        return {"action_mask": self._masks.view(np.int8), **self._infos.advice()}
 
     @property
     def _shape(self) -> tuple[int, ...]:

@@ -20,6 +20,10 @@ class Unsaved(UsageError):
         self.result = result
 
 
+class UnexpectedKeyword(UsageError, TypeError):
+    """Libraries try out keywords, and take one back only after a `TypeError` in Python's own words."""
+
+
 def unknown(kind: str, name: object, valid: Iterable[str]) -> UsageError:
     """The error for a name that does not exist, with the nearest ones that do."""
     choices = list(valid)

@@ -76,5 +76,10 @@ class BatchPolicy:
     source: str | None = field(default=None, kw_only=True)  # as for a `Script`
     shipped: str | None = field(default=None, kw_only=True)
 
+    @property
+    def thread_safe(self) -> bool:
+        """Whether several calls may be in flight. `act` opts in with an attribute: `act.thread_safe = True`."""
+        return getattr(self.act, "thread_safe", False) is True
+
 
 Policy: TypeAlias = Script | BatchPolicy

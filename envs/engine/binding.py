@@ -12,6 +12,7 @@ from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game, Rules
 from hagglegym.envs.core.policy import Policy, Script
 from hagglegym.envs.core.records import Array
+from hagglegym.envs.core.turns import in_turn
 from hagglegym.envs.engine import kernels
 from hagglegym.envs.engine.layouts import ENTRY, Role, table_layout
 
@@ -40,7 +41,8 @@ class Engine:
 
         def first_call(*arguments: Any) -> Any:
             with _compiling(f"Game {self._game.name!r}", "set `compiled = False`"):
-                setattr(self, name, _callable(kernel, arguments) if self._compiled else kernel)
+                ready = _callable(kernel, arguments) if self._compiled else functools.partial(in_turn, kernel)
+            setattr(self, name, ready)
             return getattr(self, name)(*arguments)
 
         return first_call

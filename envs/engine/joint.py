@@ -38,6 +38,10 @@ class JointTables(Tables):
         self._finals, self._no_room = self._room_for(self.count), self._room_for(0)
         self._logged: bytearray | None = None
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._finals, self._no_room = self._room_for(self.count), self._room_for(0)
+
     def add_observer(self, observer: Observer) -> None:
         if self.started:
             self.restate()  # the single pass does not note who is waiting

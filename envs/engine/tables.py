@@ -6,7 +6,7 @@ import math
 import secrets
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,9 +15,11 @@ from hagglegym.envs.core.errors import UsageError, unknown, whole_number
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import BatchPolicy, Policy, Script, View
 from hagglegym.envs.core.records import Array, unpack
+from hagglegym.envs.core.turns import in_turn
 from hagglegym.envs.core.variants import Variants
 from hagglegym.envs.engine.actions import as_answers, refusal
 from hagglegym.envs.engine.binding import Engine
+from hagglegym.envs.engine.copies import Lineage, own_arrays
 from hagglegym.envs.engine.layouts import ALL_FINE, BATCH_SETTINGS, Seating
 from hagglegym.envs.engine.lineup import NOT_PYTHON, Lineup, Varied
 from hagglegym.envs.engine.observers import ActionLog, Observer, Observers
@@ -27,6 +29,8 @@ MAX_BYTES = 8 * 2**30
 MAX_SEED = 2**63 - 1
 MAX_STEPS = 2**62
 ILLEGAL_MODES = ("replace", "raise")
+
+Seed: TypeAlias = int | Sequence[int | None] | None
 
 
 class Outcome(NamedTuple):
@@ -66,9 +70,9 @@ class Tables:
         self.learners = whole_number("learners", learners, 1, game.players - 1) if against else game.players
         self.game, self.variants = game, variants or Variants((game,))
         self.strict, self.skips_forced = illegal == "raise", skip_forced
-        self.started, self.times_dealt = False, 0
+        self.started, self.times_dealt, self._lineage = False, 0, Lineage(seeded=True)
         self.config = (
-            game.config
+            np.require(game.config, requirements=["W", "E"])  # an unpickled game's may be read-only
             if variants is None
             else np.concatenate([g.config for g in variants.games], dtype=game.config.dtype)
         )
@@ -88,6 +92,20 @@ class Tables:
         self._every_row = np.arange(count)
         self.caller_rows = np.repeat(self._every_row, self.learners)
         self.caller_seats = np.tile(np.arange(self.learners), (count, 1))  # [table, learner]
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        moment = int(self.records["games_dealt"].sum()), int(self.records["steps"].sum())
+        return {**vars(self), "_lineage": self._lineage.next_copy(moment)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        notes = (own for table in self._batch_memory.values() for own in table.values())
+        own_arrays(vars(self), vars(self.lineup), vars(self._log), *notes)
 
     def set_opponents(self, against: Sequence[Policy | Varied]) -> None:
         """For later deals. The games in play keep their opponents."""
@@ -173,23 +191,30 @@ class Tables:
         self.started = True
         self.deal(self._every_row)
 
-    def reset(self, seed: int | list[int] | None, seats: ArrayLike | None = None, rows: Array | None = None) -> None:
+    def reset(self, seed: Seed, seats: ArrayLike | None = None, rows: Array | None = None) -> None:
         """Reset as Gymnasium does: table `i` starts over from `seed + i` or `seed[i]`, or moves on to its next deal.
 
-        Once all have started, `rows` may pick some.
+        Once all have started, `rows` may pick some. A copy may move on to deals of its own: see `Lineage`.
         """
         rows = self._every_row if rows is None else rows
-        if seed is not None or not self.started:
-            self.records["seed"][rows], self.records["next_deal"][rows] = self._seeds_from(seed)[rows], 0
+        seeds, given = (None, None) if seed is None and self.started else self._seeds_from(seed)
+        if len(rows) == self.count:
+            if shift := self._lineage.shift(int(self.records["seed"][0])):
+                self.records["seed"] = (self.records["seed"] + np.uint64(shift)) & np.uint64(MAX_SEED)
+            seeded = self.started and self._lineage.seeded
+            self._lineage = Lineage(seeded or (given is not None and bool(given.any())))
+        if seeds is not None and given is not None:
+            anew = rows[given[rows]] if self.started else rows
+            self.records["seed"][anew], self.records["next_deal"][anew] = seeds[anew], 0
             self._choose_focal_seats(seats)
         self.started = True
         self.deal(rows)
 
-    def _seeds_from(self, seed: int | list[int] | None) -> Array:
-        if isinstance(seed, list) and len(seed) == self.count:
-            return np.array([whole_number("seed", each, 0, MAX_SEED) for each in seed], np.uint64)
-        first = secrets.randbits(62) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
-        return np.uint64(first) + self._every_row.astype(np.uint64)
+    def _seeds_from(self, seed: Seed) -> tuple[Array, Array]:
+        """A seed for each table, and whether it was given or is random."""
+        if isinstance(seed, list | tuple) and len(seed) == self.count:
+            return np.array([_seed_or_random(each) for each in seed]), np.array([each is not None for each in seed])
+        return _seed_or_random(seed) + self._every_row.astype(np.uint64), np.full(self.count, seed is not None)
 
     def deal(self, rows: Array) -> None:
         """Move these tables on to their next deals."""
@@ -224,9 +249,9 @@ class Tables:
 
     @property
     def thread_safe(self) -> bool:
-        """Whether threads may step different rows at once. Networks allow that, and users' own functions may not."""
-        networks_only = all(policy.sampling is not None for policy in self.lineup.python_policies)
-        return networks_only and self.game.compiled and not self._observers and not self._log.actions.size
+        """Whether threads may step different rows at once. Our networks allow that, and users' code must opt in."""
+        allowed = all(policy.thread_safe for policy in self.lineup.python_policies)
+        return allowed and self.game.compiled and not self._observers and not self._log.actions.size
 
     def observe(self, rows: Array | None = None) -> tuple[Array, Array]:
         """Fresh observations and masks of the caller's seats, at all tables or at these."""
@@ -336,8 +361,12 @@ class Tables:
         return asked
 
     def _ask(self, policy: BatchPolicy, rows: Array, numbers: Array) -> Array:
+        def ask(view: View) -> Array:
+            return as_answers(self.game, policy.act(view), len(rows)).copy()  # its next call may reuse the array
+
         with _blaming(policy):
-            return as_answers(self.game, policy.act(self.view(rows, numbers)), len(rows))
+            view = self.view(rows, numbers)
+            return ask(view) if policy.thread_safe else in_turn(ask, view)
 
     def view(self, rows: Array, numbers: Array) -> View:
         """What a Python policy in these seats is given. It uses up one draw of each seat's luck."""
@@ -361,6 +390,10 @@ class Tables:
     def _refusal(self, action: int, row: int, number: int) -> UsageError:
         where = f" in environment {row}" if self.count > 1 else ""
         return refusal(self.game, int(action), f"player_{number}{where}")
+
+
+def _seed_or_random(seed: object) -> np.uint64:
+    return np.uint64(secrets.randbits(62) if seed is None else whole_number("seed", seed, 0, MAX_SEED))
 
 
 def _new_table_memory() -> defaultdict[int, dict[str, Any]]:

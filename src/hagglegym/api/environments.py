@@ -4,7 +4,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
-from hagglegym.envs.core.errors import UsageError, whole_number
+from hagglegym.envs.adapters import RENDER_MODES
+from hagglegym.envs.core import registry
+from hagglegym.envs.core.errors import UnexpectedKeyword, UsageError, unknown, whole_number
 
 if TYPE_CHECKING:
     from hagglegym.envs.adapters.aec import AECGame
@@ -50,14 +52,18 @@ def seat_env(game: str, **keywords: Any) -> "GymEnv":
     """What `gymnasium.make` calls. Stored `EnvSpec`s name this function."""
     from hagglegym.envs.adapters.gym import GymEnv
 
-    return _make(GymEnv, game, keywords, **_one_seat(keywords))
+    return _make(GymEnv, game, keywords, **_one_seat(keywords), **_take(keywords, "flat_info"))
+
+
+vars(seat_env)["metadata"] = {"render_modes": RENDER_MODES}  # from which `gymnasium.make` works out the `_list` modes
 
 
 def seat_vector_env(game: str, num_envs: int = 1, **keywords: Any) -> "GymVectorEnv":
     """What `gymnasium.make_vec` calls. Stored `EnvSpec`s name this function."""
     from hagglegym.envs.adapters.gym_vector import GymVectorEnv
 
-    return _make(GymVectorEnv, game, keywords, num_envs=num_envs, **_one_seat(keywords))
+    options = _one_seat(keywords) | _take(keywords, "max_episode_steps", "autoreset_mode")
+    return _make(GymVectorEnv, game, keywords, num_envs=num_envs, **options)
 
 
 def position(game: str, seed: int = 0, **settings: Any) -> "Position":
@@ -78,6 +84,7 @@ def _make(adapter: Any, name: str, settings: dict[str, Any], learners: int | Non
 
     options |= _take(settings, *_PASSED_ON)
     against, scenario, teacher, vary = (settings.pop(key, None) for key in ("against", "scenario", "teacher", "vary"))
+    _require_settings(name, settings)
     if against is None and scenario is None and learners is None:
         game, learners = catalogue.make_game(name, settings), None
     else:
@@ -92,6 +99,13 @@ def _make(adapter: Any, name: str, settings: dict[str, Any], learners: int | Non
     if learners in (None, game.players):
         return adapter(game, (), variants=variants, **options)
     return adapter(game, resolve(wanted), learners=learners, variants=variants, resolve=resolve, **options)
+
+
+def _require_settings(game: str, keywords: dict[str, Any]) -> None:
+    known = type(registry.find(game).load().defaults).model_fields
+    if strange := [key for key in keywords if key.strip().lower() not in known]:
+        listing = unknown(f"{game} setting", strange[0], known)
+        raise UnexpectedKeyword(f"{listing} The environment got an unexpected keyword argument {strange[0]!r}.")
 
 
 def _take(keywords: dict[str, Any], *names: str) -> dict[str, Any]:
