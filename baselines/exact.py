@@ -53,12 +53,12 @@ def action_odds(game: Game[Any], policy: Policy, states: Array, seat: int) -> Ar
             raise NoExactAnswer(f"The chances of {policy.name!r} are not known, so there is no exact best reply.")
         return masks / masks.sum(axis=1, keepdims=True)
 
-    if policy.odds:
-        return policy.odds(asked)
-    actions = _sure_actions(game, policy, asked)
-    for row in np.flatnonzero(~masks[np.arange(len(states)), actions % len(game.actions)]):
-        actions[row] = game.rules.default_action(states[row], game.config[0], seat)
-    return np.eye(len(game.actions))[actions % len(game.actions)]
+    count = len(game.actions)
+    odds = policy.odds(asked) if policy.odds else np.eye(count)[_sure_actions(game, policy, asked) % count]
+    replaced, odds = (odds * ~masks).sum(axis=1), odds * masks
+    for row in np.flatnonzero(replaced):
+        odds[row, game.rules.default_action(states[row], game.config[0], seat)] += replaced[row]
+    return odds
 
 
 def _sure_actions(game: Game[Any], policy: BatchPolicy, asked: View) -> Array:

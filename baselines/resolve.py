@@ -1,12 +1,12 @@
 """From what a user writes for a POLICY to something that can take a seat."""
 
 import hashlib
-import os
 import re
 import sys
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from os.path import exists, isdir, isfile  # those of `Path` raise where text is too long to be a name
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -50,6 +50,7 @@ class StoredRun:
 
 class ArchiveOptions(LearnedOptions):
     unpickle: bool = setting(False, "consent to running whatever code the file holds")
+    normalize: str = setting("", "the file beside it that VecNormalize saved, or `none`")
 
 
 def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike, variants: Sequence[Game[Any]] = ()) -> Policy:
@@ -60,7 +61,7 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike, variants
         )
     label = str(wanted).strip()
     name, options = _name_and_options(label)
-    if isinstance(wanted, str) and _is_registered(roster, name) and Path(name, MANIFEST).exists():
+    if isinstance(wanted, str) and _is_registered(roster, name) and isfile(Path(name, MANIFEST)):
         warnings.warn(f"{name!r} is taken for {game.name}'s own policy. For your run, write ./{name}", stacklevel=1)
     if name in roster.baselines and isinstance(wanted, str):
         return roster.baselines[name].policy(game, label, options)
@@ -70,13 +71,13 @@ def resolve_policy(game: Game[Any], roster: Roster, wanted: PolicyLike, variants
         version = roster.latest.get(name, name)
         folder = _shipped_run(roster, version, variants or [game], options.pop("run", None))
         return replace(load_run(game, folder, label, options), shipped=f"{version}/{folder.name}")
-    if name.lower().endswith(".zip") and Path(name).is_file():
+    if name.lower().endswith(".zip") and isfile(name):
         return _load_archive(game, Path(name), label, options)
-    if Path(name).is_file():
+    if isfile(name):
         return _from_object(game, roster, Path(name), label, options)
     if seeds := seed_runs(roster, wanted):
         raise UsageError(f"{name} holds a run for each of several seeds. Name one of them here, such as {seeds[0]}.")
-    if name and Path(name).is_dir():
+    if name and isdir(name):
         return load_run(game, Path(name), label, options)
     if match := _ATTRIBUTE.fullmatch(name):
         thing = import_attribute("policy", match["module"], match["attribute"])
@@ -123,7 +124,7 @@ def is_learned(roster: Roster, policy: Policy) -> bool:
     if policy.shipped or (isinstance(policy, BatchPolicy) and policy.sampling is not None):
         return True
     name, _ = _name_and_options(policy.source or "")  # a game's own trainer may seat a run as a script
-    return bool(name) and not _is_registered(roster, name) and Path(name, MANIFEST).is_file()
+    return bool(name) and not _is_registered(roster, name) and isfile(Path(name, MANIFEST))
 
 
 def runs_only_our_code(policy: Policy) -> bool:
@@ -136,7 +137,7 @@ def runs_only_our_code(policy: Policy) -> bool:
 def run_folder_of(policy: Policy) -> Path | None:
     """If it was named by one."""
     name, _ = _name_and_options(policy.source or "")
-    return Path(name) if name and not policy.shipped and Path(name, MANIFEST).is_file() else None
+    return Path(name) if name and not policy.shipped and isfile(Path(name, MANIFEST)) else None
 
 
 def seed_runs(roster: Roster, wanted: Any) -> list[str]:
@@ -144,7 +145,7 @@ def seed_runs(roster: Roster, wanted: Any) -> list[str]:
     if not (source := source_of(roster, wanted)):
         return []
     name, _ = _name_and_options(source)
-    if not name or _is_registered(roster, name) or Path(name, MANIFEST).exists():
+    if not isdir(name) or _is_registered(roster, name) or exists(Path(name, MANIFEST)):
         return []
     folders = sorted((path.parent for path in Path(name).glob(f"seed_*/{MANIFEST}")), key=lambda p: (len(p.name), p))
     return [f"{folder}{source.removeprefix(name)}" for folder in folders]
@@ -153,7 +154,7 @@ def seed_runs(roster: Roster, wanted: Any) -> list[str]:
 def identity_of(roster: Roster, source: str) -> str:
     """What tells a policy from another of its name. For a run, that is its weights."""
     name, options = _name_and_options(source)
-    if not _is_registered(roster, name) and (weights := Path(name, WEIGHTS)).is_file():
+    if not _is_registered(roster, name) and isfile(weights := Path(name, WEIGHTS)):
         return f"{hashlib.sha256(weights.read_bytes()).hexdigest()[:16]} {options}"
     return source
 
@@ -183,7 +184,7 @@ def may_run_code(label: str) -> bool:
 
 
 def _name_and_options(label: str) -> tuple[str, dict[str, Any]]:
-    if not Path(label).exists() and (match := _WITH_OPTIONS.fullmatch(label)):
+    if not exists(label) and (match := _WITH_OPTIONS.fullmatch(label)):
         return match["name"], parse_assignments(re.split("[,:]", match["options"]))
     return label, {}
 
@@ -204,7 +205,7 @@ def listed_policies(wanted: Policies) -> Iterator[tuple[str | None, Any]]:
 
 def split_policies(text: str) -> list[str]:
     """`a,b:x=1,y=2` is two policies: a part like `y=2` continues the options before it. A path stays whole."""
-    if os.path.exists(text):  # noqa: PTH110 (Path.exists raises where a list is longer than any name)
+    if exists(text):
         return [text]
     policies: list[str] = []
     for part in text.split(","):
@@ -258,14 +259,19 @@ def _load_archive(game: Game[Any], path: Path, label: str, options: Mapping[str,
         raise UsageError(
             f"Loading {path} unpickles it, which can run any code. If you trust it, say {path}:unpickle=true"
         )
-    from hagglegym.baselines.learned import sb3_models
+    from hagglegym.baselines.learned import sb3_files, sb3_models
 
-    return sb3_models.seat_policy(game, sb3_models.load_policy(path), label, chosen.sample)
+    wrappers: list[Any] | None = None
+    if chosen.normalize.lower() == "none":
+        wrappers = []
+    elif file := path.parent / chosen.normalize if chosen.normalize else sb3_files.statistics_beside(path):
+        wrappers = [sb3_files.load_statistics(file)]
+    return sb3_models.seat_model(game, sb3_files.load_model(path), label, chosen.sample, wrappers)
 
 
-def _is_sb3_model(thing: Any) -> bool:
+def _is_of_sb3(thing: Any, module: str, kind: str) -> bool:
     """Asked without importing the library, which loads torch."""
-    return isinstance(thing, getattr(sys.modules.get("stable_baselines3.common.base_class"), "BaseAlgorithm", ()))
+    return isinstance(thing, getattr(sys.modules.get(f"stable_baselines3.common.{module}"), kind, ()))
 
 
 def _from_object(game: Game[Any], roster: Roster, thing: Any, label: str, options: Mapping[str, Any]) -> Policy:
@@ -273,10 +279,12 @@ def _from_object(game: Game[Any], roster: Roster, thing: Any, label: str, option
         return thing.policy(game, label, options)
     if isinstance(thing, StoredRun):
         return load_run(game, Path(thing.name), label, {"sample": thing.sample, **options}, thing.network)
-    if _is_sb3_model(thing):
-        from hagglegym.baselines.learned.sb3_models import seat_policy
+    if _is_of_sb3(thing, "base_class", "BaseAlgorithm"):
+        from hagglegym.baselines.learned.sb3_models import seat_model
 
-        return seat_policy(game, thing.policy, label, LearnedOptions().updated(options, "learned policy").sample)
+        return seat_model(game, thing, label, LearnedOptions().updated(options, "learned policy").sample)
+    if _is_of_sb3(thing, "policies", "BasePolicy"):
+        raise UsageError(f"{label} is only a model's network. Give the model, which knows how it was trained.")
     if options:
         raise UsageError(f"Policy {label!r} takes no options.")
     if isinstance(thing, Script | BatchPolicy):

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
@@ -22,6 +23,7 @@ from hagglegym.envs.core.policy import BatchPolicy, View
 from hagglegym.envs.core.records import Array
 
 BLOCK = 128  # rows in every forward pass: the last bits of a matrix product depend on its shape
+LIBRARIES = ("hagglegym.", "stable_baselines3.", "sb3_contrib.", "torch.")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,11 @@ class Actor:
         if not self.sample:
             return np.eye(view.action_mask.shape[1])[self(view)]
         return softmax(self._legal_logits(view).astype(float), axis=1)
+
+    @cached_property
+    def thread_safe(self) -> bool:
+        """Unless the network holds code of a user's."""
+        return all(type(part).__module__.startswith(LIBRARIES) for part in self.network.modules())
 
     @property
     def has_q_values(self) -> bool:
@@ -103,8 +110,11 @@ def with_seats(observations: Array, seats: Array) -> Array:
 def seat_network(
     name: str, network: BasePolicy, sample: bool = False, padded: bool = True, reward_scale: float = 1.0
 ) -> BatchPolicy:
-    actor = Actor(network, sample, padded, reward_scale)
-    return BatchPolicy(name, actor, sampling=sample, odds=None if actor.memory_size else actor.odds)
+    return seat_actor(name, Actor(network, sample, padded, reward_scale))
+
+
+def seat_actor(name: str, actor: Actor) -> BatchPolicy:
+    return BatchPolicy(name, actor, sampling=actor.sample, odds=None if actor.memory_size else actor.odds)
 
 
 def load_network(folder: Path, run: Run, game: Game[Any], own: Any = None) -> BasePolicy:

@@ -1,6 +1,8 @@
 """The networks of learned policies, described as data so that no file needs unpickling."""
 
 import contextlib
+import multiprocessing
+import os
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
@@ -20,6 +22,17 @@ from hagglegym.envs.core.settings import Settings, setting
 
 GLOBAL_GENERATORS = threading.RLock()  # held by whoever draws from them, so that runs in threads stay apart
 ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
+
+
+def _use_one_thread() -> None:
+    """Torch's threads don't survive a fork, and a child that gives them work waits for ever."""
+    torch.set_num_threads(1)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_use_one_thread)
+if multiprocessing.parent_process() and multiprocessing.get_start_method(allow_none=True) == "fork":
+    _use_one_thread()  # the fork came before this import
 
 
 class BellHead(torch.nn.Module):
