@@ -12,6 +12,8 @@ from hagglegym.envs.core import registry
 from tests.helpers import EXAMPLE
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # test workers already fill the cores
+# Ray stays on the loopback address, on any system. It reads this when it is imported, which other libraries do too.
+os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
 
@@ -32,17 +34,16 @@ def cli(capsys):
 def address():
     """Of a real Ray cluster of two nodes, on the loopback address."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system: stay on the loopback address
         ray = pytest.importorskip("ray")
         from ray.cluster_utils import Cluster
 
+        assert not ray._private.ray_constants.ENABLE_RAY_CLUSTER
         # Even with the dashboard and statistics off, this server would ask cloud metadata addresses where it is.
         patch.setattr(ray._private.node.Node, "start_api_server", lambda *_, **__: None)
         node = {"num_cpus": 1, "num_gpus": 0, "node_ip_address": "127.0.0.1", "include_dashboard": False}
         cluster = Cluster(initialize_head=True, head_node_args=node)
         try:
-            cluster.add_node(**node)
+            cluster.add_node(**node | {"num_cpus": 2, "num_gpus": 1})  # Ray only counts the GPU
             assert cluster.address.startswith("127.0.0.1:")
             yield cluster.address
         finally:

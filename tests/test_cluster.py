@@ -2,11 +2,14 @@
 
 import os
 import signal
+import time
+import traceback
 
 import numpy as np
 import pytest
 
 import hagglegym
+from hagglegym.evaluate.workers import Cluster, map_in_order
 
 pytestmark = pytest.mark.cluster
 
@@ -49,3 +52,59 @@ def test_seeds_train_alike_in_turn_on_processes_and_on_ray(address, tmp_path):
 def test_a_failing_policy_gets_one_plain_message(address):
     with pytest.raises(hagglegym.UsageError, match=r"^Policy '<lambda>' failed: Expected actions of shape"):
         hagglegym.evaluate_policies("dilemma", [lambda view: np.zeros(1, int)], against="joss", ray=address)
+
+
+def test_the_traceback_reaches_into_the_users_bot(address):
+    def faulty(view):
+        return view.no_such_thing
+
+    with pytest.raises(hagglegym.UsageError) as caught:
+        hagglegym.evaluate_policies("dilemma", faulty, against="joss", deals=2, ray=address)
+    assert "in faulty" in "".join(traceback.format_exception(caught.value))
+
+
+def test_stopping_cancels_the_tasks(address):
+    def job(number):
+        while number:
+            time.sleep(0.01)
+
+    results = map_in_order(job, [(number,) for number in range(6)], Cluster(address))
+    next(results)
+    results.close()
+    import ray
+
+    whole_node = ray.remote(num_cpus=2)(lambda: "free")
+    assert ray.get(whole_node.remote(), timeout=60) == "free"
+
+
+def test_the_function_is_exported_once(address, monkeypatch):
+    assert list(map_in_order(abs, [(-1,)], Cluster(address))) == [1]
+    import ray
+
+    exported, manager = [], ray._private.worker.global_worker.function_actor_manager
+    monkeypatch.setattr(manager, "export", lambda function, export=manager.export: exported.append(export(function)))
+    assert list(map_in_order(abs, [(-2,)] * 5, Cluster(address))) == [2] * 5 and not exported
+
+
+def test_another_address_than_the_one_in_use_is_refused(address):
+    for same in address, "auto", address.replace("127.0.0.1", "localhost"):
+        assert list(map_in_order(abs, [(-1,)], Cluster(same))) == [1]
+    with pytest.raises(hagglegym.UsageError, match=f"already uses the Ray cluster at {address}"):
+        hagglegym.tournament("dilemma", ray="127.0.0.1:1")
+
+
+def test_training_reserves_its_threads_and_its_gpu(address, tmp_path, monkeypatch):
+    def tell(plan, files):
+        import ray
+
+        reserved = ray.get_runtime_context().get_assigned_resources()
+        raise hagglegym.UsageError(f"{reserved['CPU']:g} threads and {reserved.get('GPU', 0):g} of {plan.device}")
+
+    monkeypatch.setattr("hagglegym.train.seeds._train_elsewhere", tell)
+    for threads, device, told in (1, "cpu", "1 threads and 0 of cpu"), (8, "cuda:1", "2 threads and 1 of cuda"):
+        with pytest.raises(hagglegym.UsageError, match=f"^{told}$"):
+            hagglegym.train_policy(
+                "dilemma", tmp_path, seeds=2, recipe={"threads": threads}, device=device, ray=address
+            )
+    with pytest.raises(hagglegym.UsageError, match="has a GPU"):
+        list(map_in_order(abs, [(1,)], Cluster(address, gpus=2)))

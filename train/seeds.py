@@ -8,11 +8,11 @@ from pathlib import Path
 from hagglegym.baselines.learned.run_folder import write_atomically
 from hagglegym.baselines.resolve import load_run
 from hagglegym.envs.core.errors import whole_number
-from hagglegym.envs.core.files import require_unused, write_file
+from hagglegym.envs.core.files import LOCK, held, require_unused, write_file
 from hagglegym.evaluate.results import save_each
 from hagglegym.evaluate.seeds import Seeds, summarise_seeds
 from hagglegym.evaluate.workers import Cluster, Workers, map_in_order
-from hagglegym.train.folder import LOCK, claimed
+from hagglegym.train.folder import claimed
 from hagglegym.train.run import Plan, train
 
 MAX_SEEDS = 100
@@ -22,16 +22,26 @@ Files = dict[Path, bytes]
 
 def train_seeds(plan: Plan, out: Path, count: int, *, resume: bool, workers: Workers) -> Seeds:
     """Each seed gets a run folder inside `out`. Without `workers` they train one after another."""
+    if not resume:
+        require_unused(out)
+    with held(out):
+        return _train_all(plan, out, count, resume, workers)
+
+
+def _train_all(plan: Plan, out: Path, count: int, resume: bool, workers: Workers) -> Seeds:
     plans = [
         replace(plan, seed=plan.seed + step, network=copy.deepcopy(plan.network))
         for step in range(whole_number("seeds", count, 2, MAX_SEEDS))
     ]
     folders = [out / f"seed_{each.seed}" for each in plans]
     if not resume:
-        require_unused(out)
+        require_unused(out)  # another job may have come and gone meanwhile
     if isinstance(workers, Cluster):
-        jobs = ((each, _read(folder)) for each, folder in zip(plans, folders, strict=True))
-        for folder, files in zip(folders, map_in_order(_train_elsewhere, jobs, workers), strict=True):
+        on_gpu = plan.device.startswith("cuda")
+        cluster = replace(workers, threads=plan.recipe.threads, gpus=int(on_gpu))
+        device = "cuda" if on_gpu else plan.device  # a task sees only the GPU that it reserved
+        jobs = ((replace(each, device=device), _read(folder)) for each, folder in zip(plans, folders, strict=True))
+        for folder, files in zip(folders, map_in_order(_train_elsewhere, jobs, cluster), strict=True):
             with claimed(folder, resume):
                 _write(folder, files)
     else:  # on processes, since Stable-Baselines3 draws from global generators

@@ -2,31 +2,37 @@
 
 import contextlib
 import csv
+import functools
 import itertools
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, ParamSpec
 
-from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.errors import T, UsageError
 
+P = ParamSpec("P")
+
+LOCK = ".lock"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 DRAFT = ".draft-"  # begins the name of a folder that is still being filled, or whose writer was killed
 
 
-def require_unused(folder: Path, leftovers: tuple[str, ...] = ()) -> None:
+def require_unused(folder: Path, leftovers: tuple[str, ...] = (LOCK,)) -> None:
     def counts(path: Path) -> bool:
-        return path.name not in leftovers and not path.name.startswith(DRAFT)
+        return path.name not in leftovers and not path.match(f".*{LOCK}") and not path.name.startswith(DRAFT)
 
-    if folder.exists() and (not folder.is_dir() or any(map(counts, folder.iterdir()))):
+    _require_no_other_job(folder)
+    if os.path.exists(folder) and (not folder.is_dir() or any(map(counts, folder.iterdir()))):
         raise UsageError(f"{folder} already exists and is not an empty folder. Choose another: nothing is overwritten.")
 
 
 def require_new_file(path: Path) -> None:
     """Checked before the work, so that none is lost to a mistyped path."""
-    if path.exists():
+    if os.path.exists(path):
         raise UsageError(f"{path} already exists. Choose another: nothing is overwritten.")
     _require_writable(path, path.absolute().parents)
 
@@ -39,7 +45,7 @@ def require_new_folder(folder: Path) -> None:
 
 def _require_writable(path: Path, folders: Sequence[Path]) -> None:
     """By trying the nearest that exists, since permissions don't tell the whole story."""
-    nearest = next(folder for folder in folders if folder.exists() or folder.is_symlink())
+    nearest = next(folder for folder in folders if os.path.lexists(folder))
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError:
@@ -122,3 +128,76 @@ def write_csv(path: Path, headers: Sequence[str], rows: Iterable[Sequence[Any]])
             [f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell for cell in row]
             for row in itertools.chain([headers], rows)
         )
+
+
+_holders: dict[Path, tuple[int, int]] = {}  # by lock file: the process and the thread
+
+
+@contextlib.contextmanager
+def held(path: Path, *, is_file: bool = False) -> Iterator[None]:
+    """Keep other jobs from this folder or file. The system lets go of the lock however this process ends.
+
+    Afterwards the lock file is gone, and so are the folders that were made for it if they are still empty.
+    """
+    from filelock import FileLock, Timeout
+
+    lock = Path(os.path.realpath(path.with_name(f".{path.name}{LOCK}") if is_file else path / LOCK))
+    with contextlib.ExitStack() as undo:
+        try:
+            for folder in reversed([folder for folder in lock.parents if not os.path.exists(folder)]):
+                folder.mkdir(exist_ok=True)
+                undo.callback(_remove, folder.rmdir)
+            undo.enter_context(FileLock(lock, blocking=False))
+        except Timeout:
+            raise UsageError(f"Another run is writing to {path}.") from None
+        except OSError as error:
+            raise UsageError(f"Can't write to {path}: {error.strerror or error}.") from None
+        _holders[lock] = os.getpid(), threading.get_ident()
+        undo.callback(_remove, lock.unlink)
+        undo.callback(_holders.pop, lock)
+        yield
+
+
+def holding(folders: Sequence[str], files: Sequence[str] = ()) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """For a job whose keywords of these names say where it writes: they are held from its start to its end."""
+
+    def decorate(job: Callable[P, T]) -> Callable[P, T]:
+        @functools.wraps(job)
+        def holding_its_outputs(*arguments: P.args, **keywords: P.kwargs) -> T:
+            given: dict[str, Any] = keywords
+            paths = {name: Path(given[name]) for name in (*folders, *files) if given.get(name) is not None}
+            real = {name: Path(os.path.realpath(path)) for name, path in paths.items()}
+            nested = [
+                (one, outer) for one, outer in itertools.permutations(real, 2) if real[one].is_relative_to(real[outer])
+            ]
+            for one, outer in nested:
+                if outer in files or real[one] == real[outer]:
+                    raise UsageError(f"{one} and {outer} each need a path of their own.")
+            for name, path in paths.items():
+                require_new_file(path) if name in files else require_new_folder(path)
+            with contextlib.ExitStack() as stack:
+                for name, path in paths.items():
+                    if name not in dict(nested):  # else it is held with its folder
+                        stack.enter_context(held(path, is_file=name in files))
+                return job(*arguments, **keywords)
+
+        return holding_its_outputs
+
+    return decorate
+
+
+def _require_no_other_job(folder: Path) -> None:
+    lock = Path(os.path.realpath(folder / LOCK))
+    if os.path.isfile(lock) and _holders.get(lock) != (os.getpid(), threading.get_ident()):
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(lock, blocking=False):
+                pass  # it was left by a job that was killed
+        except Timeout:
+            raise UsageError(f"Another run is writing to {folder}.") from None
+
+
+def _remove(remove: Callable[[], None]) -> None:
+    with contextlib.suppress(OSError):
+        remove()

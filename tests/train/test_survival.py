@@ -124,7 +124,7 @@ def test_stopping_several_seeds_stops_them_all(tmp_path, stop):
         child.join(60)
         for folder in folders:
             FileLock(folder / ".lock").acquire(timeout=60)  # free once its worker has ended
-        assert child.exitcode and sorted(tmp_path.iterdir()) == folders
+        assert child.exitcode and sorted(set(tmp_path.iterdir()) - {tmp_path / ".lock"}) == folders
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(child.pid, signal.SIGKILL)

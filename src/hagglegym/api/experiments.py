@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from hagglegym import catalogue
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false
+from hagglegym.envs.core.files import holding
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import Labelled, Policies, PolicyLike
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from hagglegym.evaluate.exploitation import Exploit
 
 
+@holding(folders=["out", "replays"], files=["report", "csv"])
 def evaluate_policies(
     game: str,
     policies: "Policies",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from hagglegym import catalogue
 from hagglegym.envs.core.errors import by_name
+from hagglegym.envs.core.files import holding
 
 if TYPE_CHECKING:
     from hagglegym.baselines.resolve import Policies
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result", "Tournament", "Evolution")
 
 
+@holding(folders=["out"])
 def tournament(
     game: str,
     policies: "Policies | None" = None,
@@ -37,6 +39,7 @@ def tournament(
     return _saved(result, out)
 
 
+@holding(folders=["out"])
 def evolve(
     game: str,
     policies: "Policies | None" = None,
