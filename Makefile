@@ -19,13 +19,15 @@ lint: .venv/dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# RLlib needs an older Gymnasium, so these libraries go into a layer of their own over .venv.
+# RLlib needs an older Gymnasium, and Tianshou an older pandas, so these libraries go into a layer over .venv.
+# Torch is held to the build that is there, so that none of them brings another.
 ecosystem: .venv/dev-installed
 	$(BIN)/python -m venv --without-pip .venv/ecosystem
 	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
 		> "$$(echo .venv/ecosystem/lib/*/site-packages)/below.pth"
-	.venv/ecosystem/bin/python -m pip install --quiet "ray[rllib]==2.61.0" torchrl supersuit
-	.venv/ecosystem/bin/python -m pytest -n 2 tests/test_ecosystem.py
+	.venv/ecosystem/bin/python -m pip install --quiet "ray[rllib]==2.61.0" torchrl supersuit tianshou \
+		"$$($(BIN)/pip list --format freeze | grep ^torch==)"
+	.venv/ecosystem/bin/python -m pytest -n 2 --dist loadfile tests/test_ecosystem.py tests/conformance/test_routes.py
 
 bench: .venv/dev-installed
 	$(PIP_INSTALL) --editable ".[bench]"

@@ -33,6 +33,11 @@ def test_supersuit():
     assert first < 0 < last
 
 
+def test_tianshou():
+    first, *_, last = learning_curve("tianshou", needs="tianshou")
+    assert first < 3.5 and last > 4.5
+
+
 def test_stable_baselines3():
     first, *_, last = learning_curve("sb3", needs="sb3_contrib")
     assert first < 3.5 and last > 4.5

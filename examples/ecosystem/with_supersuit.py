@@ -14,6 +14,7 @@ ITERATIONS, STEPS = 6, 2048
 def main() -> None:
     env = hagglegym.parallel_env("auction", max_value=10)
     env = supersuit.observation_lambda_v0(env, lambda view, _: view["observation"], lambda space: space["observation"])
+    env.reset(seed=0)  # each copy that SuperSuit makes gets deals of its own from this seed
     env = supersuit.pettingzoo_env_to_vec_env_v1(env)
     env = VecMonitor(supersuit.concat_vec_envs_v1(env, 4, base_class="stable_baselines3"))
     set_random_seed(0)  # PPO(seed=0) would call seed(), which SuperSuit's vector environments lack
