@@ -135,7 +135,7 @@ class SB3VecEnv(Interface, SB3Batch):
     @reset_infos.setter
     def reset_infos(self, _: Any) -> None:
         """`VecEnv` starts them empty."""
-        self._first_moves: dict[str, Array] = {}
+        self._first_moves = {}
 
     def _next_moves(self) -> dict[str, Array]:
         return {"action_mask": self._masks.view(np.int8), **self._infos.advice()}
