@@ -187,6 +187,6 @@ def masked(logits: Tensor, masks: Tensor) -> Tensor:
 
 def sample(log_chances: Tensor, luck: Array) -> Tensor:
     """Inverts one draw in [0, 1) for each row. Our own draws keep torch's global generator out of it."""
-    running = log_chances.exp().cumsum(dim=1)
+    running = log_chances.softmax(dim=1).cumsum(dim=1)  # `exp` is slow for masked actions
     points = torch.as_tensor(1 - luck, dtype=running.dtype, device=running.device)[:, None] * running[:, -1:]
     return torch.searchsorted(running, points)[:, 0].clamp(max=running.shape[1] - 1)

@@ -17,6 +17,7 @@ from hagglegym.baselines.learned.actor_critic import ActorCritic
 from hagglegym.baselines.learned.bodies import Entities
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.train.ppo import feeds, rollouts
+from hagglegym.train.ppo.optimizer import MUON_MOMENTUM, Muon
 from tests.train.puzzles import Puzzle, Puzzles
 
 
@@ -135,6 +136,19 @@ def test_swapping_two_jobs_swaps_their_actions():
     for before, after in ("job0_open", "job4_open"), ("job4_undercut2", "job0_undercut2"), ("charge", "charge"):
         assert one[before] == pytest.approx(other[after], abs=1e-7)
     assert one["job0_open"] != pytest.approx(one["job4_open"], abs=1e-5)
+
+
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="torch has Muon from 2.9")
+@pytest.mark.parametrize("shape", [(8, 20), (20, 8)])
+def test_muon_steps_as_torchs_own_does(shape):
+    ours, theirs = (torch.nn.Parameter(torch.zeros(shape)) for _ in range(2))
+    optimizers = Muon([ours]), torch.optim.Muon([theirs], weight_decay=0, momentum=MUON_MOMENTUM)
+    for gradient in torch.randn(3, *shape, generator=torch.Generator().manual_seed(0)):
+        ours.grad, theirs.grad = gradient, gradient.clone()
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = 0.1
+            optimizer.step()
+    assert (ours - theirs).norm() < 0.04 * theirs.norm()  # theirs rounds to bfloat16
 
 
 def weights(seed, threads=2):

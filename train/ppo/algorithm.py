@@ -139,7 +139,8 @@ class PPO(BaseAlgorithm):
                 for feed, rng in zip(feeds, np.random.default_rng(entropy).spawn(len(feeds)), strict=True)
             ]
         callback.on_training_start(locals(), globals())
-        with _threads(min(self.threads, len(self._collectors))) as self._spread:
+        own = self.policy_kwargs.get("network") is not None and not getattr(self.policy.encoder, "thread_safe", False)
+        with _threads(1 if own else min(self.threads, len(self._collectors))) as self._spread:
             iteration = 0
             while self.num_timesteps < total:
                 self._update_current_progress_remaining(self.num_timesteps, total)  # so the last update learns too
@@ -219,7 +220,7 @@ class PPO(BaseAlgorithm):
 
         policy_loss = -torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).sum()
         value_loss = (batch.values - batch.returns).square().sum()
-        entropy_loss = (batch.log_chances.exp() * batch.log_chances).sum()
+        entropy_loss = (batch.log_chances.softmax(dim=1) * batch.log_chances).sum()
         loss = (policy_loss + self.vf_coef * value_loss + self.ent_coef * entropy_loss) / size
 
         gradients = self._optimizer.gradients(loss)

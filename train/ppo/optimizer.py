@@ -10,6 +10,7 @@ from hagglegym.baselines.learned.bodies import OutputLayer
 from hagglegym.envs.core.errors import UsageError
 
 MUON_MOMENTUM = 0.9
+NEWTON_SCHULZ_STEPS, NEWTON_SCHULZ = 5, (3.4445, -4.7750, 2.0315)  # the published coefficients
 ADAM_EPSILON = 1e-6
 
 
@@ -21,6 +22,34 @@ class Diverged(UsageError):
         self, message: str = "Training diverged to numbers that are not finite. Try a lower learning_rate."
     ) -> None:
         super().__init__(message)
+
+
+class Muon(torch.optim.Optimizer):
+    """Nesterov momentum, made orthogonal. Torch's own works in bfloat16, which is slow for small layers on a CPU."""
+
+    def __init__(self, matrices: Sequence[Tensor]) -> None:
+        super().__init__(matrices, {"lr": 0.0})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        (group,) = self.param_groups
+        for weights in group["params"]:
+            if not self.state[weights]:
+                self.state[weights]["momentum_buffer"] = torch.zeros_like(weights)
+            momentum = self.state[weights]["momentum_buffer"].lerp_(weights.grad, 1 - MUON_MOMENTUM)
+            direction, (rows, columns) = weights.grad.lerp(momentum, MUON_MOMENTUM), weights.shape
+            update = _orthogonal(direction.T).T if rows > columns else _orthogonal(direction)
+            weights.sub_(update, alpha=group["lr"] * max(1, rows / columns) ** 0.5)
+
+
+def _orthogonal(wide: Tensor) -> Tensor:
+    """Moves every singular value close to 1."""
+    linear, cubic, quintic = NEWTON_SCHULZ
+    wide = wide / wide.norm().clamp(min=1e-7)
+    for _ in range(NEWTON_SCHULZ_STEPS):
+        gram = wide @ wide.T
+        wide = wide.addmm(gram.addmm(gram, gram, beta=cubic, alpha=quintic), wide, beta=linear)
+    return wide
 
 
 class MuonAndAdam:
@@ -40,7 +69,7 @@ class MuonAndAdam:
         self.parameters, self._ratio = [*rest, *hidden], muon_ratio
         self._parts: list[torch.optim.Optimizer] = [torch.optim.Adam(rest, eps=ADAM_EPSILON, fused=True)]
         if hidden:
-            self._parts.append(torch.optim.Muon(hidden, weight_decay=0, momentum=MUON_MOMENTUM))
+            self._parts.append(Muon(hidden))
 
     def gradients(self, loss: Tensor) -> Gradients:
         """They are returned and not stored, so threads can work them out side by side."""
