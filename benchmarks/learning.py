@@ -115,7 +115,7 @@ def updates(threads: int) -> Work:
         seed=0,
         **recipe.model_dump(include={"learning_rate", "muon_ratio", "gamma", "gae_lambda", "reward_scale"}),
     ).learn(300_000)
-    stretch = 4 * recipe.envs * recipe.rollout
+    stretch = 2 * recipe.envs * recipe.rollout
     return lambda: model.learn(stretch, reset_num_timesteps=False) and stretch
 
 

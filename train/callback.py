@@ -15,6 +15,7 @@ from hagglegym.baselines.learned.actor import seat_network, weights_of
 from hagglegym.baselines.roster import Matchup
 from hagglegym.evaluate.deals import DealRange, play_deals
 from hagglegym.train.checkpoint import Progress
+from hagglegym.train.ppo.algorithm import PPO
 from hagglegym.train.ppo.optimizer import Diverged
 from hagglegym.train.recipe import Recipe
 
@@ -70,6 +71,8 @@ class CheckpointCallback(BaseCallback):
             callback.update_locals({"curve": self._progress.run.curve})
         self._require_finite_weights()
         self._learnt = self.model.num_timesteps
+        if isinstance(self.model, PPO) and self._recipe.early_steps:
+            self.model.n_steps, self.model.batch_size = self._recipe.sizes_after(self._learnt)
         curve, stretch = self._progress.run.curve, self._recipe.steps / self._recipe.checks
         if not curve or self._learnt // stretch > curve[-1][0] // stretch:
             self._check()

@@ -30,7 +30,7 @@ from hagglegym.train.recipe import Recipe
 from hagglegym.train.rounds import RoundLearner
 from hagglegym.train.sb3_learners import make_sb3_learner, network_for
 
-ONLY_FOR_OUR_PPO = ("learners", "critic", "muon_ratio", "decay")
+ONLY_FOR_OUR_PPO = ("learners", "critic", "muon_ratio", "decay", "early_steps")
 FILLED_IN = ("entities", "hidden", "module")
 
 
@@ -89,8 +89,7 @@ def _make_ours(practice: Practice, recipe: Recipe, seed: int, device: torch.devi
         "MlpPolicy",
         env,
         lambda left: recipe.learning_rate * left**recipe.decay,
-        n_steps=recipe.rollout,
-        batch_size=math.ceil(recipe.envs * recipe.rollout / recipe.minibatches),
+        *recipe.sizes_after(0),
         n_epochs=recipe.epochs,
         ent_coef=recipe.entropy,
         policy_kwargs=shape,

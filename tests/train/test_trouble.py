@@ -126,6 +126,19 @@ def test_a_curriculum_with_memory_and_self_play_resumes_as_it_began(tmp_path):
     assert "Likeliest actions" in str(hagglegym.watch("dilemma", [tmp_path])._steps[3].thoughts[0])
 
 
+def test_early_updates_are_half_as_large(tmp_path):
+    train(tmp_path, 256, {"early_steps": 128, "checks": 256})
+    assert [steps for steps, _ in json.loads((tmp_path / "run.json").read_text())["curve"]] == [
+        0,
+        32,
+        64,
+        96,
+        128,
+        192,
+        256,
+    ]
+
+
 def test_stable_baselines_names_are_taken_beside_ours():
     recipe = recipe_for("market", {"n_steps": 8, "n_envs": 32, "ent_coef": 0.3, "n_epochs": 3, "batch_size": 64})
     assert (recipe.rollout, recipe.envs, recipe.entropy, recipe.epochs, recipe.minibatches) == (8, 32, 0.3, 3, 4)
