@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from hagglegym.baselines.importing import Imported, import_attribute
+from hagglegym.baselines.language.options import LanguagePolicy
+from hagglegym.baselines.language.seat import seat_language_policy
 from hagglegym.baselines.learned.run_folder import MANIFEST, WEIGHTS, Run, read_arrays
 from hagglegym.baselines.roster import SHIPPED, Baseline, Roster, own_roster
 from hagglegym.baselines.shipped import nearest_run, run_for_table
@@ -20,7 +22,7 @@ from hagglegym.envs.core.policy import BatchPolicy, Policy, Script, View
 from hagglegym.envs.core.registry import unregistered
 from hagglegym.envs.core.settings import Settings, parse_assignments, setting
 
-PolicyLike: TypeAlias = str | Path | Policy | Baseline | Callable[[View], Any]
+PolicyLike: TypeAlias = str | Path | Policy | Baseline | LanguagePolicy | Callable[[View], Any]
 Labelled: TypeAlias = Mapping[str, PolicyLike]
 Policies: TypeAlias = PolicyLike | Labelled | Sequence[PolicyLike | Labelled]
 
@@ -287,6 +289,9 @@ def _from_object(game: Game[Any], roster: Roster, thing: Any, label: str, option
         raise UsageError(f"{label} is only a model's network. Give the model, which knows how it was trained.")
     if options:
         raise UsageError(f"Policy {label!r} takes no options.")
+    if isinstance(thing, LanguagePolicy):
+        baseline = None if thing.baseline is None else resolve_policy(game, roster.joined({}), thing.baseline)
+        return seat_language_policy(game, thing, label, baseline)
     if isinstance(thing, Script | BatchPolicy):
         return thing
     if adopted := roster.adopt(game, thing, label):

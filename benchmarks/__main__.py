@@ -15,7 +15,9 @@ ONLY_BY_NAME = ("learning",)  # which trains for half an hour
 def main(wanted: list[str]) -> int:
     games = [game["name"] for game in hagglegym.list_games()]
     available = [
-        game for game in (*games, "datasets", "viewing", "growth") if importlib.util.find_spec(f"benchmarks.{game}")
+        game
+        for game in (*games, "datasets", "language", "viewing", "growth")
+        if importlib.util.find_spec(f"benchmarks.{game}")
     ]
     if strange := set(wanted) - {*available, *ONLY_BY_NAME}:
         sys.exit(str(unknown("benchmark", min(strange), [*available, *ONLY_BY_NAME])))

@@ -1,11 +1,13 @@
 """Put each policy at the same tables, on the same deals, and compare them deal by deal."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from hagglegym.baselines.exact import NoExactAnswer
+from hagglegym.baselines.language.ledger import Stopped
 from hagglegym.baselines.resolve import is_learned, runs_only_our_code
 from hagglegym.baselines.roster import Matchup, own_roster
 from hagglegym.envs.core.errors import UsageError, whole_number
@@ -14,12 +16,14 @@ from hagglegym.evaluate.contest import Contest, Entry
 from hagglegym.evaluate.deals import MAX_DEALS, Tally
 from hagglegym.evaluate.evaluation import Difference, Evaluation, Result
 from hagglegym.evaluate.intervals import ratio_interval_over_seeds
+from hagglegym.evaluate.model_use import spoiled
 from hagglegym.evaluate.output.progress import progress_bar
-from hagglegym.evaluate.precision import checked_precision, play_until
+from hagglegym.evaluate.precision import FIRST_LOOK, checked_precision, play_until
 from hagglegym.evaluate.ranking import Samples
 from hagglegym.evaluate.replays import played_in, rows_of
 from hagglegym.evaluate.results import provenance, shipped_among
 from hagglegym.evaluate.verdict import judged, placed, too_easy
+from hagglegym.evaluate.waves import Waves
 from hagglegym.evaluate.workers import Workers
 
 
@@ -46,18 +50,35 @@ def compare(
 
 
 def play(
-    contests: Sequence[Contest], measure: Callable[[], Samples], deals: int, precision: float | None, workers: Workers
+    contests: Sequence[Contest],
+    measure: Callable[[], Samples],
+    deals: int,
+    precision: float | None,
+    workers: Workers,
+    waves: Waves | None = None,
 ) -> Samples:
     """The same deals in every contest. `measure` sums up those that are done."""
     deals, precision = whole_number("deals", deals, 2, MAX_DEALS), checked_precision(precision)
-    with progress_bar("Evaluating", deals * sum(len(contest.tallies) for contest in contests)) as advance:
+    may_end_early = waves is not None  # only a caller that brought them can tell its user why
+    waves, total = waves or Waves(), deals * sum(len(contest.tallies) for contest in contests)
+    for contest in contests:
+        contest.open_accounts(waves.ledger)
+    with waves.recording(contests), progress_bar("Evaluating", total) as advance:
 
         def play_to(count: int) -> Samples:
-            for contest in contests:
-                contest.play_to(count, workers, advance)
+            if any(contest.accounts for contest in contests):
+                waves.play_to(contests, count, advance)
+            else:
+                for contest in contests:
+                    contest.play_to(count, workers, advance)
             return measure()
 
-        return play_until(play_to, deals, precision)
+        try:
+            return play_until(play_to, deals, precision)
+        except Stopped:
+            if not may_end_early:
+                raise
+            return replace(measure(), sequential=precision is not None and contests[0].deals >= FIRST_LOOK)
 
 
 def optimum_of(matchup: Matchup, asked: bool = False) -> float | None:
@@ -84,7 +105,8 @@ def evaluation_of(
 ) -> Evaluation:
     matchup, entries = contest.matchup, contest.entries
     verdict = judged(samples, matchup.game.metric, precision)
-    verdict["cautions"] += too_easy(samples, matchup.harder)
+    models = contest.model_use()
+    verdict["cautions"] += [*spoiled(models), *too_easy(samples, matchup.harder)]
     focal = [run for entry in entries for run in entry.runs]
     return Evaluation(
         **provenance(matchup.game, contest.seed),
@@ -97,6 +119,7 @@ def evaluation_of(
         idle=matchup.yardsticks[1].name if len(matchup.yardsticks) > 2 else None,
         optimum=optimum,
         shipped=shipped_among(focal=focal, opponent=matchup.against, yardstick=matchup.yardsticks),
+        models=models,
         lead=lead,
         rows=partial(rows_of, contest.records, played_in(contest), contest.logged_deals > 0),
     )

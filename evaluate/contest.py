@@ -1,18 +1,25 @@
 """Policies at one table, and the deals that they have played there so far."""
 
+import hashlib
+import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from hagglegym.baselines.language.ledger import Account, Ledger
+from hagglegym.baselines.language.seat import is_model, with_account
 from hagglegym.baselines.roster import Matchup
 from hagglegym.envs.core.errors import UsageError, whole_number
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.lineup import Weighted
 from hagglegym.envs.engine.tables import MAX_SEED
 from hagglegym.evaluate.deals import DealRange, Tally, play_deals
-from hagglegym.evaluate.game_records import GameRecords
+from hagglegym.evaluate.game_records import GameRecords, Games
+from hagglegym.evaluate.model_use import ModelUse
 from hagglegym.evaluate.ranking import Samples
 from hagglegym.evaluate.workers import Workers
 
@@ -43,24 +50,70 @@ class Contest:
         self.tallies = {policy: Tally.empty(matchup.game.players) for policy in (*self.focal, *matchup.yardsticks)}
         self.records = GameRecords(matchup.game.metric, [opponent.name for opponent in matchup.against])
         self.deals = 0
+        self.accounts: dict[Policy, dict[Policy, Account]] = {}  # by focal policy, and then by language policy
 
-    def play_to(self, deals: int, workers: Workers, on_progress: Callable[[int], None]) -> None:
+    def open_accounts(self, ledger: Ledger) -> None:
+        """For each language policy in the games of each focal one."""
+        game, against, scenario = self.matchup.game, self.matchup.against, self.label or None
+        weights = against.weights if isinstance(against, Weighted) else None
+        table = [game.name, game.version, self.seed, [opponent.name for opponent in against], weights, scenario]
+        # Only those that were changed, so that a setting of a later release leaves the digest as it is.
+        changed = {name: value for name, value in game.settings if value != getattr(game.defaults, name, None)}
+        for policy in self.tallies:
+            for model in filter(is_model, dict.fromkeys([policy, *against])):
+                setup = json.dumps([*table, changed, policy.name, model.name], sort_keys=True, default=str)
+                digest = hashlib.sha256(setup.encode()).hexdigest()[:16]
+                account = Account(ledger, model.name, policy.name, scenario, digest, DealRange.FINAL, self.logged_deals)
+                self.accounts.setdefault(policy, {})[model] = account
+
+    @property
+    def every_account(self) -> list[Account]:
+        return [account for accounts in self.accounts.values() for account in accounts.values()]
+
+    def play_to(
+        self,
+        deals: int,
+        workers: Workers,
+        on_progress: Callable[[int], None],
+        keep: Callable[[Callable[[], object]], object] = lambda change: change(),
+    ) -> None:
+        """Each change to the contest is handed to `keep`, which may put it off."""
+
+        def keep_games(number: int, games: Games) -> None:
+            keep(partial(self.records.add, number, games))
+
         for number, (policy, tally) in enumerate(self.tallies.items()):
             focal = number < len(self.focal)
             more = play_deals(
                 self.matchup.game,
-                policy,
-                self.matchup.against,
+                *self._seated_with(policy),
                 deals=deals - self.deals,
                 seed=self.seed,
                 first_deal=DealRange.FINAL + self.deals,
                 workers=workers,
                 on_progress=on_progress,
-                on_games=partial(self.records.add, number) if focal else None,
+                on_games=partial(keep_games, number) if focal else None,
                 log_before=DealRange.FINAL + self.logged_deals if focal else 0,
             )
-            tally.add(more)
-        self.deals = deals
+            keep(partial(tally.add, more))
+        keep(partial(setattr, self, "deals", deals))
+
+    def _seated_with(self, policy: Policy) -> tuple[Policy, Sequence[Policy]]:
+        """It and its opponents, with each language policy writing to its account."""
+        models = {model: with_account(model, account) for model, account in self.accounts.get(policy, {}).items()}
+        against = self.matchup.against
+        seated = [models.get(opponent, opponent) for opponent in against]
+        weighted = Weighted.of(seated, against.weights) if isinstance(against, Weighted) else None
+        return models.get(policy, policy), weighted or seated
+
+    def model_use(self) -> list[ModelUse]:
+        uses = []
+        for account in self.every_account:
+            total = sum((counts for deal, counts in account.counts.items() if deal < self.deals), Counter[str]())
+            decisions, defaults = total["decisions"], total["default_moves"]
+            share = defaults / decisions if decisions else 0.0
+            uses.append(ModelUse(account.model, account.policy, decisions, total["replies"], defaults, share))
+        return uses
 
     def samples(self) -> Samples:
         scores = {entry.name: np.array([self.tallies[run].by_deal for run in entry.runs]) for entry in self.entries}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import InitVar, dataclass, field
 
+from hagglegym.evaluate.model_use import ModelUse, use_tables
 from hagglegym.evaluate.output.tables import Cell, Estimate, Span, Table
 from hagglegym.evaluate.output.text import MAX_SEAT_COLUMNS, figure
 from hagglegym.evaluate.ranked import Placed, Ranked, Rows, best_first, comparison_tables, interval_note, ranking_table
@@ -42,6 +43,7 @@ class Evaluation(Ranked):
     yardstick: str | None
     idle: str | None = None  # the scenario's policy that does nothing
     optimum: float | None  # what the exact best reply expects at these tables
+    models: list[ModelUse] = field(default_factory=list)
     lead: InitVar[Difference | None] = None  # no field, so no part of the document
 
     def __post_init__(self, rows: Rows | None, lead: Difference | None) -> None:
@@ -56,7 +58,7 @@ class Evaluation(Ranked):
     def tables(self) -> list[Table]:
         ranking = ranking_table(self, summary(self, best_first(self)))
         details = [*comparison_tables(self, self.metric), _by_seat(self), _opponents(self), _statistics(self)]
-        return [ranking, *(table for table in details if table.rows)]
+        return [ranking, *use_tables(self.models), *(table for table in details if table.rows)]
 
 
 def lead_over_scripted(e: Evaluation) -> Difference | None:

@@ -18,7 +18,9 @@ Place = str | Path | None
 
 
 class Outputs:
-    def __init__(self, report: Place, out: Place, csv: Place, replays: Place, replay_deals: int) -> None:
+    def __init__(
+        self, report: Place, out: Place, csv: Place, replays: Place, replay_deals: int, transcript: Place = None
+    ) -> None:
         given = {"out": out, "replays": replays, "report": report, "csv": csv}  # the folders may hold the files
         self._paths = {kind: Path(path) for kind, path in given.items() if path is not None}
         for kind, path in self._paths.items():
@@ -27,6 +29,9 @@ class Outputs:
             holds_the_other = other.resolve().is_relative_to(path.resolve())
             if path.resolve() == other.resolve() or (holds_the_other and kind in ("report", "csv")):
                 raise UsageError("report, out, csv and replays each need a path of their own.")
+        for kind, path in self._paths.items():
+            if transcript is not None and Path(transcript).resolve().is_relative_to(path.resolve()):
+                raise UsageError(f"The transcript needs a path of its own, outside {kind}: it is written during play.")
         if replays is None and replay_deals != 1:
             raise UsageError("replay_deals needs a folder to save them in: give replays too.")
         self.logged_deals = 0 if replays is None else whole_number("replay_deals", replay_deals, 1, MAX_REPLAY_DEALS)

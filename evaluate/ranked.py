@@ -2,9 +2,9 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import InitVar, dataclass, field
+from dataclasses import InitVar, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Rows = Callable[[], Iterator[dict[str, Any]]]
+R = TypeVar("R", bound="Ranked")
 
 GROUPS = "group: policies that share a letter can't be told apart, allowing for the number of comparisons."
 IQM = "IQM: the interquartile mean, which leaves out the best and the worst quarter of the runs' results."
@@ -51,6 +52,7 @@ class Ranked(Document):
     groups: list[list[str]] = field(default_factory=list)  # of policies that can't be told apart
     comparisons: list[Comparison] = field(default_factory=list)
     precision: float | None = None  # if one was asked for
+    stopped_early: bool = False  # by a cap on calls or a failing model; the first caution says which
     rows: InitVar[Rows | None] = None  # no field, so no part of the document
 
     def __post_init__(self, rows: Rows | None) -> None:
@@ -68,7 +70,7 @@ class Ranked(Document):
         return ()
 
     def __str__(self) -> str:
-        brief = {"ranking", "scenarios", "comparisons"} if has_seeds(self) else {"ranking", "scenarios"}
+        brief = {"ranking", "scenarios", "models", *(["comparisons"] if has_seeds(self) else [])}
         return _as_text(self, [table for table in self.tables() if table.name in brief])
 
     def details(self) -> str:
@@ -90,6 +92,10 @@ class Ranked(Document):
         for (name, figure), kind in itertools.product(figures.items(), ("svg", "pdf")):
             if figure:
                 (folder / f"{name}.{kind}").write_bytes(encoded(figure, kind))
+
+
+def stopped_early(r: R, why: str) -> R:
+    return replace(r, cautions=[why, *r.cautions], stopped_early=True, rows=getattr(r, "_rows", None))
 
 
 def has_seeds(r: Ranked) -> bool:

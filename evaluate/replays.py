@@ -55,5 +55,8 @@ def write_replays(contest: Contest, folder: Path) -> None:
             recording = Recording(playback.tables, 0, names)
             for step in actions.tolist():
                 recording.add(playback.play(step))
+            game_key = deal, number % game.players if against else None
+            for account in contest.accounts.get(lineup[0], {}).values():
+                recording.said += account.said.get(game_key, [])
             replay = recording.replay().model_copy(update={"sources": None if sources == names else sources})
             (folder / run.replay_name(number)).write_bytes(replay.encode())

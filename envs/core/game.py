@@ -66,6 +66,8 @@ class Game(Generic[S]):
     metric_bounds: ClassVar[tuple[float, float] | None] = None  # keeps intervals honest at 0% and 100%
     picture: ClassVar[type[Any] | None] = None  # a subclass of `Picture`, if the plain one will not do
     entity_actions: Mapping[str, Sequence[Sequence[str]]] = {}  # by feature of repeated records: each one's actions
+    move_notes: Mapping[str, str] = {}  # for a language model: what the moves of a pattern such as "bid_*" mean
+    topics: Mapping[str, Sequence[str]] = {}  # named sets of such patterns, for a model that makes only some moves
     defaults: S = cast(S, Settings())
 
     # What `__init__` of a subclass works out from `self.settings`:
@@ -100,6 +102,10 @@ class Game(Generic[S]):
         observation = np.zeros(1, self.features.dtype)
         self.rules.observe(state, self.config[0], seat, observation[0])
         return "\n".join([f"You are player_{seat} in {self.name}.", *self.features.in_words(observation[0])])
+
+    def situation(self, state: Record, seat: int) -> str:
+        """Like `describe`, for a reader who has been told the rules and what has happened so far."""
+        return self.describe(state, seat)
 
     def hidden(self, states: Array, seats: Array) -> Array | None:
         """For a critic: what each seat can't see of its state, as `[row, number]`. `None` is the others' views."""

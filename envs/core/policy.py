@@ -43,6 +43,8 @@ class View:
     _describe: Callable[[], list[str]] = list
     reward: Array = field(default_factory=lambda: np.zeros(0))  # since the seat's last decision, and 0 at its first
     elapsed: Array = field(default_factory=lambda: np.zeros(0, int))  # joint steps, likewise
+    deal: Array = field(default_factory=lambda: np.zeros(0, np.uint64))  # as the game's replay has it
+    step: Array = field(default_factory=lambda: np.zeros(0, int))  # the joint step that is being decided, from 1
 
     @property
     def text(self) -> list[str]:
@@ -73,6 +75,7 @@ class BatchPolicy:
     act: Callable[[View], Any]
     sampling: bool | None = None  # for learned policies: drawing actions, or taking the likeliest
     odds: Callable[[View], Array] | None = None  # the chance of each action, where it is known
+    follow: Callable[[Any, "BatchPolicy"], Any] | None = field(default=None, kw_only=True)  # makes a `Follower`
     source: str | None = field(default=None, kw_only=True)  # as for a `Script`
     shipped: str | None = field(default=None, kw_only=True)
 

@@ -20,6 +20,7 @@ from hagglegym.envs.core.variants import Variants
 from hagglegym.envs.engine.actions import as_answers, refusal
 from hagglegym.envs.engine.binding import Engine
 from hagglegym.envs.engine.copies import Lineage, own_arrays
+from hagglegym.envs.engine.followers import Due, Followers
 from hagglegym.envs.engine.layouts import ALL_FINE, BATCH_SETTINGS, Seating
 from hagglegym.envs.engine.lineup import NOT_PYTHON, Lineup, Varied
 from hagglegym.envs.engine.observers import ActionLog, Observer, Observers
@@ -88,6 +89,8 @@ class Tables:
         self.records = np.zeros(count, self._engine.table)
         self._batch_memory: defaultdict[int, defaultdict[int, dict[str, Any]]] = defaultdict(_new_table_memory)
         self._observers, self._log = Observers(), ActionLog(count, game.players, length=0)
+        self._followers = Followers()
+        self._seat_followers()
 
         self._every_row = np.arange(count)
         self.caller_rows = np.repeat(self._every_row, self.learners)
@@ -117,6 +120,12 @@ class Tables:
         except UsageError:
             self.lineup = before
             raise
+        self._seat_followers()
+
+    def _seat_followers(self) -> None:
+        self._followers.update(self, self.lineup.python_policies)
+        if self._followers.by_policy and self._followers not in self._observers:
+            self.add_observer(self._followers)
 
     def _bind_lineup(self) -> None:
         """Compile its scripts, and make room for what they remember."""
@@ -350,19 +359,23 @@ class Tables:
         """Let each Python policy answer wherever it is awaited, and say whether any was."""
         waiting, entries = self.seats["waiting"][tables], self.seats["entry"][tables]
         awaited = np.where(waiting, self.lineup.python_policy_of[entries], NOT_PYTHON)
-        asked = False
+        due = []
         for place, policy in enumerate(self.lineup.python_policies):
             places, numbers = np.divmod(np.flatnonzero(awaited == place), self.game.players)
-            rows = tables[places]
-            if len(rows):
-                actions, asked = self._ask(policy, rows, numbers), True
-                with _blaming(policy):
-                    self._answer(rows, numbers, actions, strict=False)
-        return asked
+            if len(places):
+                due.append(Due(policy, tables[places], numbers))
+        for policy, rows, numbers in self._followers.quick_first(due):
+            actions = self._ask(policy, rows, numbers)
+            with _blaming(policy):
+                self._answer(rows, numbers, actions, strict=False)
+        return bool(due)
 
     def _ask(self, policy: BatchPolicy, rows: Array, numbers: Array) -> Array:
+        follower = self._followers.by_policy.get(policy)
+
         def ask(view: View) -> Array:
-            return as_answers(self.game, policy.act(view), len(rows)).copy()  # its next call may reuse the array
+            answers = follower.act(view, rows) if follower else policy.act(view)
+            return as_answers(self.game, answers, len(rows)).copy()  # its next call may reuse the array
 
         with _blaming(policy):
             view = self.view(rows, numbers)
@@ -380,7 +393,8 @@ class Tables:
 
         seen, game = self.observe_seats(rows, numbers), self.game
         features = game.features.at(self.records["variant"][rows])
-        return View(*seen, luck, memory, features, numbers, game.actions, describe, reward, elapsed)
+        deal, step = self.records["next_deal"][rows] - 1, self.records["steps"][rows] + 1
+        return View(*seen, luck, memory, features, numbers, game.actions, describe, reward, elapsed, deal, step)
 
     def _answer(self, rows: Array, numbers: Array, actions: Array, strict: bool) -> None:
         refused = self._engine.answer(self.records, self.config, rows, numbers, actions, strict)

@@ -66,7 +66,7 @@ class WatchedGame:
             write_file(Path(path), raster.gif(self._scenes(evenly), self._picture().pace))
 
     def to_dict(self) -> dict[str, Any]:
-        return {**self._replay.model_dump(exclude={"actions", "person", "sources"}), "steps": len(self._steps)}
+        return {**self._replay.model_dump(exclude={"actions", "person", "sources", "said"}), "steps": len(self._steps)}
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=1)

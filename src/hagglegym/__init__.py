@@ -7,6 +7,7 @@ from hagglegym.api.built_in import register_built_in_games
 from hagglegym.api.datasets import collect, load_dataset
 from hagglegym.api.environments import batch, env, parallel_env, position, vec_env
 from hagglegym.api.experiments import evaluate_policies, exploit
+from hagglegym.api.language import language_policy
 from hagglegym.api.listing import check_game, describe_game, list_games
 from hagglegym.api.populations import evolve, tournament
 from hagglegym.api.registration import load_plugins, register_game, register_policy, register_scenario
@@ -28,6 +29,7 @@ __all__ = [
     "evaluate_policies",
     "evolve",
     "exploit",
+    "language_policy",
     "list_games",
     "load_dataset",
     "load_policy",

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from hagglegym.envs.games.trading.board import PORT_NAMES, TERRAIN_NAMES
 from hagglegym.envs.games.trading.geometry import EDGE_VERTICES, HEX_VERTICES, PORT_VERTICES, VERTICES, has
-from hagglegym.envs.games.trading.pieces import BUILD_NAMES, CARD_NAMES, COST, NOBODY
+from hagglegym.envs.games.trading.pieces import BUILD_NAMES, CARD_NAMES, COST, NOBODY, RESOURCE_NAMES
 from hagglegym.envs.games.trading.state import points, seat_at
 from hagglegym.envs.games.trading.text import headline, seat_line
 from hagglegym.envs.games.trading.words import cards_in_words, name, table_talk
@@ -14,6 +14,18 @@ MOVES = (
     "A move's number is a vertex for a settlement or a city, an edge for a road, and a hex for the robber. "
     "In bank_A_for_B and terms_A_for_B you give A and get B."
 )
+MOVE_NOTES = {
+    "terms_*": "terms_A_for_B offers, or counters with, your cards A for their cards B. Each side is 1 to 3 of "
+    f"{', '.join(RESOURCE_NAMES)}, joined by +, with at most 4 cards in all. You must hold A, no resource may be on "
+    "both sides, and a counter must differ from the offer.",
+    "request_*": "tell the table which resource you are looking for.",
+    "ask_*": "choose who hears your offer.",
+    "reason_*": "say that the swap completes that build, that the cards are spare, or that it blocks a threat.",
+    "decline_*": "turn the offer down, with that reason.",
+    "close_*": "make the swap with that rival, on the terms that it accepted or countered with.",
+    "bank_*": "bank_A_for_B gives the bank resource A at your rate, if you hold that many, for one of resource B.",
+}
+TOPICS = {"bargaining": ("terms_*", "request_*", "ask_*", "reason_*", "accept", "decline_*", "close_*", "withdraw")}
 
 
 def describe(state: Record, config: Record, seat: int) -> str:

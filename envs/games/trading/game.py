@@ -37,6 +37,8 @@ class Trading(Game[TradingSettings]):
     state = STATE
     features = FEATURES
     actions = ACTIONS
+    move_notes = description.MOVE_NOTES
+    topics = description.TOPICS
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)

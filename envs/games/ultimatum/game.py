@@ -56,6 +56,15 @@ class Ultimatum(Game[UltimatumSettings]):
             f"The roles alternate.\n{self.text(state)}"
         )
 
+    def situation(self, state: Record, seat: int) -> str:
+        coins, offer = self.settings.coins, state["offer"]
+        choice = (
+            f"You are offered {offer} coins, and the other would keep {coins - offer}."
+            if state["answering"]
+            else f"You propose. If you offer N coins and the other accepts, you keep {coins} - N."
+        )
+        return f"This is round {state['round'] + 1} of {self.settings.rounds}. {choice}"
+
     def statistics(self, states: Array) -> dict[str, Array]:
         with np.errstate(invalid="ignore"):
             offers = states["coins_offered"] / states["offers_made"]

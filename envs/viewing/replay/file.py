@@ -14,6 +14,17 @@ MAX_FILE_BYTES = 100_000_000
 Word = Annotated[int, pydantic.Field(ge=0, lt=2**64)]
 
 
+class Said(pydantic.BaseModel):
+    """What a language model replied in one decision."""
+
+    model_config = pydantic.ConfigDict(frozen=True, strict=True)
+
+    step: int  # from 1
+    seat: int
+    replies: Annotated[list[str], pydantic.Field(min_length=1)]  # try by try
+    move: str | None  # None if it ran out of tries
+
+
 class Replay(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
 
@@ -28,6 +39,7 @@ class Replay(pydantic.BaseModel):
     person: int | None = None  # the seat that a person took
     returns: list[float]  # after the last step, so that a playback can tell whether it went the same way
     actions: list[list[int | None]]  # [step][seat]; None where the seat had no choice
+    said: list[Said] | None = None  # by any language models
 
     @pydantic.field_validator("sources")
     @classmethod
@@ -61,4 +73,7 @@ class Replay(pydantic.BaseModel):
             raise UsageError(f"{path} is damaged, or not a replay: {where}: {problem['msg']}.") from None
 
     def encode(self) -> bytes:
-        return self.model_dump_json(exclude=None if self.sources else {"sources"}).encode() + b"\n"
+        return (
+            self.model_dump_json(exclude={key for key in ("sources", "said") if not getattr(self, key)}).encode()
+            + b"\n"
+        )

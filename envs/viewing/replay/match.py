@@ -17,6 +17,7 @@ from hagglegym.envs.viewing.draw.story import Decision, Explainer
 from hagglegym.envs.viewing.replay.file import Replay
 from hagglegym.envs.viewing.replay.playback import play_back
 from hagglegym.envs.viewing.replay.recorder import Recording
+from hagglegym.envs.viewing.replay.replies import SAID, thought_of
 
 MAX_SEAT_STEPS = 200_000
 PERSON = "human"
@@ -83,6 +84,10 @@ class Match:
         for seat in step.choosers:
             if policy := self.seated[seat]:
                 notes = partial(self._tables.notes, row, seat)
+                if isinstance(policy, BatchPolicy) and policy.follow and (said := notes().get(SAID)):
+                    self._recording.said.append(said)
+                    step.thoughts[seat] = thought_of(said)
+                    continue
                 view = observations[seat], self._tables.seats["mask"][row, seat] != 0
                 decision = Decision(self.game, step.before, seat, step.moves[seat], policy, notes, *view, self._picture)
                 if thought := self._explain(decision):
@@ -94,6 +99,8 @@ def restage(game: Game[Any], replay: Replay, known: Sequence[Policy | None], exp
     if len(replay.actions) > most_steps(game):
         raise UsageError(f"The replay has {len(replay.actions):,} steps, past the limit of {most_steps(game):,}.")
     steps = list(play_back(game, replay))
+    for said in replay.said or ():
+        steps[said.step - 1].thoughts[said.seat] = thought_of(said)
     if not steps or not any(known):
         return steps
     seated = [policy or _stand_in(replay, seat) for seat, policy in enumerate(known)]
@@ -101,7 +108,7 @@ def restage(game: Game[Any], replay: Replay, known: Sequence[Policy | None], exp
     for step, twin in zip(steps, again.steps, strict=False):
         if step.moves != twin.moves:
             break
-        step.thoughts = twin.thoughts
+        step.thoughts |= twin.thoughts
     return steps
 
 

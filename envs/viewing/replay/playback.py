@@ -43,6 +43,9 @@ def play_back(game: Game[Any], replay: Replay, playback: Playback | None = None)
         raise _damaged(f"it should have an entry for each of {game.players} seats")
     if replay.person not in (None, *range(game.players)):
         raise _damaged(f"there is no seat {replay.person}")
+    for said in replay.said or ():
+        if not (1 <= said.step <= len(replay.actions) and 0 <= said.seat < game.players):
+            raise _damaged(f"it has a reply of seat {said.seat} in step {said.step}, which is no part of the game")
     playback = playback or Playback(game, replay.seed, replay.deal)
     tables = playback.tables
     for number, actions in enumerate(replay.actions, start=1):

@@ -9,7 +9,7 @@ from hagglegym.envs.core.files import claim_numbered, make_folder, write_file
 from hagglegym.envs.core.records import Record
 from hagglegym.envs.engine.observers import Step
 from hagglegym.envs.engine.tables import Tables
-from hagglegym.envs.viewing.replay.file import Replay
+from hagglegym.envs.viewing.replay.file import Replay, Said
 
 
 class Recording:
@@ -21,6 +21,7 @@ class Recording:
         self._sources = [policy.source if policy else name for policy, name in zip(seated, names, strict=True)]
         self._returns = np.zeros(tables.game.players)
         self.choices: list[list[int | None]] = []
+        self.said: list[Said] = []
 
     def add(self, step: Step) -> None:
         self.choices.append([step.moves[seat] if seat in step.choosers else None for seat in range(len(self._returns))])
@@ -38,6 +39,7 @@ class Recording:
             person=person,
             returns=self._returns.tolist(),
             actions=self.choices,
+            said=self.said or None,
         )
 
 

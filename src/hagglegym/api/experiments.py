@@ -37,6 +37,9 @@ def evaluate_policies(
     csv: str | Path | None = None,
     replays: str | Path | None = None,
     replay_deals: int = 1,
+    transcript: str | Path | None = None,
+    resume: bool = False,
+    max_calls: int | None = None,
 ) -> Any:
     """Play each policy from every seat of the same deals, and rank them. A folder of training seeds is one policy.
 
@@ -46,14 +49,19 @@ def evaluate_policies(
     `regret` solves for the exact best reply even where that is slow, or calls an opponent's code.
     `report` is an HTML file, `out` a new folder for tables and figures, and `csv` a file with a row for each game.
     `replays` is a new folder, for the games of the first `replay_deals` deals.
+    For language policies, `transcript` is a JSONL file of their calls, from which `resume` goes on.
+    Play stops at `max_calls`, which counts the calls in a resumed transcript too.
     """
     from hagglegym.evaluate.compare import evaluation_of, optimum_of, play
     from hagglegym.evaluate.contest import Contest
     from hagglegym.evaluate.outputs import Outputs
+    from hagglegym.evaluate.ranked import stopped_early
     from hagglegym.evaluate.study import overall, study_of
+    from hagglegym.evaluate.waves import Waves
     from hagglegym.evaluate.workers import choose_workers
 
-    outputs, where = Outputs(report, out, csv, replays, replay_deals), choose_workers(workers, ray)
+    outputs, where = Outputs(report, out, csv, replays, replay_deals, transcript), choose_workers(workers, ray)
+    waves = Waves(max_calls, transcript, resume)
     team, regret = true_or_false("team", team), true_or_false("regret", regret)
     if team and against is not None:
         raise UsageError("A team takes every seat, so it has no opponents.")
@@ -64,12 +72,16 @@ def evaluate_policies(
         label = str(name) if several else ""
         contests.append(Contest(matchup, _entries(resolver, policies), seed, outputs.logged_deals, label))
     optima = [optimum_of(contest.matchup, asked=regret) for contest in contests]
-    samples = play(contests, partial(overall, contests) if several else contests[0].samples, deals, precision, where)
+    measure = partial(overall, contests) if several else contests[0].samples
+    samples = play(contests, measure, deals, precision, where, waves)
+    precision = None if waves.stopped else precision  # or it would advise more deals, when calls are what ran out
     result = (
         study_of(contests, samples, optima, precision)
         if several
         else evaluation_of(contests[0], samples, optima[0], precision)
     )
+    if waves.stopped:
+        result = stopped_early(result, waves.stopped)
     outputs.save(result, contests)
     return result
 

@@ -38,6 +38,11 @@ def evaluate(
     csv: Annotated[Path | None, Option(metavar="FILE.csv", help="Also write a row for each game.")] = None,
     replays: Annotated[Path | None, Option(metavar="DIR", help="Also save games, for `hagglegym watch`.")] = None,
     replay_deals: Annotated[int, Option(help="How many of the first deals --replays saves.")] = 1,
+    transcript: Annotated[
+        Path | None, Option(metavar="FILE.jsonl", help="Write down each call to a language model.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Reuse the replies in --transcript, and add to it.")] = False,
+    max_calls: Annotated[int | None, Option(help="Stop after so many calls to language models.")] = None,
     details: Annotated[bool, Option("--details", help="Print every table, and not only the ranking.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -63,6 +68,9 @@ def evaluate(
         csv=csv,
         replays=replays,
         replay_deals=replay_deals,
+        transcript=transcript,
+        resume=resume,
+        max_calls=max_calls,
     )
 
 

@@ -1,0 +1,1 @@
+"""Seating a language model: its prompts, its answers, its calls and their transcript."""

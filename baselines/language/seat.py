@@ -1,0 +1,140 @@
+"""A language model at a batch of tables."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from hagglegym.baselines.language.answers import Reader
+from hagglegym.baselines.language.assistant import Assistant, kept_moves
+from hagglegym.baselines.language.calls import Batch
+from hagglegym.baselines.language.ledger import Account, Ledger
+from hagglegym.baselines.language.options import LanguagePolicy
+from hagglegym.baselines.language.prompts import DELEGATE, Witness
+from hagglegym.baselines.language.transcript import Question
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.policy import BatchPolicy, Policy, View
+from hagglegym.envs.core.records import Array, Record
+from hagglegym.envs.engine.observers import Step
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.envs.viewing.replay.replies import SAID
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A `LanguagePolicy` in one game."""
+
+    options: LanguagePolicy
+    baseline: Policy | None
+    kept: Array  # a mask of the actions that are the model's to choose
+    account: Account | None = None
+
+    def __call__(self, view: View) -> Any:
+        raise UsageError(
+            f"{self.options.name!r} is a language policy, which must see a game from its start. "
+            "It can't be asked about positions out of play, as an exact solver does."
+        )
+
+    def policy(self, name: str) -> BatchPolicy:
+        return BatchPolicy(name, self, follow=ModelAtTables)
+
+
+def seat_language_policy(game: Game[Any], options: LanguagePolicy, name: str, baseline: Policy | None) -> BatchPolicy:
+    if baseline and is_model(baseline):
+        raise UsageError("A language policy's baseline can't be another language policy.")
+    return Model(options, baseline, kept_moves(game, options.moves)).policy(name)
+
+
+def is_model(policy: Policy) -> bool:
+    return isinstance(policy.act, Model)
+
+
+def with_account(policy: Policy, account: Account) -> Policy:
+    assert isinstance(policy, BatchPolicy) and isinstance(policy.act, Model)
+    return replace(policy, act=replace(policy.act, account=account))
+
+
+class ModelAtTables:
+    """A `Follower`."""
+
+    def __init__(self, tables: Tables, policy: BatchPolicy) -> None:
+        assert isinstance(policy.act, Model)
+        self._tables, self._policy, self._model = tables, policy, policy.act
+        baseline, actions = self._model.baseline, tables.game.actions
+        self._assistant = Assistant(tables, baseline) if baseline else None
+        self._reader = Reader([*actions, DELEGATE] if baseline else actions)
+        self._witnesses: dict[int, dict[int, Witness]] = {}  # by table and seat
+        self._delegated = np.zeros((tables.count, tables.game.players), bool)
+
+    def begin(self, row: int, state: Record) -> None:
+        tables, history = self._tables, self._model.options.history
+        is_teacher = any(tables.lineup[entry] is self._policy for entry in tables.lineup.teachers)
+        ours = (self._policy, None) if is_teacher else (self._policy,)
+        seats = [seat for seat, entry in enumerate(tables.seats["entry"][row]) if tables.lineup[entry] in ours]
+        self._witnesses[row] = {seat: Witness(tables.game_at(row), state, seat, history) for seat in seats}
+        self._delegated[row] = False
+        if self._assistant:
+            self._assistant.forget(row)
+
+    def see(self, row: int, step: Step) -> None:
+        for seat, witness in self._witnesses.get(row, {}).items():
+            witness.see(step)
+            if step.moves.keys() - {seat}:
+                self._delegated[row, seat] = False
+
+    def is_quick(self, rows: Array, numbers: Array) -> Array:
+        """Those that are the baseline's."""
+        has_a_say = (self._tables.seats["mask"][rows, numbers] & self._model.kept).any(axis=1)
+        return ~has_a_say | self._delegated[rows, numbers]
+
+    def act(self, view: View, rows: Array) -> Array:
+        actions, quick = np.zeros(len(rows), np.int64), self.is_quick(rows, view.seat)
+        for notes in view.memory:
+            notes.pop(SAID, None)
+        if not quick.all():
+            for place, action in self._ask_model(view, rows, np.flatnonzero(~quick).tolist()).items():
+                if action is None:
+                    quick[place] = self._delegated[rows[place], view.seat[place]] = True
+                else:
+                    actions[place] = action
+        if self._assistant and quick.any():
+            actions[quick] = self._assistant.act(rows[quick], view.seat[quick])
+        return actions
+
+    def _ask_model(self, view: View, rows: Array, places: list[int]) -> dict[int, int | None]:
+        """The action for each of these places in the view, or `None` where it is left to the baseline."""
+        tables, account = self._tables, self._model.account or Account(Ledger(), self._policy.name)
+        decisions = [self._decision(account, view, place, int(rows[place])) for place in places]
+        answers = Batch(self._model.options, self._reader, account.ledger).decide(decisions)
+        actions: dict[int, int | None] = {}
+        for place, (question, legal), said in zip(places, decisions, answers, strict=True):
+            row, game = rows[place], tables.game_at(rows[place])
+            account.add(question, said)
+            view.memory[place][SAID] = said
+            tables.seats["illegal_moves"][row, said.seat] += said.move is None
+            if self._assistant and DELEGATE in legal and said.move in (DELEGATE, None):
+                actions[place] = None
+            elif said.move is None:
+                actions[place] = game.rules.default_action(tables.states[row], game.config[0], said.seat)
+            else:
+                actions[place] = game.actions.index(said.move)
+        return actions
+
+    def _decision(self, account: Account, view: View, place: int, row: int) -> tuple[Question, set[str]]:
+        tables, seat, mask = self._tables, int(view.seat[place]), view.action_mask[place]
+        moves = [view.actions[action] for action in np.flatnonzero(mask & self._model.kept)]
+        may_delegate, is_team = len(moves) < mask.sum(), tables.learners == tables.game.players
+        question = Question(
+            setup=account.setup,
+            scenario=account.scenario,
+            policy=account.policy,
+            model=account.model,
+            deal=int(view.deal[place]) - account.first_deal,
+            focal_seat=None if is_team else int(tables.records["focal_seats"][row, 0]),
+            seat=seat,
+            step=int(view.step[place]),
+            attempt=1,
+            prompt=self._witnesses[row][seat].prompt(moves, may_delegate),
+        )
+        return question, {*moves, DELEGATE} if may_delegate else set(moves)
