@@ -16,6 +16,7 @@ _THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.S)
 _MARKED = re.compile(r"(?:^|(?<=[.!?] ))[\W_]{0,8}(?:my |final )*(?:move|answer|action)[*_ ]*:[\s*_]*(.*)", re.M)
 _CLAUSE_START = re.compile(r"[.,;:!?\n]|\b(?:so|but|therefore)\b")
 _HEDGE = re.compile(r"\b(?:not|cannot|never|no|if|unless|whether|than|instead of|without|avoid)\b|n['\u2019]t\b")
+_AS_A_NOUN = re.compile(r"\b(?:the|a|my|your|their) $")
 _SUBJECT = re.compile(r"\b(?:i|my|we|they|he|she|you|both|each|other|opponent|rival|trader|player)(?![^\W\d_])")
 _HEADING_OR_QUESTION = re.compile(r"[*_]*:|[^.!\n]*\?")
 CONTEXT = 200  # characters around a name that are read for doubts
@@ -81,8 +82,10 @@ def _tokens(text: str) -> Iterator[tuple[str, re.Match[str]]]:
 
 
 def _is_doubtful(text: str, start: int, end: int) -> bool:
-    """Whether the name is denied, supposed, asked about, a heading, or said of somebody else."""
+    """Whether the name is denied, supposed, asked about, a heading, a noun, or said of somebody else."""
     clause = _CLAUSE_START.split(text[max(0, start - CONTEXT) : start])[-1]
     subjects = _SUBJECT.findall(clause)
     of_another = bool(subjects) and subjects[-1] not in ("i", "my")
-    return of_another or bool(_HEDGE.search(clause) or _HEADING_OR_QUESTION.match(text[end : end + CONTEXT]))
+    return of_another or bool(
+        _HEDGE.search(clause) or _AS_A_NOUN.search(clause) or _HEADING_OR_QUESTION.match(text[end : end + CONTEXT])
+    )

@@ -6,8 +6,9 @@ import inspect
 import os
 import threading
 import time
+import weakref
 from collections.abc import Awaitable, Collection, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 from typing import Any
 
@@ -23,6 +24,9 @@ from hagglegym.envs.viewing.replay.file import Said
 
 LONGEST_WAIT = 60.0  # seconds
 MISTAKES = (UsageError, TypeError, NameError, AttributeError, ImportError)  # which waiting will not cure
+
+# Starting threads anew for each batch is slow on a busy machine. They end when their policy is dropped.
+_pools: weakref.WeakKeyDictionary[LanguagePolicy, ThreadPoolExecutor] = weakref.WeakKeyDictionary()
 
 
 class _Failed(Exception):
@@ -40,14 +44,16 @@ class Batch:
         """Each is a first question, with its legal moves."""
         if self._options.concurrency == 1:
             return [self._decide(*decision) for decision in decisions]
-        with ThreadPoolExecutor(self._options.concurrency) as pool:
-            try:
-                futures = [pool.submit(self._decide, *decision) for decision in decisions]
-                errors = [future.exception() for future in futures]
-            finally:
-                self._given_up.set()  # after Ctrl-C, the calls in flight still end and are written down
-        for error in errors:
-            if error and not isinstance(error, CancelledError):
+        pool, futures = _pools.setdefault(self._options, ThreadPoolExecutor(self._options.concurrency)), []
+        try:
+            for decision in decisions:
+                futures.append(pool.submit(self._decide, *decision))
+            wait(futures)
+        finally:
+            self._given_up.set()
+            wait(futures)  # after Ctrl-C, the calls in flight still end and are written down
+        for future in futures:
+            if (error := future.exception()) and not isinstance(error, CancelledError):
                 raise error
         return [future.result() for future in futures]
 

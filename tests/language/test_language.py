@@ -50,6 +50,7 @@ def lines(path):
             for reply in ("", "offer 140", "offer 4.5", "offer 30-40", "offer 3, offer 4", "I won't share")
         ),
         ("You have seen the following moves:\n\n- Share: player_0 shares, and gets 3.", None),  # from a real model
+        ("In the last round, the snatcher gets 5, and the share", None),  # likewise, cut off in "sharer"
         ("If both share, each gets 3.", None),
     ],
 )
@@ -164,7 +165,8 @@ def test_a_watched_game_keeps_the_replies(tmp_path):
     watched = hagglegym.watch("dilemma", language_policy(lambda _: "</script>Peace.\nMOVE: share"), against="joss")
     watched.save(tmp_path / "g.json")
     assert hagglegym.load_replay(tmp_path / "g.json").html == watched.html
-    assert "Peace." in watched.html and "</script>Peace" not in watched.html
+    assert [e["replies"] for e in watched.explanations if e["seat"] == 0] == [["</script>Peace.\nMOVE: share"]] * 10
+    assert "</script>Peace" not in watched.html
 
 
 def test_a_baseline_makes_the_other_moves():
@@ -178,7 +180,9 @@ def test_a_model_does_only_the_bargaining_in_trading(tmp_path):
         moves = prompt.partition("Your legal moves:\n")[2]
         if "delegate" in moves and "(you) offers" in prompt:
             return "delegate"
-        return re.search(r"accept|(terms|ask|reason|close|decline|request)_[a-z][\w+]*", moves)[0]
+        if re.search(r"^accept$", moves, re.M):
+            return "accept"
+        return re.search(r"(terms|ask|reason|close|decline|request)_[a-z][\w+]*", moves)[0]
 
     policy = language_policy(haggler, baseline="no_trade", moves="bargaining", history=20)
     evaluation = evaluate_policies(
