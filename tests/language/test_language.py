@@ -242,3 +242,17 @@ def test_the_example_talks_to_an_endpoint(capsys, monkeypatch):
             main(["ultimatum", "--url", url, "--model", "other"])
         server.shutdown()
     assert "tiny" in capsys.readouterr().out
+
+
+def test_the_command_line_and_other_jobs_seat_a_model(cli, tmp_path):
+    (tmp_path / "bot.py").write_text("import hagglegym\npolicy = hagglegym.language_policy(lambda _: 'share')\n")
+    bot, path = f"{tmp_path}/bot.py:policy", tmp_path / "t"
+    command = "evaluate", "dilemma", bot, "--scenario", "field,strangers", "--deals", 4, "--transcript", path, "--json"
+    capped = json.loads(cli(*command, "--max-calls", 100)[1])
+    resumed = json.loads(cli(*command, "--resume")[1])
+    assert (capped["deals"], capped["stopped_early"], resumed["deals"]) == (2, True, 4)
+    assert len(lines(path)) == sum(part["models"][0]["replies"] for part in resumed["evaluations"])
+    ranking = hagglegym.tournament("dilemma", [language_policy(lambda _: ""), "joss"], repetitions=2).ranking
+    assert {standing.policy for standing in ranking if standing.illegal_moves} == {"<lambda>"}
+    with pytest.raises(UsageError, match="must see a game from its start"):
+        hagglegym.exploit("dilemma", bot, deals=2)
