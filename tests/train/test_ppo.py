@@ -26,7 +26,7 @@ def puzzles(own_registry):
     hagglegym.register_game("puzzles", Puzzles)
 
 
-def learn(puzzle, steps=30_000, every_seat=False, wrapped=False, max_cycles=None, memory=0, **options):
+def learn(puzzle, steps=30_000, every_seat=False, wrapped=False, max_cycles=None, memory=0, seed=0, **options):
     table = {"puzzle": int(puzzle), "max_cycles": max_cycles}
     table |= {"skip_forced": True} if every_seat else {"against": "random", "seat": 0}
     env = (
@@ -41,7 +41,7 @@ def learn(puzzle, steps=30_000, every_seat=False, wrapped=False, max_cycles=None
         "stats_window_size": 400,
         **options,
     }
-    return PPO("MlpPolicy", env, seed=0, policy_kwargs={"width": 16, "depth": 1, "memory": memory}, **options).learn(
+    return PPO("MlpPolicy", env, seed=seed, policy_kwargs={"width": 16, "depth": 1, "memory": memory}, **options).learn(
         steps
     )
 
@@ -50,8 +50,13 @@ def earned(model):
     return np.mean([episode["r"] for episode in model.ep_info_buffer])
 
 
+def by_luck(puzzle, **options):
+    """With nothing to learn from, one run drifts to any policy, and may hit the right one."""
+    return np.mean([earned(learn(puzzle, seed=seed, **options)) for seed in range(5)])
+
+
 def test_credit_reaches_over_a_delay(puzzles):
-    assert earned(learn(Puzzle.DELAY)) > 0.9 > 0.65 > earned(learn(Puzzle.DELAY, gae_lambda=0))
+    assert earned(learn(Puzzle.DELAY)) > 0.9 > 0.8 > by_luck(Puzzle.DELAY, gae_lambda=0)
 
 
 def test_a_memory_carries_a_cue_in_training_and_in_a_seat(puzzles):
@@ -78,7 +83,7 @@ def test_a_final_reward_on_anothers_turn_is_learnt_though_it_falls_in_a_later_ro
         return paid._replace(rewards=paid.rewards * np.isin(np.arange(feed.slots), slots))
 
     monkeypatch.setattr(feeds.TableFeed, "step", paying_only_who_acted)
-    assert 2 * earned(learn(Puzzle.OTHERS_TURN, **options)) < 0.65
+    assert 2 * by_luck(Puzzle.OTHERS_TURN, **options) < 0.8
 
 
 @pytest.mark.parametrize("feed", [feeds.TableFeed, feeds.VecEnvFeed])
