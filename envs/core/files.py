@@ -158,6 +158,12 @@ def held(path: Path, *, is_file: bool = False) -> Iterator[None]:
         yield
 
 
+def remove_locks() -> None:
+    """For a process that is about to end without unwinding."""
+    for lock in list(_holders):
+        _remove(lock.unlink)
+
+
 def holding(folders: Sequence[str], files: Sequence[str] = ()) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """For a job whose keywords of these names say where it writes: they are held from its start to its end."""
 

@@ -7,6 +7,8 @@ import socket
 import threading
 import time
 
+from hagglegym.envs.core.files import remove_locks
+
 GRACE_SECONDS = 1.5  # for the command to stop by itself, as training does after saving
 INTERRUPTED = 130
 SHOW_CURSOR = "\x1b[?25h"  # a progress bar hides it
@@ -27,4 +29,5 @@ def _end_after_ctrl_c(listener: socket.socket) -> None:
     time.sleep(GRACE_SECONDS)
     with contextlib.suppress(OSError):
         os.write(2, f"{SHOW_CURSOR if os.isatty(2) else ''}\nStopped. Whatever was saved before is whole.\n".encode())
+    remove_locks()
     os._exit(INTERRUPTED)
