@@ -13,6 +13,7 @@ import hagglegym
 DEALS = 300
 SCRIPTED = ["courier", "steady", "learner", "hauler", "sniper", "miser", "gambler", "aggressor"]
 RECIPE = {
+    "algo": "maskable_ppo",
     "steps": 3_000_000,
     "envs": 512,
     "epochs": 2,
@@ -45,7 +46,7 @@ def main() -> None:
         low, high = stats.ttest_rel(ours, theirs).confidence_interval()
         print(f"{name}: learners {ours.mean():.3f}, scripted {theirs.mean():.3f}, difference {low:+.3f} to {high:+.3f}")
     print("\nWould a lone robot gain by breaking ranks?")
-    print(hagglegym.evaluate_policies("market", ["last_tick", "trained", learner], against=learner, deals=DEALS))
+    print(hagglegym.evaluate_policies("market", ["last_tick", "trained_v0", learner], against=learner, deals=DEALS))
 
 
 if __name__ == "__main__":
