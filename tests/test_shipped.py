@@ -32,7 +32,7 @@ def test_in_the_market_it_beats_every_personality(scenario):
     assert max(gap.ci[1] for gap in personalities) < 0
     if scenario == "mixed":
         assert evaluation.results[-1].mean > 1.2 * max(result.mean for result in evaluation.results[:8])
-        assert last_tick.ci[1] < 0
+        assert last_tick.ci[1] < 0 and evaluation.results[-1].mean > 1.2 * evaluation.results[-2].mean
 
 
 @pytest.mark.parametrize("scenario, places", [("field", 1), ("noisy", 1), ("open_ended", 3)])
