@@ -19,6 +19,7 @@ from hagglegym.envs.core.turns import turn_taking
 R = TypeVar("R")
 
 MAX_WORKERS = 1024
+CANCEL_SECONDS = 0.4  # for a Ray task to end by itself
 RETRIES = 10  # of a job whose Ray worker died
 
 
@@ -103,9 +104,13 @@ class _RayExecutor(Executor):
         return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        for future, task in self._tasks.items():
-            if cancel_futures and not future.done():
-                self._ray.cancel(task)
+        """Ray can lose a request to cancel a task that is just starting, so those that go on are then killed."""
+        for force in (False, True, True) if cancel_futures else ():
+            running = [task for future, task in self._tasks.items() if not future.done()]
+            for task in running:
+                self._ray.cancel(task, force=force)
+            if running:
+                self._ray.wait(running, num_returns=len(running), timeout=CANCEL_SECONDS)
 
 
 _connections: dict[str, str] = {}  # by the id of the job that we started: the address that we gave for it

@@ -65,7 +65,7 @@ def test_the_traceback_reaches_into_the_users_bot(address):
 
 def test_stopping_cancels_the_tasks(address):
     def job(number):
-        while number:
+        for _ in range(9000 if number else 0):  # longer than the test waits, but later tests must not hang on it
             time.sleep(0.01)
 
     results = map_in_order(job, [(number,) for number in range(6)], Cluster(address))
