@@ -30,7 +30,8 @@ def act(view):
 )
 def test_ctrl_c_ends_a_command_that_is_not_listening(tmp_path, policy, workers):
     (tmp_path / "bot.py").write_text(BOT)
-    start = "import bot, hagglegym.cli; bot.Tables._play_on = bot.announced; hagglegym.cli.main()"
+    start = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "  # a background job ignores it
+    start += "import bot, hagglegym.cli; bot.Tables._play_on = bot.announced; hagglegym.cli.main()"
     arguments = [*ENDLESS.replace("bot.py:act", policy).split(), "--workers", str(workers), "--report", "r.html"]
     with subprocess.Popen([sys.executable, "-c", start, *arguments], cwd=tmp_path, stderr=subprocess.PIPE) as child:
         try:
