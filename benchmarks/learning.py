@@ -1,4 +1,4 @@
-"""How soon the default recipes learn, against `preset=sb3` and two other libraries. It takes about half an hour."""
+"""How soon the default recipes learn, against `preset=sb3` and two other libraries. It takes about 40 minutes."""
 
 import copy
 import math
