@@ -12,7 +12,6 @@ from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
 from hagglegym.baselines.learned.actor import seat_network
 from hagglegym.baselines.learned.actor_critic import Architecture
-from hagglegym.baselines.learned.networks import own_generator
 from hagglegym.baselines.learned.run_folder import OUR_PPO
 from hagglegym.baselines.roster import Matchup, own_roster
 from hagglegym.envs.adapters.arrays import Batch
@@ -111,8 +110,7 @@ def _make_ours(practice: Practice, recipe: Recipe, seed: int, device: torch.devi
             }
         ),
     )
-    with own_generator():
-        pool = [copy.deepcopy(model.policy) for _ in range(_pool_size(recipe))]
+    pool = [copy.deepcopy(model.policy) for _ in range(_pool_size(recipe))]
     if pool:
         env.tables.set_opponents(_with_past_selves(practice, recipe, pool, sample=True))
     return Learner(model, model.policy.architecture, pool)
