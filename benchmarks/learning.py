@@ -159,6 +159,7 @@ def draw(panels: dict[str, dict[str, list[list[Point]]]]) -> None:
             for place, curve in enumerate(runs):
                 axes.plot(*zip(*curve, strict=True), color=f"C{colour}", alpha=0.7, label=None if place else name)
         axes.set(title=game, xscale="log", xlabel="processor seconds", ylabel="score on fresh deals")
+        axes.tick_params(which="minor", labelbottom=False)
     layout["market"].axhline(GAIN, color="grey", linestyle="--")
     layout["market"].set(ylim=(-40, 90), ylabel="profit less sniper's")
     layout["market"].legend(loc="upper left", frameon=False)
