@@ -4,13 +4,13 @@ Fresh memory can cost more than the play itself. So they wait in as few bytes as
 system supplies several times faster than small ones.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hagglegym.envs.core.game import Game, Status
 from hagglegym.envs.core.records import Array
+from hagglegym.envs.engine.joint import JointTables
 from hagglegym.envs.engine.tables import Tables
 
 BLOCK_BYTES = 2**25
@@ -43,38 +43,38 @@ class _Observations:
 
     def __init__(self, game: Game[Any]) -> None:
         self.block_bytes = BLOCK_BYTES
-        self.row_types = np.dtype((np.float32, (game.features.size,))), np.dtype((bool, (len(game.actions),)))
+        self.row_types = [np.dtype((np.float32, (game.features.size,))), np.dtype((bool, (len(game.actions),)))]
 
-    def note(self, tables: Tables, rows: Array, seats: Array, observations: Array, masks: Array) -> None:
-        tables.write_observations(rows, seats, observations, masks)
+    def note(self, tables: Tables, rows: Array, kept: list[Array]) -> None:
+        tables.write_observations(rows, tables.caller_seats.take(rows), *kept)
 
-    def write(self, observations: Array, masks: Array, places: Array, arrays: dict[str, Array]) -> None:
-        arrays["observation"][places], arrays["action_mask"][places] = observations, masks
+    def write(self, kept: list[Array], places: Array, arrays: dict[str, Array]) -> None:
+        arrays["observation"][places], arrays["action_mask"][places] = kept
 
 
 class _States:
-    """Keeps the state, and the mask as bits. Each observation is then written only once, straight into its place."""
+    """Keeps only the state. Each observation and mask is then written once, straight into its place."""
 
     def __init__(self, game: Game[Any]) -> None:
-        self._tables, self._actions = Tables(game, STATES_AT_ONCE), len(game.actions)
+        self._tables = JointTables(game, STATES_AT_ONCE)
         self._raw = np.dtype((np.void, game.state.itemsize))  # NumPy would copy records field by field
         self.block_bytes = 8 * BLOCK_BYTES  # whole episodes, so that the dataset is written from front to back
-        self.row_types = self._raw, np.dtype((np.uint8, (math.ceil(self._actions / 8),)))
+        self.row_types = [self._raw]
 
-    def note(self, tables: Tables, rows: Array, seats: Array, states: Array, bits: Array) -> None:
-        states[:] = tables.states.view(self._raw)[rows]
-        bits[:] = np.packbits(tables.seats["mask"][rows, seats], axis=1)
+    def note(self, tables: Tables, rows: Array, kept: list[Array]) -> None:
+        kept[0][:] = tables.states.view(self._raw)[rows]
 
-    def write(self, states: Array, bits: Array, places: Array, arrays: dict[str, Array]) -> None:
+    def write(self, kept: list[Array], places: Array, arrays: dict[str, Array]) -> None:
         order, table_states = places.argsort(kind="stable"), self._tables.states.view(self._raw)
         for unbroken in np.split(order, 1 + np.flatnonzero(np.diff(places[order]) > 1)):
             for start in range(0, len(unbroken), STATES_AT_ONCE):
                 part = unbroken[start : start + STATES_AT_ONCE]
-                own = slice(places[part[0]], places[part[-1]] + 1)
-                observations, masks = arrays["observation"][own], arrays["action_mask"][own]
-                table_states[: len(part)] = states[part]
-                self._tables.write_observations(np.arange(len(part)), arrays["seat"][own], observations, masks)
-                masks[:] = np.unpackbits(bits[part], axis=1, count=self._actions).view(bool)  # the tables had none
+                rows, own = np.arange(len(part)), slice(places[part[0]], places[part[-1]] + 1)
+                table_states[: len(part)] = kept[0][part]
+                self._tables.restate(rows)
+                self._tables.write_observations(
+                    rows, arrays["seat"][own], arrays["observation"][own], arrays["action_mask"][own]
+                )
 
 
 class Backlog:
@@ -83,27 +83,27 @@ class Backlog:
         self._keeper = _States(game) if 2 * game.state.itemsize < observation_bytes else _Observations(game)
         row_bytes = sum(kind.itemsize for kind in self._keeper.row_types)
         self._block_rows = max(self._keeper.block_bytes // row_bytes, most_tables)
-        self._blocks: list[tuple[Array, Array, Outcomes]] = []
+        self._blocks: list[tuple[list[Array], Outcomes]] = []
         self._filled: list[int] = []
         self.decisions = 0
 
     def note(self, tables: Tables, rows: Array) -> Outcomes:
         """Keep what the learners at these tables see. Returns room for what they do."""
         if not self._blocks or self._filled[-1] + len(rows) > self._block_rows:
-            seen, masks = (np.empty(self._block_rows, kind) for kind in self._keeper.row_types)
-            self._blocks.append((seen, masks, Outcomes.empty(self._block_rows)))
+            kept = [np.empty(self._block_rows, kind) for kind in self._keeper.row_types]
+            self._blocks.append((kept, Outcomes.empty(self._block_rows)))
             self._filled.append(0)
-        seen, masks, outcomes = self._blocks[-1]
+        kept, outcomes = self._blocks[-1]
         own = slice(self._filled[-1], self._filled[-1] + len(rows))
-        self._keeper.note(tables, rows, tables.caller_seats.take(rows), seen[own], masks[own])
+        self._keeper.note(tables, rows, [array[own] for array in kept])
         self._filled[-1], self.decisions = own.stop, self.decisions + len(rows)
         return outcomes.at(own)
 
     def drain(self, places: Array, arrays: dict[str, Array]) -> None:
         """Move the decisions to these rows of a dataset's arrays, whose `seat` must be filled in already."""
         while self._blocks:
-            (seen, masks, outcomes), filled = self._blocks.pop(0), self._filled.pop(0)
+            (kept, outcomes), filled = self._blocks.pop(0), self._filled.pop(0)
             own, places = np.split(places, [filled])
-            self._keeper.write(seen[:filled], masks[:filled], own, arrays)
+            self._keeper.write([array[:filled] for array in kept], own, arrays)
             for name, values in outcomes.at(slice(filled)).by_name().items():
                 arrays[name][own] = values

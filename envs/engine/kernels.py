@@ -267,20 +267,35 @@ def resample(tables: Array, config: Array, number: int, seed: np.uint64) -> None
 
 def advise(
     tables: Array,
-    memory: Array,
     config: Array,
+    memory: Array,
     lineup: Any,
     teachers: Array,
+    scripted: bool,
     rows: Array,
     numbers: Array,
+    asked: Array,
     actions: Array,
-) -> None:
-    """What the scripted teacher would do in these seats, which all have a choice, with their memory as its own."""
+) -> int:
+    """Write the teacher's legal moves for these seats, or return the index of one that is outside the space.
+
+    A scripted teacher is asked here, with the seats' memory as its own. Another's answers are in `actions` already.
+    """
     tables, memory, config, lineup = borrow(tables), borrow(memory), borrow(config), borrow(lineup)
     for index in range(len(rows)):
         table, number = tables[rows[index]], numbers[index]
-        seat, notes, variant = table["seats"][number], memory[rows[index], number], table["variant"]
-        actions[index] = call_script(lineup[teachers[variant]], table["state"], config[variant], seat, notes)
+        seat, state, variant = table["seats"][number], table["state"], table["variant"]
+        if not asked[index] or seat["choices"] <= 1:
+            actions[index] = table["actions"][number]  # forced moves are filled in
+            continue
+        if scripted:
+            notes = memory[rows[index], number]
+            actions[index] = call_script(lineup[teachers[variant]], state, config[variant], seat, notes)
+        if not 0 <= actions[index] < len(seat["mask"]):
+            return index
+        if not _is_legal(table, number, actions[index]):
+            actions[index] = rules.default_action(state, config[variant], number)
+    return ALL_FINE
 
 
 def brief(tables: Array, rows: Array, numbers: Array, luck: Array, rewards: Array, elapsed: Array) -> None:

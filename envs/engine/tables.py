@@ -304,33 +304,30 @@ class Tables:
         self._engine.resample(self.records, self.config, seat, np.uint64(seed))
         self.restate()
 
-    def restate(self) -> None:
-        """Take note that `states` were changed from outside. Answers that were handed in are asked for again."""
+    def restate(self, rows: Array | None = None) -> None:
+        """Take note that `states` were changed from outside. Answers that were handed in are asked for again.
+
+        Give `rows` if the other tables hold no game.
+        """
         self.records["waiting"] = self.records["moves_requested"] = self.seats["waiting"] = 0
-        self._advance(self._every_row)
+        self._advance(self._every_row if rows is None else rows)
 
     def advice(self, where: Array | bool = True, rows: Array | None = None) -> Array:
         """What the teacher would play in the caller's seats. Ask once a step, as it keeps its memory there."""
         rows, numbers = self._callers_at(rows)
-        actions = self.records["actions"][rows, numbers]  # forced moves are filled in
-        choosing = np.flatnonzero((self.seats["choices"][rows, numbers] > 1) & where)
-        rows, numbers, chosen = rows[choosing], numbers[choosing], actions[choosing]
         engine, teachers = self._engine, self.lineup.teachers
-        if isinstance(self.lineup[teachers[0]], Script):
-            engine.advise(
-                self.records, self._script_memory, self.config, engine.scripts, teachers, rows, numbers, chosen
-            )
-        else:
+        actions, asked = np.zeros(len(rows), np.int64), np.full(len(rows), where, bool)
+        scripted = isinstance(self.lineup[teachers[0]], Script)
+        if not scripted:
+            choosing = asked & (self.seats["choices"][rows, numbers] > 1)
             teacher_of = teachers[self.records["variant"][rows]]
-            for entry in np.unique(teacher_of):
-                own = teacher_of == entry
-                chosen[own] = self._ask(cast(BatchPolicy, self.lineup[entry]), rows[own], numbers[own])
-        if (outside := (chosen < 0) | (chosen >= len(self.game.actions))).any():
-            raise UsageError(f"The teacher failed: it chose action {chosen[outside][0]}, which is outside the space.")
-        for place in np.flatnonzero(self.seats["mask"][rows, numbers, chosen] == 0):
-            row, game = rows[place], self.game_at(rows[place])
-            chosen[place] = game.rules.default_action(self.states[row], game.config[0], numbers[place])
-        actions[choosing] = chosen
+            for entry in np.unique(teacher_of[choosing]):
+                own = choosing & (teacher_of == entry)
+                actions[own] = self._ask(cast(BatchPolicy, self.lineup[entry]), rows[own], numbers[own])
+        scripts = self._script_memory, engine.scripts, teachers, scripted
+        refused = engine.advise(self.records, self.config, *scripts, rows, numbers, asked, actions)
+        if refused != ALL_FINE:
+            raise UsageError(f"The teacher failed: it chose action {actions[refused]}, which is outside the space.")
         return actions
 
     def notes(self, row: int, number: int) -> dict[str, Any]:
