@@ -22,7 +22,8 @@ from hagglegym.train.recipe import recipe_for
 
 SEEDS, GAIN, DEALS = range(5), 45, 100
 FRESH = 1000  # added to a run's seed for the deals that measure it
-SMALL_GAMES = {"dilemma": 2000, "auction": 20_000, "ultimatum": 5000, "farm": 100}  # and their deals
+SMALL_GAMES = {"dilemma": 10_000, "auction": 20_000, "ultimatum": 5000, "farm": 100}  # and their deals
+SMALL_SEEDS = {"dilemma": SEEDS}  # both recipes end so near its optimum that one seed would be a toss-up
 FINAL_DEALS = {"market": 400}
 PEER_SECONDS, PEER_STEPS = 40, 400_000  # where the runs that are compared with the peers stop
 PICTURE = Path("runs/learning.png")
@@ -105,14 +106,14 @@ def warm_up(game: str) -> None:
 
 
 def updates(threads: int) -> Work:
-    """Of the default recipe's learner, once it plays typical games."""
+    """Of the default recipe's learner, with all of its tables in play, once they hold typical games."""
     recipe = recipe_for("market", {})
     model = hagglegym.PPO(
         "MlpPolicy",
         hagglegym.vec_env("market", recipe.envs, **recipe.game_settings),
         n_steps=recipe.rollout,
         n_epochs=recipe.epochs,
-        batch_size=recipe.envs * recipe.rollout // recipe.minibatches,
+        batch_size=recipe.minibatch_size(),
         policy_kwargs=recipe.network,
         threads=threads,
         seed=0,
@@ -137,7 +138,9 @@ def market_figures(curves: dict[str, list[list[Point]]]) -> Iterator[Figure]:
     yield Figure(
         "wall time: default / preset=sb3", short / long, "x", at_most=0.5, detail=f"{short:.0f} s against {long:.0f} s"
     )
-    yield ratio("two cores / one", updates(2), updates(1), 1.5, clocks=(time.perf_counter, time.perf_counter))
+    yield ratio(
+        "two cores / one", updates(2), updates(1), 1.5, rounds=25, clocks=(time.perf_counter, time.perf_counter)
+    )
     alone = [trial("market", seed, {"threads": 1}, DEALS, "sniper", PEER_STEPS).curve for seed in SEEDS]
     curves["default, one thread"], soon = alone, statistics.median(time_to(GAIN, curve) for curve in alone)
     for peer in learning_peers.PEERS:  # which run on one thread too
@@ -174,11 +177,15 @@ def draw(panels: dict[str, dict[str, list[list[Point]]]]) -> None:
 
 
 def small_game_figure(game: str, curves: dict[str, list[list[Point]]]) -> Figure:
-    ours, theirs = (trial(game, 0, recipe, SMALL_GAMES[game]) for recipe in ({}, SB3))
-    curves |= {"default": [ours.curve], "preset=sb3": [theirs.curve]}
-    soon, late = time_to(theirs.final, ours.curve), theirs.curve[-1].cpu
-    detail = f"{late:.1f} s against {soon:.1f} s; final scores {theirs.final:.5g} and {ours.final:.5g}"
-    return Figure(f"{game}: CPU time to sb3's final score", late / soon, "x", 3, detail=detail)
+    seeds = SMALL_SEEDS.get(game, [0])
+    pairs = [[trial(game, seed, recipe, SMALL_GAMES[game]) for recipe in ({}, SB3)] for seed in seeds]
+    curves |= {"default": [ours.curve for ours, _ in pairs], "preset=sb3": [theirs.curve for _, theirs in pairs]}
+    soon = [time_to(theirs.final, ours.curve) for ours, theirs in pairs]
+    late = statistics.median(theirs.curve[-1].cpu for _, theirs in pairs)
+    times = ", ".join(f"{seconds:.1f}" for seconds in soon)
+    finals = ", ".join(f"{theirs.final:.5g} and {ours.final:.5g}" for ours, theirs in pairs)
+    detail = f"{late:.1f} s against {times} s; final scores {finals}"
+    return Figure(f"{game}: CPU time to sb3's final score", late / statistics.median(soon), "x", 3, detail=detail)
 
 
 def figures() -> Iterator[Figure]:

@@ -72,7 +72,9 @@ class CheckpointCallback(BaseCallback):
         self._require_finite_weights()
         self._learnt = self.model.num_timesteps
         if isinstance(self.model, PPO) and self._recipe.early_steps:
-            self.model.n_steps, self.model.batch_size = self._recipe.sizes_after(self._learnt)
+            share = self._recipe.share_in_play(self._learnt)
+            self.model.play_only(share)
+            self.model.batch_size = self._recipe.minibatch_size(share)
         curve, stretch = self._progress.run.curve, self._recipe.steps / self._recipe.checks
         if not curve or self._learnt // stretch > curve[-1][0] // stretch:
             self._check()

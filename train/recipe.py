@@ -40,7 +40,7 @@ class Recipe(Settings):
     rollout: int = setting(32, "steps between updates", 2, 65_536)
     minibatches: int = setting(4, "parts into which an update's data is cut", 1, 4096)
     epochs: int = setting(4, "passes over an update's data", 1, 100)
-    early_steps: int = setting(0, "for so many decisions, rollouts and minibatches are a quarter as large", 0, 10**12)
+    early_steps: int = setting(0, "over so many decisions, the tables in play grow from an eighth to all", 0, 10**12)
     learning_rate: float = setting(1e-3, "at the start; it falls to 0", 0, 1)
     decay: float = setting(1.0, "the rate follows the share of the run that is left, to this power", 0, 10)
     muon_ratio: float = setting(0.0, "if not 0, hidden layers learn by Muon, at this many times the rate", 0, 1000)
@@ -66,10 +66,12 @@ class Recipe(Settings):
     game_settings: dict[str, Any] = setting({}, "game settings for the training tables alone, such as shaping")
     vary: dict[str, Any] = setting({}, "settings that each training episode draws, from a list or `{low, high}`")
 
-    def sizes_after(self, steps: int) -> tuple[int, int]:
-        """Of a rollout and of a minibatch. Small ones learn the basics sooner, and large ones finish better."""
-        rollout = math.ceil(self.rollout / 4) if steps < self.early_steps else self.rollout
-        return rollout, math.ceil(self.envs * rollout / self.minibatches)
+    def share_in_play(self, steps: int) -> float:
+        """Few tables finish games sooner, which teaches the basics. Many are quicker, and finish better."""
+        return max(steps / self.early_steps, 1 / 8) if steps < self.early_steps else 1.0
+
+    def minibatch_size(self, share_in_play: float = 1.0) -> int:
+        return math.ceil(share_in_play * self.envs * self.rollout / self.minibatches)
 
 
 def recipe_for(game: str, changes: Mapping[str, Any], resumed: Mapping[str, Any] | None = None) -> Recipe:

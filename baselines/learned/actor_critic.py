@@ -1,5 +1,6 @@
 """The network of our own PPO: an encoder, an optional memory, and heads for the actions and the value."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 from hagglegym.baselines.learned.bodies import Entities, EntityEncoder, EntityHead, OutputLayer, layers
 from hagglegym.baselines.learned.distribution import MASKED
 from hagglegym.baselines.learned.networks import BellHead, own_design
+from hagglegym.envs.compiled import run_compiled
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.core.settings import Settings, setting
@@ -160,13 +162,14 @@ class ActorCritic(BasePolicy):
             memory[np.reshape(episode_start, -1).astype(bool)] = 0
         with torch.no_grad():
             logits, _, after = self(observations.float(), torch.as_tensor(memory, device=self.device))
-        if action_masks is not None:
-            logits = masked(logits, torch.as_tensor(np.array(action_masks, bool), device=self.device).view_as(logits))
-        luck = None if deterministic else (rng or np.random.default_rng()).random(len(logits))
-        actions = (logits.argmax(dim=1) if luck is None else sample(logits.log_softmax(dim=1), luck)).cpu().numpy()
-        return actions if batched else actions.squeeze(axis=0), (
-            after.cpu().numpy(),
-        ) if self.architecture.memory else None
+        masks = np.ones(logits.shape, bool) if action_masks is None else np.array(action_masks, bool)
+        masks, scores = masks.reshape(logits.shape), logits.cpu().numpy()
+        if deterministic:
+            actions = np.where(masks, scores, -np.inf).argmax(axis=1)
+        else:
+            actions, _ = sample(scores, masks, (rng or np.random.default_rng()).random(len(scores)))
+        state = (after.cpu().numpy(),) if self.architecture.memory else None
+        return actions if batched else actions.squeeze(axis=0), state
 
     def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
         return torch.as_tensor(self.predict(observation.cpu().numpy(), deterministic=deterministic)[0])
@@ -185,8 +188,28 @@ def masked(logits: Tensor, masks: Tensor) -> Tensor:
     return torch.where(masks, logits, MASKED)
 
 
-def sample(log_chances: Tensor, luck: Array) -> Tensor:
-    """Inverts one draw in [0, 1) for each row. Our own draws keep torch's global generator out of it."""
-    running = log_chances.softmax(dim=1).cumsum(dim=1)  # `exp` is slow for masked actions
-    points = torch.as_tensor(1 - luck, dtype=running.dtype, device=running.device)[:, None] * running[:, -1:]
-    return torch.searchsorted(running, points)[:, 0].clamp(max=running.shape[1] - 1)
+def sample(logits: Array, masks: Array, luck: Array) -> tuple[Array, Array]:
+    """A legal action for each row's draw in [0, 1), and its log chance. Torch's global generator stays out of it."""
+    actions, log_chances = np.zeros(len(logits), np.int64), np.zeros(len(logits), np.float32)
+    run_compiled(_sample, np.ascontiguousarray(logits, np.float32), masks, luck, actions, log_chances)
+    return actions, log_chances
+
+
+def _sample(logits: Array, masks: Array, luck: Array, actions: Array, log_chances: Array) -> None:
+    """Compiled, since two learning threads would wait on each other between torch's many small steps."""
+    running = np.empty(logits.shape[1])
+    for row in range(len(logits)):
+        top, total = -np.inf, 0.0
+        for action in range(len(running)):
+            if masks[row, action]:
+                top = max(top, logits[row, action])
+        for action in range(len(running)):
+            if masks[row, action]:
+                total += math.exp(logits[row, action] - top)
+            running[action] = total
+        for action in range(len(running)):
+            if masks[row, action]:
+                actions[row], log_chances[row] = action, logits[row, action] - top
+                if running[action] > luck[row] * total:
+                    break
+        log_chances[row] -= np.log(total)

@@ -113,6 +113,9 @@ class EntityHead(nn.Module):
     def forward(self, features: Tensor, codes: Codes) -> Tensor:
         parts = [self.free(features)]
         for place, own, context, scores in zip(self.acted_on, self.own, self.context, self.scores, strict=True):
-            parts.append(scores(self.activation(own(codes[place]) + context(features))).transpose(0, 1).flatten(1))
+            number = len(codes[place])
+            summed = (context(features) + own.bias).repeat(number, 1)  # the largest tensor, so the rest is in place
+            in_context = self.activation(summed.addmm_(codes[place].flatten(0, 1), own.weight.T))
+            parts.append(scores(in_context).unflatten(0, (number, -1)).transpose(0, 1).flatten(1))
         logits = torch.cat(parts, dim=1)
         return logits if self.in_order else logits.index_select(1, self.order)

@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 import hagglegym
 from hagglegym import PPO, UsageError, catalogue
-from hagglegym.baselines.learned.actor_critic import ActorCritic
+from hagglegym.baselines.learned.actor_critic import ActorCritic, sample
 from hagglegym.baselines.learned.bodies import Entities
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.train.ppo import feeds, rollouts
@@ -61,7 +61,7 @@ def test_credit_reaches_over_a_delay(puzzles):
 
 
 def test_a_memory_carries_a_cue_in_training_and_in_a_seat(puzzles):
-    remembering, forgetful = (learn(Puzzle.MEMORY, 50_000, memory=size) for size in (16, 0))
+    remembering, forgetful = (learn(Puzzle.MEMORY, 50_000, memory=size, learning_rate=3e-3) for size in (16, 0))
     assert earned(remembering) > 0.9 > 0.65 > earned(forgetful)
     (result,) = hagglegym.evaluate_policies("puzzles", remembering, settings={"puzzle": 1}, deals=50).results
     assert result.by_seat[0] == 1
@@ -71,6 +71,7 @@ def test_a_memory_carries_a_cue_in_training_and_in_a_seat(puzzles):
 def test_masks_tell_what_nothing_else_does(puzzles, monkeypatch, wrapped):
     assert earned(learn(Puzzle.MASKS, wrapped=wrapped)) > 0.9
     monkeypatch.setattr(rollouts, "masked", lambda logits, masks: logits)
+    monkeypatch.setattr(rollouts, "sample", lambda logits, masks, luck: sample(logits, np.ones_like(masks), luck))
     assert earned(learn(Puzzle.MASKS, wrapped=wrapped)) < 0.3
 
 
@@ -126,6 +127,25 @@ def test_advantages_are_those_of_each_seats_own_decisions():
             expected, later_value = [later, *expected], value
         own = collector.rollout.decisions.slots == slot
         assert len(expected) == 6 and collector.rollout.advantages[own] == pytest.approx(expected, abs=1e-5)
+
+
+def test_sampling_follows_the_softmax_of_the_legal_logits():
+    logits, masks = np.array([900, 901, 5000, 899, -np.inf], np.float32), np.array([1, 1, 0, 1, 0], bool)
+    luck = np.arange(1000) / 1000
+    actions, log_chances = sample(np.tile(logits, (1000, 1)), np.tile(masks, (1000, 1)), luck)
+    expected = torch.tensor(logits).where(torch.tensor(masks), -torch.inf).log_softmax(dim=0).numpy()
+    assert np.bincount(actions, minlength=5) / 1000 == pytest.approx(np.exp(expected), abs=1e-3)
+    assert log_chances == pytest.approx(expected[actions], abs=1e-4) and masks[actions].all()
+
+
+def test_tables_that_wait_keep_their_games_and_join_in_later():
+    model = PPO("MlpPolicy", hagglegym.batch("dilemma", 8, skip_forced=True), n_steps=4, seed=0).learn(0)
+    model.play_only(1 / 4)
+    model.learn(1, reset_num_timesteps=False)
+    assert model.num_timesteps == 16 and model.env.tables.records["steps"].tolist() == [4, 4, 0, 0, 0, 0, 0, 0]
+    model.play_only(1)
+    model.learn(1, reset_num_timesteps=False)
+    assert model.num_timesteps == 80 and model.env.tables.records["steps"].tolist() == [8, 8, 4, 4, 4, 4, 4, 4]
 
 
 def test_swapping_two_jobs_swaps_their_actions():

@@ -126,10 +126,10 @@ def test_a_curriculum_with_memory_and_self_play_resumes_as_it_began(tmp_path):
     assert "Likeliest actions" in str(hagglegym.watch("dilemma", [tmp_path])._steps[3].thoughts[0])
 
 
-def test_early_updates_are_a_quarter_as_large(tmp_path):
+def test_the_tables_in_play_grow_from_an_eighth(tmp_path):
     train(tmp_path, 192, {"early_steps": 64, "checks": 192})
     curve = json.loads((tmp_path / "run.json").read_text())["curve"]
-    assert [steps for steps, _ in curve] == [0, 16, 32, 48, 64, 128, 192]
+    assert [steps for steps, _ in curve] == [0, 8, 16, 32, 64, 128, 192]
 
 
 def test_stable_baselines_names_are_taken_beside_ours():

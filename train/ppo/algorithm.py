@@ -30,6 +30,7 @@ from hagglegym.train.ppo.rollouts import Collector, Decisions, Rollout
 
 HALVED_FROM = 128  # learning seats. Fewer are not worth a second thread
 STEPS_APART = 16  # that the halves play before callbacks hear of them
+KEPT_BYTES = 30 * 2**20
 LONGEST_HORIZON = 100  # steps, in guessing the size of a return
 
 
@@ -183,6 +184,12 @@ class PPO(BaseAlgorithm):
         callback.on_rollout_end()
         return True
 
+    def play_only(self, share: float) -> None:
+        """From the next rollout on, let only this share of our own tables play."""
+        for collector in self._collectors:
+            assert isinstance(collector.feed, TableFeed)
+            collector.feed.play_only(share)
+
     def _steps(self) -> Iterator[Sequence[tuple[Decisions, Paid, Array]]]:
         """Each step of a rollout, as its collectors saw it. Two halves play several before they meet."""
         halved = len(self._collectors) > 1
@@ -325,6 +332,7 @@ def _use_one_thread() -> int:
 @contextlib.contextmanager
 def learning_threads(count: int) -> Iterator[Callable[..., list[Any]]]:
     """Yields a `map` that does its first job here, and the others beside it. Torch itself gets one thread in each."""
+    np.empty(KEPT_BYTES, np.uint8)  # once it has freed this, glibc keeps tensors' memory, and saves a tenth of the time
     before = _use_one_thread()
     try:
         with ThreadPoolExecutor(1, initializer=_use_one_thread) as pool:

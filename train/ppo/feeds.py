@@ -1,5 +1,6 @@
 """Where the learner's decisions come from. A slot is one learner at one table, and need not act in every step."""
 
+import math
 from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
@@ -49,16 +50,23 @@ class TableFeed:
     def __init__(self, tables: Tables, rows: Array, critic: bool) -> None:
         self._tables, self._rows, self._critic = tables, rows, critic
         self._row_of = np.repeat(rows, tables.learners)
-        self.slots = len(self._row_of)
+        self.slots, self._playing = len(self._row_of), len(rows)
+
+    def play_only(self, share: float) -> None:
+        """The other tables wait."""
+        self._playing = math.ceil(share * len(self._rows))
 
     def ask(self) -> Asked:
-        return self._look(np.flatnonzero(self._tables.seats["choices"][self._row_of, self._seats()] > 1))
+        choosing = self._tables.seats["choices"][self._row_of, self._seats()] > 1
+        return self._look(np.flatnonzero(choosing[: self._playing * self._tables.learners]))
 
     def step(self, slots: Array, actions: Array) -> Paid:
         tables, seats = self._tables, self._seats()
         moves = tables.records["actions"][self._row_of, seats]  # forced moves are filled in
         moves[slots] = actions
-        rewards, _, status, _ = tables.step(moves, self._rows)
+        rewards, status = np.zeros(self.slots), np.full(len(self._rows), Status.PLAYING.value)
+        rows, seated = slice(self._playing), slice(self._playing * tables.learners)
+        rewards[seated], _, status[rows], _ = tables.step(moves[seated], self._rows[rows])
         by_slot = np.repeat(status, tables.learners)
         dones, cut = by_slot != Status.PLAYING.value, np.flatnonzero(by_slot == Status.CUT_OFF.value)
         returns = tables.seats["total"][self._row_of[dones], seats[dones]]

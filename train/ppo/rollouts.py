@@ -93,10 +93,11 @@ class Collector:
         asked = self.feed.ask()
         slots, before = asked.slots, self._memory[asked.slots]
         logits, values, self._memory[slots] = self._think(asked)
-        log_chances = masked(logits, self._tensor(asked.masks)).log_softmax(dim=1)
-        actions = sample(log_chances, self.rng.random(len(slots))) if given is None else self._tensor(given)
-        chosen = actions.cpu().numpy(), log_chances.gather(1, actions[:, None])[:, 0].cpu().numpy()
-        decisions = Decisions(slots, self._episodes[slots], *asked[1:], before, *chosen, values)
+        if given is None:
+            actions, log_chances = sample(logits, asked.masks, self.rng.random(len(slots)))
+        else:
+            actions, log_chances = given, np.zeros(len(slots), np.float32)  # they were certain
+        decisions = Decisions(slots, self._episodes[slots], *asked[1:], before, actions, log_chances, values)
 
         paid, final_values = self.feed.step(slots, decisions.actions), np.zeros(self.feed.slots)
         if paid.cut_off:
@@ -143,13 +144,12 @@ class Collector:
         nothing = np.zeros(count)
         self.steps = [Step(all_made.take(np.flatnonzero(~is_settled)), nothing, nothing.astype(bool), nothing)]
 
-    def _think(self, asked: Asked) -> tuple[Tensor, Array, Array]:
+    def _think(self, asked: Asked) -> tuple[Array, Array, Array]:
+        """The logits, the values and the memory afterwards."""
         if not len(asked.slots):  # a user's network need not cope with no rows
-            return self._tensor(asked.masks).float(), np.zeros(0, np.float32), self._memory[:0]
+            return asked.masks.astype(np.float32), np.zeros(0, np.float32), self._memory[:0]
+        tensor = partial(torch.as_tensor, device=self._policy.reward_scale.device)
         with torch.no_grad():
-            inputs = map(self._tensor, (asked.observations, self._memory[asked.slots], asked.hidden))
+            inputs = map(tensor, (asked.observations, self._memory[asked.slots], asked.hidden))
             logits, values, memory = self._policy(*inputs)
-        return logits, values.cpu().numpy(), memory.cpu().numpy()
-
-    def _tensor(self, array: Array) -> Tensor:
-        return torch.as_tensor(array, device=self._policy.reward_scale.device)
+        return logits.numpy(force=True), values.numpy(force=True), memory.numpy(force=True)
