@@ -141,10 +141,18 @@ def market_figures(curves: dict[str, list[list[Point]]]) -> Iterator[Figure]:
     yield ratio(
         "two cores / one", updates(2), updates(1), 1.5, rounds=25, clocks=(time.perf_counter, time.perf_counter)
     )
-    alone = [trial("market", seed, {"threads": 1}, DEALS, "sniper", PEER_STEPS).curve for seed in SEEDS]
+    yield from peer_figures(curves)
+
+
+def peer_figures(curves: dict[str, list[list[Point]]]) -> Iterator[Figure]:
+    """All run on one thread. They take turns, seed by seed, since a shared machine's speed drifts."""
+    alone, theirs = [], {peer: [] for peer in learning_peers.PEERS}
+    for seed in SEEDS:
+        alone.append(trial("market", seed, {"threads": 1}, DEALS, "sniper", PEER_STEPS).curve)
+        for peer, runs in theirs.items():
+            runs.append(learning_peers.curve(peer, seed, PEER_SECONDS))
     curves["default, one thread"], soon = alone, statistics.median(time_to(GAIN, curve) for curve in alone)
-    for peer in learning_peers.PEERS:  # which run on one thread too
-        runs = [learning_peers.curve(peer, seed, PEER_SECONDS) for seed in SEEDS]
+    for peer, runs in theirs.items():
         if None in runs:
             print(f"learning  SKIPPED {peer}: see docs/performance.md for how to install it")
             continue

@@ -34,7 +34,8 @@ To reproduce a table, or to add your policy to it, run this command with the num
 was evaluated alone with that `--precision`, so the scores there compare means over different numbers of deals.
 
 Each game's section begins with the training runs that it ships. Their times were measured on a two-core machine, and
-are approximate. If a game ships several runs, `trained` is the one that was trained at the nearest table.
+are approximate. Default recipes change, so to repeat a run, take the recipe from its `run.json`.
+If a game ships several runs, `trained` is the one that was trained at the nearest table.
 `python docs/leaderboard.py` writes this page. Name games after it to play only those, and keep the others' figures."""
 
 

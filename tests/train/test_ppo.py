@@ -140,12 +140,28 @@ def test_sampling_follows_the_softmax_of_the_legal_logits():
 
 def test_tables_that_wait_keep_their_games_and_join_in_later():
     model = PPO("MlpPolicy", hagglegym.batch("dilemma", 8, skip_forced=True), n_steps=4, seed=0).learn(0)
+    with pytest.raises(UsageError, match="above 0"):
+        model.play_only(0)
     model.play_only(1 / 4)
     model.learn(1, reset_num_timesteps=False)
     assert model.num_timesteps == 16 and model.env.tables.records["steps"].tolist() == [4, 4, 0, 0, 0, 0, 0, 0]
     model.play_only(1)
     model.learn(1, reset_num_timesteps=False)
     assert model.num_timesteps == 80 and model.env.tables.records["steps"].tolist() == [8, 8, 4, 4, 4, 4, 4, 4]
+
+
+@pytest.mark.parametrize("options", [{}, {"critic": True, "policy_kwargs": {"memory": 4}}])
+def test_a_half_with_no_table_in_play_does_no_harm(options):
+    def weights(threads):
+        env = hagglegym.batch("dilemma", 128, against="joss")
+        model = PPO("MlpPolicy", env, n_steps=4, threads=threads, seed=0, **options).learn(0)
+        for share in 1 / 8, 3 / 4:
+            model.play_only(share)
+            model.learn(1, reset_num_timesteps=False)
+        assert env.tables.records["steps"].tolist() == [8] * 16 + [4] * 80 + [0] * 32
+        return torch.nn.utils.parameters_to_vector(model.policy.parameters())
+
+    assert torch.equal(weights(1), weights(2))
 
 
 def test_swapping_two_jobs_swaps_their_actions():

@@ -185,10 +185,14 @@ class PPO(BaseAlgorithm):
         return True
 
     def play_only(self, share: float) -> None:
-        """From the next rollout on, let only this share of our own tables play."""
-        for collector in self._collectors:
-            assert isinstance(collector.feed, TableFeed)
-            collector.feed.play_only(share)
+        """For a callback's `on_rollout_start`: let only this share of the tables play. The others keep their games."""
+        feeds = [collector.feed for collector in self._collectors if isinstance(collector.feed, TableFeed)]
+        if not feeds:
+            raise UsageError("`play_only` needs a model that is learning on hagglegym's own tables, without wrappers.")
+        if not 0 < share <= 1:
+            raise UsageError(f"The share of the tables that play must be above 0 and at most 1, not {share!r}.")
+        for feed in feeds:
+            feed.play_only(share)
 
     def _steps(self) -> Iterator[Sequence[tuple[Decisions, Paid, Array]]]:
         """Each step of a rollout, as its collectors saw it. Two halves play several before they meet."""

@@ -1,6 +1,5 @@
 """Where the learner's decisions come from. A slot is one learner at one table, and need not act in every step."""
 
-import math
 from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
@@ -50,33 +49,32 @@ class TableFeed:
     def __init__(self, tables: Tables, rows: Array, critic: bool) -> None:
         self._tables, self._rows, self._critic = tables, rows, critic
         self._row_of = np.repeat(rows, tables.learners)
-        self.slots, self._playing = len(self._row_of), len(rows)
+        self.slots, self._playing = len(self._row_of), rows
 
     def play_only(self, share: float) -> None:
-        """The other tables wait."""
-        self._playing = math.ceil(share * len(self._rows))
+        """Of all the tables, the first ones play. While they are few, one feed has them all, which is quicker."""
+        self._playing = self._rows[self._rows < share * self._tables.count]
 
     def ask(self) -> Asked:
-        choosing = self._tables.seats["choices"][self._row_of, self._seats()] > 1
-        return self._look(np.flatnonzero(choosing[: self._playing * self._tables.learners]))
+        seated = slice(len(self._playing) * self._tables.learners)
+        return self._look(np.flatnonzero(self._tables.seats["choices"][self._row_of[seated], self._seats()] > 1))
 
     def step(self, slots: Array, actions: Array) -> Paid:
         tables, seats = self._tables, self._seats()
-        moves = tables.records["actions"][self._row_of, seats]  # forced moves are filled in
+        rewards, dones, seated = np.zeros(self.slots), np.zeros(self.slots, bool), slice(len(seats))
+        moves = tables.records["actions"][self._row_of[seated], seats]  # forced moves are filled in
         moves[slots] = actions
-        rewards, status = np.zeros(self.slots), np.full(len(self._rows), Status.PLAYING.value)
-        rows, seated = slice(self._playing), slice(self._playing * tables.learners)
-        rewards[seated], _, status[rows], _ = tables.step(moves[seated], self._rows[rows])
+        rewards[seated], _, status, _ = tables.step(moves, self._playing)
         by_slot = np.repeat(status, tables.learners)
-        dones, cut = by_slot != Status.PLAYING.value, np.flatnonzero(by_slot == Status.CUT_OFF.value)
-        returns = tables.seats["total"][self._row_of[dones], seats[dones]]
+        dones[seated], cut = by_slot != Status.PLAYING.value, np.flatnonzero(by_slot == Status.CUT_OFF.value)
+        returns = tables.seats["total"][self._row_of[dones], seats[dones[seated]]]
         paid = Paid(rewards, dones, returns, self._look(cut) if len(cut) else None)
         if len(returns):
-            tables.deal(self._rows[status != Status.PLAYING.value])
+            tables.deal(self._playing[status != Status.PLAYING.value])
         return paid
 
     def _seats(self) -> Array:
-        return self._tables.caller_seats[self._rows].ravel()
+        return self._tables.caller_seats[self._playing].ravel()
 
     def _look(self, slots: Array) -> Asked:
         rows, seats = self._row_of[slots], self._seats()[slots]
