@@ -1,4 +1,4 @@
-"""How soon the default recipes learn, against `preset=sb3` and two other libraries. It takes about 40 minutes."""
+"""How soon the default recipes learn, against `preset=sb3` and two other libraries. It takes about an hour."""
 
 import copy
 import math
