@@ -47,5 +47,6 @@ class Assistant:
         if not isinstance(self._policy, Script):
             return as_answers(tables.game, self._policy.act(tables.view(rows, numbers)), len(rows))
         entries, actions = np.zeros(len(tables.config), np.int64), np.zeros(len(rows), np.int64)
-        engine.advise(tables.records, self._memory, tables.config, engine.scripts, entries, rows, numbers, actions)
+        script, asked = (self._memory, engine.scripts, entries, True), np.ones(len(rows), bool)
+        engine.advise(tables.records, tables.config, *script, rows, numbers, asked, actions)
         return actions
