@@ -196,7 +196,7 @@ def sample(logits: Array, masks: Array, luck: Array) -> tuple[Array, Array]:
 
 
 def _sample(logits: Array, masks: Array, luck: Array, actions: Array, log_chances: Array) -> None:
-    """Compiled, since two learning threads would wait on each other between torch's many small steps."""
+    """Compiled, since torch would take many small steps, which cost more than their arithmetic."""
     running = np.empty(logits.shape[1])
     for row in range(len(logits)):
         top, total = -np.inf, 0.0
