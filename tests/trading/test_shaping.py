@@ -29,7 +29,7 @@ def builders_tables(game, learners=1):
 
 @pytest.mark.parametrize("players", [2, 4])
 def test_the_potential_is_the_torch_models_chance_of_winning(players):
-    game, model = Trading(players=players), TraderModel()
+    game, model = Trading(players=players), TraderModel(version=1)
     tables, potential = builders_tables(game)
     for _ in range(20):
         tables.step(tables.advice())

@@ -9,17 +9,21 @@ import torch
 import hagglegym
 from hagglegym import UsageError, catalogue
 from hagglegym.baselines.kit import Round
+from hagglegym.baselines.trading.learned_leaf.inputs import PIP_UNIT
 from hagglegym.baselines.trading.learned_leaf.score import POINTS_PER_LOG_ODDS
 from hagglegym.baselines.trading.learned_leaf.trainer import LeafTrainer
 from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.tree import ROOT, best_line
 from hagglegym.baselines.trading.trader.lessons import standings_in
+from hagglegym.baselines.trading.trader.outlook import OUTLOOK, describe_outlook
 from hagglegym.baselines.trading.trader.seat import ROOM, Options, imagine
 from hagglegym.baselines.trading.trader.strength import Judge, winning_odds
 from hagglegym.baselines.trading.trader.trainer import TraderTrainer
 from hagglegym.envs.engine.tables import Tables
 from hagglegym.envs.games.trading.actions import ACTIONS, MOVE_OF, Move
+from hagglegym.envs.games.trading.dice import produce
 from hagglegym.envs.games.trading.game import Trading
+from hagglegym.envs.games.trading.pieces import PIPS, RESOURCES
 from hagglegym.envs.games.trading.state import Phase
 from tests.trading.consult import advised_steps, consult, explanation, taught_by
 from tests.trading.test_bargainer import apart, last_card_for_a_city, offered
@@ -32,13 +36,14 @@ def arrays(model):
     return {name: tensor.numpy() for name, tensor in model.state_dict().items()}
 
 
-@pytest.mark.parametrize("players", [2, 4])
-def test_each_node_of_a_search_is_scored_as_the_torch_model_scores_it_afresh(players):
+@pytest.mark.parametrize(("players", "version"), [(2, 2), (4, 2), (4, 1)])
+def test_each_node_of_a_search_is_scored_as_the_torch_model_scores_it_afresh(players, version):
     """The search reuses sums, boards and rivals from one node to the next."""
     torch.manual_seed(0)
-    game, model, room = Trading(players=players), TraderTrainer().make_model(Options()), np.zeros(1, ROOM)[0]
+    options = Options(version=version)
+    game, model, room = Trading(players=players), TraderTrainer().make_model(options), np.zeros(1, ROOM)[0]
     model.strength.first.data.normal_(std=0.2), model.strength.first_bias.data.normal_(std=0.2)
-    trader, tables, compared = TraderTrainer().seat(game, "", arrays(model), Options()), taught_by(game, "builder"), 0
+    trader, tables, compared = TraderTrainer().seat(game, "", arrays(model), options), taught_by(game, "builder"), 0
     for _ in itertools.islice(advised_steps(tables), 0, 240, 7):
         state, config = tables.states[0], game.config[0]
         if state["phase"] not in (Phase.MAIN, Phase.ROBBER, Phase.SETUP_SETTLEMENT):
@@ -62,6 +67,32 @@ def test_each_node_of_a_search_is_scored_as_the_torch_model_scores_it_afresh(pla
         assert values == pytest.approx(expected.tolist(), abs=0.01)
         compared += len(values)
     assert compared > 100
+
+
+def test_the_outlook_tells_what_the_dice_would_pay():
+    def income(state, seat):
+        """As `[roll, resource]`, by the game's own rule, from a bank that never runs short."""
+        cards = np.zeros((len(PIPS), RESOURCES))
+        for total in np.flatnonzero(PIPS):
+            after = np.frombuffer(bytearray(state.tobytes()), state.dtype)[0]
+            after["bank"], after["seats"]["hand"] = 100, 0
+            produce(after, total)
+            cards[total] = after["seats"][seat]["hand"]
+        return cards
+
+    tables, robbed = taught_by(Trading(offers=0), "builder"), 0
+    for step, _ in enumerate(itertools.islice(advised_steps(tables), 20, 400, 5)):
+        state, seat, outlook = tables.states[0].copy(), step % 4, np.zeros(1, OUTLOOK)[0]
+        describe_outlook(state, seat, True, outlook)
+        with_robber = income(state, seat)
+        state["robber"] = state["board"]["terrain"].argmax()  # the desert
+        cards = income(state, seat)
+        assert PIP_UNIT * outlook["blocked"] == pytest.approx(PIPS @ (cards - with_robber))
+        assert PIP_UNIT * outlook["paid_in"] == pytest.approx(PIPS @ (cards > 0))
+        assert 2 * PIP_UNIT * outlook["paid"] == pytest.approx(PIPS @ cards.any(axis=1))
+        assert outlook["odds_of_card"].sum() == pytest.approx(2) and outlook["odds_of_card"].min() >= 0
+        robbed += outlook["blocked"].any()
+    assert robbed > 3
 
 
 @pytest.mark.parametrize("name", ["trained", "network", "trained_v0", "network_v0"])
@@ -162,8 +193,9 @@ def test_a_trainer_learns_to_beat_builders_with_no_help_from_the_tuned_score(kin
     assert before.ci[1] < 0.25 < win_rate().ci[0]
 
 
-def test_the_recipe_runs_and_resumes_and_damaged_weights_are_refused(tmp_path):
-    recipe = {"preset": "trader", "envs": 8, "checks": 1, "check_deals": 1, "final_deals": 2, "minibatches": 2}
+@pytest.mark.parametrize("preset", ["trader", "veteran"])
+def test_the_recipe_runs_and_resumes_and_damaged_weights_are_refused(tmp_path, preset):
+    recipe = {"preset": preset, "envs": 8, "checks": 1, "check_deals": 1, "final_deals": 2, "minibatches": 2}
     hagglegym.train_policy("trading", tmp_path, settings={"points": 4, "turns": 24}, recipe=recipe, steps=1)
     first = (tmp_path / "checkpoint.safetensors").read_bytes()
     result = hagglegym.train_policy("trading", tmp_path, resume=True, steps=3000, workers=1).results[0]

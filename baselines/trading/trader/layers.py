@@ -4,10 +4,10 @@ import numpy as np
 
 from hagglegym.envs.kit import WINDOW, Record, count_bits, dense, flags_as_bits, layout, lowest_bit, rule
 
-WIDE, NARROW = 64, 32  # units in the two hidden layers
+WIDE, NARROW = 64, 32  # units in the two hidden layers, unless a network asks for a wider first one
 
 
-def activations_layout(inputs: np.dtype) -> np.dtype:
+def activations_layout(inputs: np.dtype, wide: int = WIDE) -> np.dtype:
     """What a network keeps between calls. Its `inputs` are a record of float32, and the same bytes are `flat` too."""
     size = inputs.itemsize // np.float32().itemsize
     both = np.dtype(
@@ -17,16 +17,16 @@ def activations_layout(inputs: np.dtype) -> np.dtype:
         inputs=both,
         taken_in=(np.float32, size),
         changed=(np.uint8, -(-size // WINDOW) * WINDOW),
-        sums=(np.float32, WIDE),  # of the first layer, for the inputs that were `taken_in`
-        wide=(np.float32, WIDE),
+        sums=(np.float32, wide),  # of the first layer, for the inputs that were `taken_in`
+        wide=(np.float32, wide),
         narrow=(np.float32, NARROW),
         output=np.float64,
         begun=np.bool_,
     )
 
 
-def weights_layout(inputs: int) -> np.dtype:
-    shapes = {"first": (inputs, WIDE), "first_bias": WIDE, "second": (WIDE, NARROW), "second_bias": NARROW}
+def weights_layout(inputs: int, wide: int = WIDE) -> np.dtype:
+    shapes = {"first": (inputs, wide), "first_bias": wide, "second": (wide, NARROW), "second_bias": NARROW}
     return layout(**{name: (np.float32, shape) for name, shape in {**shapes, "out": NARROW}.items()})
 
 
@@ -35,7 +35,7 @@ def evaluate(activations: Record, weights: Record) -> float:
     """Clear the `activations` before their first use."""
     sums, wide, narrow = activations["sums"], activations["wide"], activations["narrow"]
     if _take_in(activations, weights) or not activations["begun"]:
-        for unit in range(WIDE):
+        for unit in range(len(wide)):
             wide[unit] = max(sums[unit] + weights["first_bias"][unit], np.float32(0))
         dense(wide, weights["second"], weights["second_bias"], narrow)
         total = sums[0] + weights["first_bias"][0]  # the first unit also goes straight out, as a linear part
@@ -57,6 +57,6 @@ def _take_in(activations: Record, weights: Record) -> bool:
         for _ in range(count_bits(places)):
             index, places, any_changed = first + lowest_bit(places), places & (places - 1), True
             change, taken_in[index] = inputs[index] - taken_in[index], inputs[index]
-            for unit in range(WIDE):
+            for unit in range(len(activations["sums"])):
                 activations["sums"][unit] += change * weights["first"][index, unit]
     return any_changed

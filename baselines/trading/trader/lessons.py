@@ -30,7 +30,8 @@ def standings_in(game: Game[Any], trader: Script, states: Array, seen: Array) ->
     """As `[state, seat, input]`. `seen` says whose development cards are read."""
     standings = np.empty(seen.shape, STANDING)
     run_compiled(_describe_standings, states, game.config, trader.options, seen, standings)
-    return standings.view(np.float32).reshape(*seen.shape, standing.SIZE)
+    inputs, _ = standing.SHAPES[trader.options["version"].item()]
+    return standings.view(np.float32).reshape(*seen.shape, standing.SIZE)[..., :inputs]
 
 
 def _describe_standings(states: Array, config: Array, options: Array, seen: Array, standings: Array) -> None:

@@ -9,11 +9,11 @@ from hagglegym.baselines.trading.trader.layers import NARROW, WIDE
 
 
 class Layers(nn.Module):
-    def __init__(self, inputs: int) -> None:
+    def __init__(self, inputs: int, wide: int = WIDE) -> None:
         super().__init__()
-        self.first = nn.Parameter(torch.randn(inputs, WIDE) / inputs**0.5 * (torch.arange(WIDE) > 0))
-        self.first_bias = nn.Parameter(torch.zeros(WIDE))
-        self.second = nn.Parameter(torch.randn(WIDE, NARROW) / WIDE**0.5)
+        self.first = nn.Parameter(torch.randn(inputs, wide) / inputs**0.5 * (torch.arange(wide) > 0))
+        self.first_bias = nn.Parameter(torch.zeros(wide))
+        self.second = nn.Parameter(torch.randn(wide, NARROW) / wide**0.5)
         self.second_bias = nn.Parameter(torch.zeros(NARROW))
         self.out = nn.Parameter(torch.randn(NARROW) / NARROW)
 
@@ -24,9 +24,9 @@ class Layers(nn.Module):
 
 
 class TraderModel(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, version: int) -> None:
         super().__init__()
-        self.strength = Layers(standing.SIZE)  # the softmax of the seats' strengths is their chances of winning
+        self.strength = Layers(*standing.SHAPES[version])  # the softmax of the seats' is their chances of winning
         self.consent = Layers(consent.SIZE)  # the log odds that a partner agrees
         for name, weight in WEIGHTS.items():  # some inputs depend on these, so a run keeps its own copy
             self.register_buffer(name, torch.tensor(weight, dtype=torch.float64))

@@ -10,10 +10,10 @@ import numpy as np
 from hagglegym.baselines.kit import Policy, Script
 from hagglegym.baselines.trading.trader.layers import activations_layout, evaluate
 from hagglegym.baselines.trading.trader.seat import act
-from hagglegym.baselines.trading.trader.standing import STANDING, describe_board, describe_hand
+from hagglegym.baselines.trading.trader.standing import STANDING, WIDE, describe_board, describe_hand
 from hagglegym.envs.kit import Array, Game, run_compiled
 
-ACTIVATIONS = activations_layout(STANDING)
+ACTIVATIONS = activations_layout(STANDING, WIDE)
 
 
 def potential_of(game: Game[Any], policy: Policy) -> Callable[[Array, Array], Array] | None:

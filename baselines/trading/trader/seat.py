@@ -1,6 +1,7 @@
 """The trader as a script."""
 
 from collections.abc import Mapping
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, NOBODY, NOTHING
 from hagglegym.envs.games.trading.state import Phase
 from hagglegym.envs.kit import Array, Record, UsageError, clear, derive, layout, rule, setting, uniform
 
-NETWORKS = {"strength": weights_layout(standing.SIZE), "consent": weights_layout(consent.SIZE)}
+NETWORKS = {"strength": weights_layout(standing.SIZE, standing.WIDE), "consent": weights_layout(consent.SIZE)}
 ROOM = layout(desk=DESK, scratch=SCRATCH)
 MEMORY = layout(
     explanation=EXPLANATION,
@@ -41,6 +42,7 @@ class Options(learned_leaf.Options):
     premium: float = setting(
         0.0, "leaf points that it adds to the margin, times the partner's share of the odds", 0, 1000
     )
+    version: Literal[1, 2] = setting(2, "of the network that judges positions")  # type: ignore[assignment]
 
 
 @rule
@@ -100,7 +102,9 @@ def seat_trader(label: str, tensors: Mapping[str, Array], options: Options) -> S
     records = {name: np.zeros((), kind) for name, kind in NETWORKS.items()}
     places = {f"{name}.{part}": record[part] for name, record in records.items() for part in record.dtype.names or ()}
     tuned = {name: np.array(weight, float) for name, weight in WEIGHTS.items()}
-    places |= tuned
+    inputs, wide = standing.SHAPES[options.version]
+    used: dict[str, Any] = {"first": np.s_[:inputs, :wide], "first_bias": np.s_[:wide], "second": np.s_[:wide]}
+    places |= tuned | {f"strength.{part}": records["strength"][part][span] for part, span in used.items()}
     if {name: tensor.shape for name, tensor in tensors.items()} != {name: at.shape for name, at in places.items()}:
         raise UsageError(f"The weights of {label!r} are damaged, or are not those of a trader.")
     for name, place in places.items():

@@ -12,6 +12,7 @@ from hagglegym.baselines.trading.search.leaf import (
     worth_of_hand,
 )
 from hagglegym.baselines.trading.search.reach import richest, rival_road_ends, sites_within
+from hagglegym.baselines.trading.trader.outlook import OUTLOOK, describe_outlook
 from hagglegym.envs.games.trading import pieces
 from hagglegym.envs.games.trading.geometry import HEX_CORNERS, VERTEX_HEXES, overlap, take_lowest
 from hagglegym.envs.games.trading.pieces import BUILDS, COST, RESOURCES
@@ -52,8 +53,10 @@ AWARDS = numbers(
     cards=pieces.CARDS,
     unseen=2,
 )
-STANDING = layout(race=RACE, land=LAND, hand=HAND, awards=AWARDS)
-SIZE = STANDING.itemsize // np.float32().itemsize
+STANDING = layout(race=RACE, land=LAND, hand=HAND, awards=AWARDS, outlook=OUTLOOK)
+SIZE, WIDE = STANDING.itemsize // np.float32().itemsize, 128
+# The inputs that each version of the network reads, and its first layer's units. Zeros make up the rest of version 1.
+SHAPES = {1: (SIZE - OUTLOOK.itemsize // np.float32().itemsize, 64), 2: (SIZE, WIDE)}
 
 
 @rule
@@ -69,6 +72,8 @@ def describe_board(state: Record, config: Record, seat: int, seen: bool, weights
     _describe_land(state, seat, standing["land"])
     _describe_sites(state, seat, standing["land"])
     _describe_awards(state, seat, seen, weights, standing["awards"])
+    if weights["version"] > 1:
+        describe_outlook(state, seat, seen, standing["outlook"])
     return roads_to_site
 
 

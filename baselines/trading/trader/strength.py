@@ -10,7 +10,7 @@ from hagglegym.baselines.trading.search.leaf import WIN, appraise
 from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.tree import ROOT, best_line
 from hagglegym.baselines.trading.trader.layers import activations_layout, evaluate
-from hagglegym.baselines.trading.trader.standing import STANDING, describe_board, describe_hand
+from hagglegym.baselines.trading.trader.standing import STANDING, WIDE, describe_board, describe_hand
 from hagglegym.envs.games.trading.pieces import CARDS, MAX_PLAYERS, NOTHING, RESOURCES
 from hagglegym.envs.games.trading.state import Phase, points, seat_at
 from hagglegym.envs.games.trading.terms import GET, GIVE
@@ -23,7 +23,7 @@ SWAP_BUDGET_SHARE = 0.1  # of the node budget, for the line that follows a swap
 SURE_WIN = 400.0  # a win in this turn, as far as a swap's price goes. A swap is never worth more
 
 SCRATCH = layout(
-    seats=(activations_layout(STANDING), MAX_PLAYERS),
+    seats=(activations_layout(STANDING, WIDE), MAX_PLAYERS),
     boards=(np.uint64, MAX_PLAYERS),  # the key of the board that each seat's inputs describe
     roads_to_site=(np.int64, MAX_PLAYERS),
     keys=(np.uint64, REMEMBERED),

@@ -16,9 +16,10 @@ from hagglegym.baselines.trading.trader.seat import Options, seat_trader
 from hagglegym.envs.kit import Array, Game
 
 REPLAYED_ROUNDS, REPLAYED_WATCHES = 32, 4
-WARM_UP = 0.3  # of a run, in which it learns from bargainers' games. They are four times as quick as its own
 PRACTICE_NODES = 30
-WITH_TRADES = 0.15  # of the games. The others are several times quicker
+# These two go by the network's version.
+WARM_UP = {1: 0.3, 2: 0.06}  # of a run, in which it learns from bargainers' games, four times as quick as its own
+WITH_TRADES = {1: 0.15, 2: 0.03}  # of the games. The others are several times quicker
 WATCHING = 0.1  # of the rounds
 WATCHED = 0.05  # games of each kind of player in such a round, for each game that it plays
 ASKS_IN_A_STEP = 512
@@ -34,7 +35,7 @@ class TraderTrainer(Trainer):
     def make_model(self, options: Options) -> Any:
         from hagglegym.baselines.trading.trader.model import TraderModel  # playing needs no torch
 
-        return TraderModel()
+        return TraderModel(options.version)
 
     def seat(self, game: Game[Any], label: str, weights: Mapping[str, Array], options: Options) -> Script:
         return seat_trader(label, weights, options)
@@ -44,14 +45,14 @@ class TraderTrainer(Trainer):
         game, rng, nodes = this.game, this.rng, min(options.nodes, PRACTICE_NODES)
         trader = seat_trader("learner", weights, options.model_copy(update={"nodes": nodes}))
         bargainer, searcher = (seat.policy(game, seat.name, {}) for seat in (BARGAINER, SEARCHER))
-        players = bargainer if this.done < WARM_UP else trader
+        players = bargainer if this.done < WARM_UP[options.version] else trader
         if players is trader and game.settings.offers and (not self._asks or rng.random() < WATCHING):
             count = math.ceil(WATCHED * this.envs)
             watched = [watch_bargaining(game, trader, each, count, rng) for each in (trader, bargainer, searcher)]
             self._asks.append(_joined(watched))
             _fit_consent(model.consent, optimizer, _joined(self._asks), this)
 
-        trading = math.ceil(WITH_TRADES * this.envs)
+        trading = math.ceil(WITH_TRADES[options.version] * this.envs)
         tables = (game, trading), (type(game)(**{**dict(game.settings), "offers": 0}), max(this.envs - trading, 1))
         fresh = [_play(rules, trader, players, count, rng) for rules, count in tables]
         inputs, lengths, wins, decisions = zip(*fresh, strict=True)
