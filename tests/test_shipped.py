@@ -111,8 +111,8 @@ def test_a_replay_keeps_the_run_that_was_chosen_for_the_table(tmp_path):
     [
         ("trained", "bargainers", 0.53),
         ("trained", "stubborn", 0.52),
-        ("network", "bargainers", 0.37),
-        ("network", "builders", 0.62),
+        ("network", "bargainers", 0.42),
+        ("network", "builders", 0.72),
     ],
 )
 def test_the_traders_win_their_share(policy, scenario, stated):
