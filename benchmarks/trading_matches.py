@@ -5,6 +5,7 @@ python -m benchmarks.trading_matches AlphaBeta --minutes 30
 """
 
 import argparse
+import gc
 import itertools
 import math
 import sys
@@ -45,6 +46,7 @@ def main() -> None:
 
     warnings.filterwarnings("ignore", ".*seated far")  # every game has the referee's board, and no trades
     match, wins, deadline = Match(arguments.policy, arguments.bot), 0, time.monotonic() + 60 * arguments.minutes
+    gc.set_threshold(200_000)  # the bots copy a game for each node, and would spend much of their time on collection
     for games in itertools.count(SEATS, SEATS):
         wins += sum(match.play(arguments.seed + games - SEATS + seat, seat) for seat in range(SEATS))
         print(f"{arguments.policy} against {arguments.bot}: {summary(match, wins, games)}", flush=True)
