@@ -95,7 +95,7 @@ def test_the_outlook_tells_what_the_dice_would_pay():
     assert robbed > 3
 
 
-@pytest.mark.parametrize("name", ["trained", "network", "trained_v0", "network_v0"])
+@pytest.mark.parametrize("name", ["trained", "network", "trained_v1", "trained_v0", "network_v0"])
 def test_no_shipped_policy_peeks(name):
     changed, decisions = changed_by_resampling(name)
     assert changed == 0 and decisions > 200
@@ -107,15 +107,28 @@ def test_plain_python_trades_as_compiled_code_does():
     assert compiled == plain and any(ACTIONS[max(step[0])].startswith("terms") for step in plain)
 
 
-def test_it_sells_no_card_that_may_win_the_game_for_the_buyer():
+@pytest.mark.parametrize("name", ["trained", "trained_v1"])
+def test_a_card_for_the_leaders_next_city_costs_more(name):
     def answer(policy, proposer_leads):
         return consult(last_card_for_a_city(proposer_leads), policy, 1)
 
-    (_, to_leader), (_, to_trailer) = (answer("trained", leads) for leads in (True, False))
+    (_, to_leader), (_, to_trailer) = (answer(name, leads) for leads in (True, False))
     assert to_leader["chances"][0] > 0.5 > to_trailer["chances"][0] and sum(to_leader["chances"]) == pytest.approx(1)
     assert to_leader["margin"] > to_trailer["margin"]
-    assert answer("trained:asks=false", True)[0].startswith("decline")
-    assert answer("trained:threat=false,margin=3", True)[1]["margin"] == pytest.approx(3)
+    assert answer(f"{name}:threat=false,margin=3", True)[1]["margin"] == pytest.approx(3)
+
+
+def test_the_first_trader_keeps_that_card():
+    assert consult(last_card_for_a_city(proposer_leads=True), "trained_v1:asks=false", 1)[0].startswith("decline")
+
+
+@pytest.mark.parametrize("name", ["trained", "trained_v1"])
+def test_it_sells_no_card_that_may_win_the_game_for_the_buyer(name):
+    def answer(seat_with_nine_points):
+        stage = last_card_for_a_city(proposer_leads=seat_with_nine_points == 0).settle(seat_with_nine_points, 2, 6)
+        return consult(stage, f"{name}:asks=false", 1)[0]
+
+    assert answer(0).startswith("decline") and answer(1) == "accept"
 
 
 def test_it_offers_spare_cards_for_the_one_that_its_city_lacks():
