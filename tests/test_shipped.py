@@ -109,8 +109,9 @@ def test_a_replay_keeps_the_run_that_was_chosen_for_the_table(tmp_path):
 @pytest.mark.parametrize(
     "policy, scenario, stated",
     [
-        ("trained", "bargainers", 0.53),
-        ("trained", "stubborn", 0.52),
+        ("trained", "bargainers", 0.60),
+        ("trained", "stubborn", 0.56),
+        ("trained_v1", "bargainers", 0.53),
         ("network", "bargainers", 0.42),
         ("network", "builders", 0.72),
     ],
