@@ -102,7 +102,7 @@ def test_no_shipped_policy_peeks(name):
 
 
 def test_plain_python_trades_as_compiled_code_does():
-    steps = [advised_steps(taught_by(game(), "trained:nodes=4")) for game in (Trading, PlainTrading)]
+    steps = [advised_steps(taught_by(game(), "trained:nodes=4,rollouts=2")) for game in (Trading, PlainTrading)]
     compiled, plain = ([step.tolist() for step in itertools.islice(each, 24)] for each in steps)
     assert compiled == plain and any(ACTIONS[max(step[0])].startswith("terms") for step in plain)
 
@@ -183,9 +183,9 @@ def test_each_offer_answer_and_close_is_explained_as_it_was_played():
 
 
 @pytest.mark.parametrize(
-    "option", ["blend=0.5", "premium=30", "threat=false", "asks=false", "proposals=false", "nodes=8"]
+    "option", ["blend=0.5", "premium=30", "threat=false", "asks=false", "proposals=false", "nodes=8", "rollouts=0"]
 )
-def test_the_options_of_the_first_version_still_change_its_play(option):
+def test_each_option_changes_its_play(option):
     tables = [taught_by(Trading(turns=24), policy) for policy in ("trained", f"trained:{option}")]
     assert any((one != other).any() for one, other in zip(*map(advised_steps, tables), strict=False))
 

@@ -24,6 +24,8 @@ TREE = layout(
     values=(np.float64, _CAPACITY),
     urgency=(np.float64, _CAPACITY),  # the most urgent node is expanded next
     openings=(np.int64, _CAPACITY),  # the first action of each node's line
+    parents=(np.int64, _CAPACITY),
+    actions=(np.int64, _CAPACITY),  # that lead from each node's parent to it
     states=(STATE, _CAPACITY),
 )
 

@@ -95,10 +95,19 @@ def best_move(mind: Mind, nodes: int) -> tuple[int, bool]:
     world, tree = mind.desk["world"], mind.desk["tree"]
     tree["states"][ROOT] = world
     node = best_line(mind, mind.seat, nodes)
-    action = tree["openings"][node]
-    if action == NOTHING:
-        action = action_for(Move.ROLL if world["phase"] == Phase.ROLL else Move.END_TURN, 0)
-    return action, tree["values"][node] >= WIN or Move.KNIGHT <= MOVE_OF[action] <= Move.MONOPOLY
+    action = stopping_move(world) if node == ROOT else tree["openings"][node]
+    return action, tree["values"][node] >= WIN or plays_card(action)
+
+
+@rule
+def stopping_move(state: Record) -> int:
+    """What a seat plays when its best line has no moves."""
+    return action_for(Move.ROLL if state["phase"] == Phase.ROLL else Move.END_TURN, 0)
+
+
+@rule
+def plays_card(action: int) -> bool:
+    return Move.KNIGHT <= MOVE_OF[action] <= Move.MONOPOLY
 
 
 @rule

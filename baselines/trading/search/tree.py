@@ -63,7 +63,7 @@ def _expand(mind: Mind, seat: int, node: int) -> None:
         if _is_new(tree, key):
             child = tree["size"]
             tree["size"] += 1
-            tree["keys"][child] = key
+            tree["keys"][child], tree["parents"][child], tree["actions"][child] = key, node, action
             tree["openings"][child] = action if node == ROOT else tree["openings"][node]
             _score_child(mind, seat, node, action, child)
 

@@ -10,11 +10,12 @@ from hagglegym.baselines.trading.learned_leaf import seat as learned_leaf
 from hagglegym.baselines.trading.search.explanation import EXPLANATION
 from hagglegym.baselines.trading.search.leaf import WEIGHTS
 from hagglegym.baselines.trading.search.mind import DESK, Mind
-from hagglegym.baselines.trading.search.script import best_move, finish_offer
+from hagglegym.baselines.trading.search.script import best_move, finish_offer, plays_card
 from hagglegym.baselines.trading.trader import consent, standing
 from hagglegym.baselines.trading.trader.consent import ASKING, IMPRESSIONS, note_answers
 from hagglegym.baselines.trading.trader.draft import NODES_PER_DRAFT, best_placing
 from hagglegym.baselines.trading.trader.layers import weights_layout
+from hagglegym.baselines.trading.trader.lookahead import MAX_ROLLOUTS, RACE, best_opening, enter_lines
 from hagglegym.baselines.trading.trader.strength import SCRATCH, Judge, winning_odds
 from hagglegym.baselines.trading.trader.talk import PROSPECT, SPOKEN_TERMS, answer_offer, close_offer, make_offer
 from hagglegym.envs.games.trading.hidden import resample
@@ -23,7 +24,7 @@ from hagglegym.envs.games.trading.state import Phase
 from hagglegym.envs.kit import Array, Record, UsageError, clear, derive, layout, rule, setting, uniform
 
 NETWORKS = {"strength": weights_layout(standing.SIZE, standing.WIDE), "consent": weights_layout(consent.SIZE)}
-ROOM = layout(desk=DESK, scratch=SCRATCH)
+ROOM = layout(desk=DESK, scratch=SCRATCH, race=RACE)
 MEMORY = layout(
     explanation=EXPLANATION,
     chances=(np.float64, MAX_PLAYERS),  # of winning, at the decision that is explained,
@@ -42,6 +43,7 @@ class Options(learned_leaf.Options):
     premium: float = setting(
         0.0, "leaf points that it adds to the margin, times the partner's share of the odds", 0, 1000
     )
+    rollouts: int = setting(0, "the most times that it plays each of its best lines on for a round", 0, MAX_ROLLOUTS)
     version: Literal[1, 2] = setting(2, "of the network that judges positions")  # type: ignore[assignment]
 
 
@@ -75,25 +77,30 @@ def _think(room: Array, state: Record, config: Record, seat: Record, options: Re
     elif world["phase"] == Phase.CLOSE:
         action = close_offer(mind, memory)
     else:
-        return _play_turn(mind, memory)
+        return _play_turn(mind, room[0]["race"], memory)
     memory["explanation"]["action"] = action
     return action
 
 
 @rule
-def _play_turn(mind: Mind, memory: Record) -> int:
+def _play_turn(mind: Mind, race: Record, memory: Record) -> int:
     """A win or a development card comes first, then offers while the hand is whole, and then the best line."""
     world, nodes = mind.desk["world"], mind.options.options["nodes"]
     may_offer = world["phase"] == Phase.MAIN and world["offers_made"] < mind.config["offers"]
     if memory["talked"] and world["offers_made"] and world["offer"]["partner"] == NOBODY:  # so nothing has changed
         offer = make_offer(mind, False, memory) if may_offer else NOTHING
-        action = best_move(mind, nodes)[0] if offer == NOTHING else offer
+        if offer == NOTHING:
+            best_move(mind, nodes)
+            enter_lines(mind, race)
     else:
         action, pressing = best_move(mind, nodes)
+        enter_lines(mind, race)
+        if pressing and best_opening(mind, race) != action:  # the card is better kept
+            pressing = plays_card(best_opening(mind, race))
         offer = make_offer(mind, True, memory) if may_offer and not pressing else NOTHING
     memory["talked"] = offer != NOTHING
     if offer == NOTHING:
-        return action
+        return best_opening(mind, race)
     memory["explanation"]["action"] = offer
     return offer
 

@@ -92,6 +92,13 @@ def _board_key(state: Record, seat: int) -> np.uint64:
 
 
 @rule
+def forget_boards(judge: Judge) -> None:
+    """Call this once rivals have moved, since the keys leave out some of what they change."""
+    judge.scratch["boards"].fill(0)
+    judge.scratch["keys"].fill(0)
+
+
+@rule
 def weigh_seats(mind: Mind) -> None:
     """Call this before pricing any swap."""
     world, judge = mind.desk["world"], mind.options

@@ -43,7 +43,7 @@ class TraderTrainer(Trainer):
     def learn(self, model: Any, optimizer: Any, options: Options, this: Round) -> tuple[int, float]:
         weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
         game, rng, nodes = this.game, this.rng, min(options.nodes, PRACTICE_NODES)
-        trader = seat_trader("learner", weights, options.model_copy(update={"nodes": nodes}))
+        trader = seat_trader("learner", weights, options.model_copy(update={"nodes": nodes, "rollouts": 0}))
         bargainer, searcher = (seat.policy(game, seat.name, {}) for seat in (BARGAINER, SEARCHER))
         players = bargainer if this.done < WARM_UP[options.version] else trader
         if players is trader and game.settings.offers and (not self._asks or rng.random() < WATCHING):
