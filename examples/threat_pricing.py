@@ -79,7 +79,7 @@ def row(policy: str, counts: np.ndarray) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("policies", nargs="*", default=["searcher", "bargainer", "trained", "network"])
+    parser.add_argument("policies", nargs="*", default=["searcher", "bargainer", "trained:rollouts=0", "network"])
     parser.add_argument("--useful", action="store_true", help="offer only spare cards, for one that the seat lacks")
     parser.add_argument("--games", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)

@@ -109,7 +109,7 @@ def test_a_replay_keeps_the_run_that_was_chosen_for_the_table(tmp_path):
 @pytest.mark.parametrize(
     "policy, scenario, stated",
     [
-        ("trained", "bargainers", 0.60),
+        ("trained", "bargainers", 0.62),
         ("trained", "stubborn", 0.56),
         ("trained_v1", "bargainers", 0.53),
         ("network", "bargainers", 0.42),

@@ -24,8 +24,8 @@ ASK = numbers(
     nearer_to=pieces.BUILDS,
     affords=pieces.BUILDS,
 )
-SIZE = ASK.itemsize // np.float32().itemsize
-ASKING = activations_layout(ASK)
+SIZE, WIDE = ASK.itemsize // np.float32().itemsize, 64
+ASKING = activations_layout(ASK, WIDE)
 
 # Partners differ, so each has a correction to the log odds for offers that give it fewer, as many or more cards.
 IMPRESSIONS = layout(

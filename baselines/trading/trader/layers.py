@@ -4,10 +4,10 @@ import numpy as np
 
 from hagglegym.envs.kit import WINDOW, Record, count_bits, dense, flags_as_bits, layout, lowest_bit, rule
 
-WIDE, NARROW = 64, 32  # units in the two hidden layers, unless a network asks for a wider first one
+NARROW = 32  # units in the second hidden layer. Each network says how `wide` its first is
 
 
-def activations_layout(inputs: np.dtype, wide: int = WIDE) -> np.dtype:
+def activations_layout(inputs: np.dtype, wide: int) -> np.dtype:
     """What a network keeps between calls. Its `inputs` are a record of float32, and the same bytes are `flat` too."""
     size = inputs.itemsize // np.float32().itemsize
     both = np.dtype(
@@ -25,7 +25,7 @@ def activations_layout(inputs: np.dtype, wide: int = WIDE) -> np.dtype:
     )
 
 
-def weights_layout(inputs: int, wide: int = WIDE) -> np.dtype:
+def weights_layout(inputs: int, wide: int) -> np.dtype:
     shapes = {"first": (inputs, wide), "first_bias": wide, "second": (wide, NARROW), "second_bias": NARROW}
     return layout(**{name: (np.float32, shape) for name, shape in {**shapes, "out": NARROW}.items()})
 

@@ -5,11 +5,11 @@ from torch import Tensor, nn
 
 from hagglegym.baselines.trading.search.leaf import WEIGHTS
 from hagglegym.baselines.trading.trader import consent, standing
-from hagglegym.baselines.trading.trader.layers import NARROW, WIDE
+from hagglegym.baselines.trading.trader.layers import NARROW
 
 
 class Layers(nn.Module):
-    def __init__(self, inputs: int, wide: int = WIDE) -> None:
+    def __init__(self, inputs: int, wide: int) -> None:
         super().__init__()
         self.first = nn.Parameter(torch.randn(inputs, wide) / inputs**0.5 * (torch.arange(wide) > 0))
         self.first_bias = nn.Parameter(torch.zeros(wide))
@@ -27,6 +27,6 @@ class TraderModel(nn.Module):
     def __init__(self, version: int) -> None:
         super().__init__()
         self.strength = Layers(*standing.SHAPES[version])  # the softmax of the seats' is their chances of winning
-        self.consent = Layers(consent.SIZE)  # the log odds that a partner agrees
+        self.consent = Layers(consent.SIZE, consent.WIDE)  # the log odds that a partner agrees
         for name, weight in WEIGHTS.items():  # some inputs depend on these, so a run keeps its own copy
             self.register_buffer(name, torch.tensor(weight, dtype=torch.float64))

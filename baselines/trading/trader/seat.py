@@ -23,7 +23,10 @@ from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, NOBODY, NOTHING
 from hagglegym.envs.games.trading.state import Phase
 from hagglegym.envs.kit import Array, Record, UsageError, clear, derive, layout, rule, setting, uniform
 
-NETWORKS = {"strength": weights_layout(standing.SIZE, standing.WIDE), "consent": weights_layout(consent.SIZE)}
+NETWORKS = {
+    "strength": weights_layout(standing.SIZE, standing.WIDE),
+    "consent": weights_layout(consent.SIZE, consent.WIDE),
+}
 ROOM = layout(desk=DESK, scratch=SCRATCH, race=RACE)
 MEMORY = layout(
     explanation=EXPLANATION,
