@@ -31,9 +31,9 @@ def self_play(policy: str) -> Work:
     return work
 
 
-def thinking_time(policy: str, seed: int) -> float:
+def thinking_time(policy: str, seed: int, **settings: int) -> float:
     """Milliseconds for each decision that weighs something: a choice, other than an offer's recipients or reason."""
-    game = catalogue.make_game("trading", {})
+    game = catalogue.make_game("trading", settings)
     tables = Tables(game, TABLES, teacher=catalogue.Resolver(game).policy(policy))
     tables.reset(seed)
     seconds = decisions = 0.0
@@ -47,6 +47,12 @@ def thinking_time(policy: str, seed: int) -> float:
     return 1000 * seconds / decisions
 
 
+def trader_figure(name: str, at_most: float | None, **settings: int) -> Figure:
+    """Each is timed twice, since its first time includes loading."""
+    new, old = (min(thinking_time(policy, 0, **settings) for _ in range(2)) for policy in ("trained", "trained_v0"))
+    return Figure(name, new / old, "x", at_most=at_most, detail=f"{new:.3f} ms against {old:.3f}")
+
+
 def search_figures() -> Iterator[Figure]:
     yield Figure("games of four bargainers", rate(self_play("bargainer"), 3), "/s", at_least=20)
     thinking_time("searcher", 0)  # loads the kernels
@@ -54,10 +60,8 @@ def search_figures() -> Iterator[Figure]:
     detail = "{:.4f} ms against {:.4f}".format(*np.median(pairs, axis=0))
     added = statistics.median(bargainer - searcher for bargainer, searcher in pairs)
     yield Figure("bargaining adds to a decision", added, "ms", at_most=0.4, detail=detail)
-    new, old = (min(thinking_time(name, seed) for seed in (0, 0)) for name in ("trained", "trained_v0"))  # once to load
-    yield Figure(
-        "trained's decisions / trained_v0's", new / old, "x", at_most=10, detail=f"{new:.3f} ms against {old:.3f}"
-    )
+    yield trader_figure("trained's decisions / trained_v0's", 10)
+    yield trader_figure("the same with no trades", None, offers=0)
     if not peers.find_catanatron():
         print(f"trading   SKIPPED catanatron's ValueFunction: set {peers.CATANATRON} to a checkout")
         return

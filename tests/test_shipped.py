@@ -110,7 +110,7 @@ def test_a_replay_keeps_the_run_that_was_chosen_for_the_table(tmp_path):
     "policy, scenario, stated",
     [
         ("trained", "bargainers", 0.62),
-        ("trained", "stubborn", 0.56),
+        ("trained", "stubborn", 0.58),
         ("trained_v1", "bargainers", 0.53),
         ("network", "bargainers", 0.42),
         ("network", "builders", 0.72),
