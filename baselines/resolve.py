@@ -142,6 +142,11 @@ def run_folder_of(policy: Policy) -> Path | None:
     return Path(name) if name and not policy.shipped and isfile(Path(name, MANIFEST)) else None
 
 
+def shipped_folder_of(roster: Roster, policy: Policy) -> Path | None:
+    version, _, run = (policy.shipped or "").partition("/")
+    return next((folder for folder in roster.versions.get(version, ()) if folder.name == run), None)
+
+
 def seed_runs(roster: Roster, wanted: Any) -> list[str]:
     """If this names a folder that `train --seeds` made: the text that seats each of its runs, with any options."""
     if not (source := source_of(roster, wanted)):

@@ -58,6 +58,8 @@ def make_learner(matchup: Matchup, practice: Practice, recipe: Recipe, seed: int
             raise UsageError(f"`{(asked or ['network'])[0]}` needs algo={OUR_PPO}, and this run has {recipe.algo}.")
     if trainer := own_roster(matchup.game.name).trainers.get(recipe.algo):
         model = RoundLearner(trainer(), recipe, seed, device)
+        if practice.teacher:
+            model.begin_as(practice.game, practice.teacher, recipe)
         return Learner(model, model.options, [])
     _require_room(practice, recipe)
     if recipe.algo == OUR_PPO:

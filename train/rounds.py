@@ -13,9 +13,13 @@ from stable_baselines3.common.logger import configure
 from hagglegym.baselines.learned.actor import weights_of
 from hagglegym.baselines.learned.hooks import Round, Trainer
 from hagglegym.baselines.learned.networks import own_generator
-from hagglegym.baselines.roster import Matchup
+from hagglegym.baselines.learned.run_folder import Run, read_arrays
+from hagglegym.baselines.resolve import run_folder_of, shipped_folder_of
+from hagglegym.baselines.roster import Matchup, own_roster
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.engine.lineup import Varied
 from hagglegym.evaluate.deals import DealRange, play_deals
 from hagglegym.train.checkpoint import Progress
 from hagglegym.train.recipe import Recipe
@@ -27,14 +31,24 @@ class RoundLearner:
     num_timesteps = 0
 
     def __init__(self, trainer: Trainer, recipe: Recipe, seed: int, device: str) -> None:
-        if recipe.seats != "one" or recipe.imitate or device != "cpu":
-            raise UsageError(
-                f"{recipe.algo} learns from its own games, on the CPU: it takes no teacher, seats or device."
-            )
+        if recipe.seats != "one" or device != "cpu":
+            raise UsageError(f"{recipe.algo} learns from its own games, on the CPU: it takes no seats or device.")
         self.trainer, self.options = trainer, trainer.options.updated(recipe.network, recipe.algo)
         with own_generator(seed):
             self.policy = trainer.make_model(self.options)
         self.policy.optimizer = torch.optim.Adam(self.policy.parameters(), recipe.learning_rate, fused=True)
+
+    def begin_as(self, game: Game[Any], teacher: Policy | Varied, recipe: Recipe) -> None:
+        """To imitate a run of its own kind, it copies the weights."""
+        first = teacher.by_variant[0] if isinstance(teacher, Varied) else teacher
+        folder = shipped_folder_of(own_roster(game.name), first) or run_folder_of(first)
+        if folder is None or Run.read(folder).recipe.get("algo") != recipe.algo:
+            raise UsageError(f"{recipe.algo} takes no teacher but another {recipe.algo} run, whose weights it copies.")
+        weights = {name: torch.tensor(array) for name, array in read_arrays(folder).items()}
+        try:
+            self.policy.load_state_dict(weights)
+        except RuntimeError:
+            raise UsageError(f"{recipe.imitate} has a network of another shape than this recipe's.") from None
 
 
 def learn_in_rounds(
@@ -43,10 +57,11 @@ def learn_in_rounds(
     """Rounds are played in `game`, and each is saved. The matchup's opponents only measure the policy."""
     learner, run, start = progress.learner, progress.run, time.monotonic() - progress.run.seconds
     logger, stretch = configure(str(out / "tensorboard"), ["tensorboard"]), recipe.steps / recipe.checks
-    model, sizes = learner.policy, (recipe.envs, recipe.epochs, recipe.minibatches, recipe.gae_lambda)
+    model = learner.policy
+    fixed = recipe.envs, recipe.epochs, recipe.minibatches, recipe.gae_lambda, bool(recipe.imitate)
     try:
         while run.steps < recipe.steps:
-            this = Round(game, run.steps / recipe.steps, np.random.default_rng([run.seed, run.steps]), *sizes)
+            this = Round(game, run.steps / recipe.steps, np.random.default_rng([run.seed, run.steps]), *fixed)
             model.optimizer.param_groups[0]["lr"] = recipe.learning_rate * (1 - this.done)
             decisions, loss = learner.trainer.learn(model, model.optimizer, learner.options, this)
             logger.record("train/loss", loss)
@@ -74,7 +89,8 @@ def _check(matchup: Matchup, recipe: Recipe, progress: Progress) -> float:
         matchup.game, seat, matchup.against, deals=recipe.check_deals, seed=run.seed, first_deal=DealRange.SELECTION
     )
     score = float(tally.by_deal.mean())
-    if all(score >= earlier for _, earlier in run.curve):
+    rivals = run.curve[1:] if recipe.imitate else run.curve  # the first check is of little more than the teacher
+    if all(score >= earlier for _, earlier in rivals):
         progress.kept, run.chosen_step = weights, run.steps
     run.curve.append((run.steps, score))
     return score

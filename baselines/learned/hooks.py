@@ -37,6 +37,7 @@ class Round(NamedTuple):
     epochs: int
     minibatches: int
     gae_lambda: float
+    copied: bool = False  # whether the model began with the weights of the run that the recipe imitates
 
 
 class Trainer(ABC):

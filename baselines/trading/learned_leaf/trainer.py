@@ -59,12 +59,15 @@ def _fit(model: Any, optimizer: Any, lessons: Sequence[Games], this: Round) -> f
     return float(np.mean(losses))
 
 
-def lambda_returns(chances: Array, lengths: Array, wins: Array, decay: float) -> Array:
-    """TD(λ) targets, as `[position, seat]`. One seat wins, so the seats' chances are first made to add up to 1."""
+def lambda_returns(chances: Array, lengths: Array, wins: Array, decay: float, luck: Array | None = None) -> Array:
+    """TD(λ) targets, as `[position, seat]`, less any `luck` on the way from each position to the next.
+
+    One seat wins, so the seats' chances are first made to add up to 1.
+    """
     chances = chances / chances.sum(axis=1, keepdims=True)
-    targets, ends = np.empty_like(chances), lengths.cumsum()
-    targets[ends - 1] = wins
+    targets, ends = np.zeros_like(chances) if luck is None else -luck, lengths.cumsum()
+    targets[ends - 1] += wins
     for back in range(1, lengths.max()):
         later = ends[lengths > back] - back
-        targets[later - 1] = (1 - decay) * chances[later] + decay * targets[later]
+        targets[later - 1] += (1 - decay) * chances[later] + decay * targets[later]
     return targets
