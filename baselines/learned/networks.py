@@ -17,7 +17,7 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from hagglegym.baselines.learned.distribution import QuickCategorical
 from hagglegym.baselines.roster import own_roster
 from hagglegym.envs.core import registry
-from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.errors import UsageError, look_up
 from hagglegym.envs.core.settings import Settings, setting
 
 GLOBAL_GENERATORS = threading.RLock()  # held by whoever draws from them, so that runs in threads stay apart
@@ -154,8 +154,11 @@ class Network(Settings):
 
 
 def own_design(shape: Any, inputs: int, actions: int) -> torch.nn.Module:
-    """The network of the game that `shape.design` names."""
-    design = own_roster(shape.design).network if shape.design in registry.GAMES else None
+    """The network that `shape.design` names, as `GAME` or `GAME.NAME`."""
+    game, _, name = shape.design.partition(".")
+    design = own_roster(game).network if game in registry.GAMES else None
+    if design is not None and name:
+        design = look_up(f"{game} network", name, own_roster(game).other_networks)
     if design is None:
         raise UsageError(f"No game called {shape.design!r} has a network of its own.")
     body = registry.loaded(design, f"the network of {shape.design!r}")

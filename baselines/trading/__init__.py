@@ -27,4 +27,5 @@ ROSTER = Roster(
     potential=potential_of,
     network=f"{__name__}.network.body:Body",
     trainers={"leaf": LeafTrainer, "trader": TraderTrainer},
+    other_networks={"quick": f"{__name__}.quick_network.body:QuickBody"},
 )

@@ -259,7 +259,9 @@ class Tables:
         """It is 0 in a finished game, so that a game's shaping adds up to the same whatever is played."""
         if self.potential is None:
             return 0.0
-        return self.potential(self.states[rows], numbers) * (self.records["status"][rows] != Status.FINISHED.value)
+        whole = self.states.view((np.void, self.states.itemsize))[rows]  # NumPy would copy field by field, slowly
+        values = self.potential(whole.view(self.states.dtype), numbers)
+        return values * (self.records["status"][rows] != Status.FINISHED.value)
 
     def _callers_at(self, rows: Array | None) -> tuple[Array, Array]:
         """The table and the number of each of the caller's seats."""

@@ -1,46 +1,16 @@
 """From an observation to every action's logit, and a value."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from hagglegym.baselines.trading.network.board import Board
 from hagglegym.baselines.trading.network.sight import Scene, Sight, field, part
-from hagglegym.envs.games.trading.actions import ACTIONS, BANK_GET, BANK_GIVE, DETAIL_OF, MOVE_OF, Move
+from hagglegym.baselines.trading.network.traits import AT_RIVALS, ON_BOARD, action_traits
+from hagglegym.envs.games.trading.actions import ACTIONS
 from hagglegym.envs.games.trading.observation import FEATURES
-from hagglegym.envs.games.trading.pieces import MAX_RIVALS, RESOURCES
-from hagglegym.envs.games.trading.terms import GET, GET_COUNT, GIVE, GIVE_COUNT, MOST_CARDS, SHAPES
-from hagglegym.envs.kit import Array
+from hagglegym.envs.games.trading.pieces import MAX_RIVALS
 
 RIVAL_WIDTH = 48
-_ON_BOARD = np.flatnonzero(np.isin(MOVE_OF, [Move.SETTLEMENT, Move.CITY, Move.ROAD, Move.ROBBER]))
-_AT_RIVALS = (Move.STEAL, Move.CLOSE, Move.ASK)
-
-
-def _traits() -> Array:
-    """`[trait, action]`. An action's logit is the sum of its traits' scores, so like actions learn together."""
-
-    def of(move: int) -> Array:
-        return np.asarray(move == MOVE_OF)
-
-    def among(move: Move, details: Array) -> Array:
-        trait = np.zeros(len(ACTIONS))
-        trait[of(move)] = details
-        return trait
-
-    shared = [*MOVE_OF[_ON_BOARD], *_AT_RIVALS, Move.TERMS, Move.BANK]
-    sizes = np.bincount(MOVE_OF)
-    traits = [of(move) for move in Move if move in shared or sizes[move] > 1]
-    traits += list(np.eye(len(ACTIONS))[~np.isin(MOVE_OF, shared)])
-    traits += [among(Move.TERMS, (given == GIVE_COUNT) & (got == GET_COUNT)) for given, got in SHAPES]
-    for resource in range(RESOURCES):
-        traits += [among(Move.BANK, side == resource) for side in (BANK_GIVE, BANK_GET)]
-        traits += [among(Move.TERMS, side[:, resource] > held) for side in (GIVE, GET) for held in range(MOST_CARDS)]
-    traits += [of(Move.ASK) & (np.bitwise_count(DETAIL_OF) == size + 1) for size in range(MAX_RIVALS)]
-    for rival in range(MAX_RIVALS):  # these come last, and are scored from that rival's own numbers
-        traits += [of(move) & (rival + 1 == DETAIL_OF) for move in (Move.STEAL, Move.CLOSE)]
-        traits.append(of(Move.ASK) & (DETAIL_OF >> rival & 1))
-    return np.array(traits, np.float32)
 
 
 class Body(nn.Module):
@@ -52,17 +22,17 @@ class Body(nn.Module):
 
     def __init__(self, width: int, depth: int, activation: type[nn.Module]) -> None:
         super().__init__()
-        self.register_buffer("traits", torch.from_numpy(_traits()), persistent=False)
-        self.register_buffer("on_board", torch.from_numpy(_ON_BOARD), persistent=False)
+        self.register_buffer("traits", torch.from_numpy(action_traits()), persistent=False)
+        self.register_buffer("on_board", torch.from_numpy(ON_BOARD), persistent=False)
         self.sight = Sight()
         blank = self.sight(torch.zeros(1, FEATURES.size))
         self.rival = nn.Sequential(nn.Linear(blank.rivals.shape[2], RIVAL_WIDTH), activation())
         self.first = nn.Sequential(nn.Linear(blank.own.shape[1] + 2 * RIVAL_WIDTH, width), activation())
         self.layers = nn.ModuleList(nn.Sequential(nn.Linear(width, width), activation()) for _ in range(depth - 1))
-        self.scores = nn.Linear(width, len(self.traits) - MAX_RIVALS * len(_AT_RIVALS))
+        self.scores = nn.Linear(width, len(self.traits) - MAX_RIVALS * len(AT_RIVALS))
         self.rival_context = nn.Linear(width, RIVAL_WIDTH)
         self.rival_layer = nn.Linear(RIVAL_WIDTH, RIVAL_WIDTH)
-        self.rival_scores = nn.Sequential(activation(), nn.Linear(RIVAL_WIDTH, len(_AT_RIVALS)))
+        self.rival_scores = nn.Sequential(activation(), nn.Linear(RIVAL_WIDTH, len(AT_RIVALS)))
         self.board = Board(width, RIVAL_WIDTH)
         self.value = nn.Sequential(nn.Linear(width, RIVAL_WIDTH), activation(), nn.Linear(RIVAL_WIDTH, 1))
 

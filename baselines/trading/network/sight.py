@@ -20,20 +20,20 @@ _PLACING = [Phase.SETUP_SETTLEMENT, Phase.SETUP_ROAD, Phase.ROBBER, Phase.FREE_R
 MOST_COUNTED = 4  # cards of a resource
 
 
-def _span(kind: np.dtype, name: str) -> slice:
+def span(kind: np.dtype, name: str) -> slice:
     first = kind.fields[name][1] // np.float32().itemsize  # type: ignore[index]
     return slice(first, first + kind[name].itemsize // np.float32().itemsize)
 
 
 def field(observations: Tensor, name: str) -> Tensor:
     """As `[row, number]`, or as `[row, item, number]` if it lists things."""
-    numbers, kind = observations[:, _span(_FIELDS, name)], _FIELDS[name]
+    numbers, kind = observations[:, span(_FIELDS, name)], _FIELDS[name]
     is_list = kind.base.names or len(kind.shape) > 1
     return numbers.unflatten(1, (kind.shape[0], math.prod(numbers.shape[1:]) // kind.shape[0])) if is_list else numbers
 
 
 def part(seats: Tensor, name: str) -> Tensor:
-    return seats[..., _span(_SEAT, name)]
+    return seats[..., span(_SEAT, name)]
 
 
 def incidence(vertices_of: Array) -> Tensor:
@@ -82,7 +82,7 @@ class Sight(torch.nn.Module):
         deals = (-part(seats[:, 1:], "deal") * MOST_CARDS * phase[:, Phase.CLOSE, None, None]).round()
         lacking = self._lacking(hand)
         own = [
-            observations[:, : _span(_FIELDS, "seats").start],
+            observations[:, : span(_FIELDS, "seats").start],
             seats[:, 0],
             robbed[:, 0],
             best_sites,

@@ -1,8 +1,7 @@
 """The trader's chances of winning, for shaping another learner's rewards. Unlike a seat, this reads every hand."""
 
 import math
-from collections.abc import Callable
-from functools import partial
+import threading
 from typing import Any
 
 import numpy as np
@@ -11,30 +10,69 @@ from hagglegym.baselines.kit import Policy, Script
 from hagglegym.baselines.trading.trader.layers import activations_layout, evaluate
 from hagglegym.baselines.trading.trader.seat import act
 from hagglegym.baselines.trading.trader.standing import STANDING, WIDE, describe_board, describe_hand
-from hagglegym.envs.kit import Array, Game, run_compiled
+from hagglegym.envs.games.trading.pieces import MAX_PLAYERS
+from hagglegym.envs.games.trading.state import STATE
+from hagglegym.envs.kit import Array, Game, Record, clear, layout, rule, run_compiled
 
 ACTIVATIONS = activations_layout(STANDING, WIDE)
+KNOWN = layout(key=np.uint64, chances=(np.float64, MAX_PLAYERS))
+SLOT_BITS = 15
 
 
-def potential_of(game: Game[Any], policy: Policy) -> Callable[[Array, Array], Array] | None:
-    if isinstance(policy, Script) and policy.act is act:
-        return partial(chances_of_winning, game.config, policy.options)
-    return None
+def _key_factors() -> Array:
+    """A position's key is the sum of its bytes, each times its factor. That is 0 for what only talk changes."""
+    talk = np.zeros(1, STATE)
+    talk["offer"], talk["phase"], talk["offers_made"] = -1, -1, -1
+    for name in "counter", "answer", "refusal", "request":
+        talk["seats"][name] = -1
+    return np.random.default_rng(0).integers(2**64, size=STATE.itemsize, dtype=np.uint64) * (talk.view(np.uint8) == 0)
 
 
-def chances_of_winning(config: Array, options: Array, states: Array, seats: Array) -> Array:
-    chances = np.empty(len(states))
-    run_compiled(_fill_in_chances, config, options, states, seats, np.zeros(1, ACTIVATIONS), chances)
-    return chances
+_FACTORS = _key_factors()
 
 
-def _fill_in_chances(config: Array, options: Array, states: Array, seats: Array, room: Array, chances: Array) -> None:
-    standing = room[0]["inputs"]["named"]
+class ChancesOfWinning:
+    """Most positions are asked about again: before the next step, after talk, and for another seat."""
+
+    def __init__(self, config: Array, options: Array) -> None:
+        self._config, self._options = config, options
+        self._known: dict[int, Array] = {}  # by thread
+
+    def __call__(self, states: Array, seats: Array) -> Array:
+        if (thread := threading.get_ident()) not in self._known:
+            self._known[thread] = np.zeros(2**SLOT_BITS, KNOWN)
+        chances, room, known = np.empty(len(states)), np.zeros(1, ACTIVATIONS), self._known[thread]
+        as_bytes = states[:, None].view(np.uint8)
+        run_compiled(_fill_in_chances, self._config, self._options, states, as_bytes, seats, room, known, chances)
+        return chances
+
+
+def potential_of(game: Game[Any], policy: Policy) -> ChancesOfWinning | None:
+    return ChancesOfWinning(game.config, policy.options) if isinstance(policy, Script) and policy.act is act else None
+
+
+def _fill_in_chances(
+    config: Array, options: Array, states: Array, as_bytes: Array, seats: Array, room: Array, known: Array, out: Array
+) -> None:
     for row in range(len(states)):
-        own = everyones = 0.0
-        for seat in range(config[0]["players"]):
-            roads = describe_board(states[row], config[0], seat, True, options[0], standing)
-            describe_hand(states[row], seat, roads, options[0], standing["hand"])
-            odds = math.exp(evaluate(room[0], options[0]["strength"]))
-            own, everyones = odds if seat == seats[row] else own, everyones + odds
-        chances[row] = own / everyones
+        key = np.uint64(1)
+        for index in range(len(_FACTORS)):
+            key += _FACTORS[index] * as_bytes[row, index]
+        entry = known[key >> np.uint64(64 - SLOT_BITS)]
+        if entry["key"] != key:
+            entry["key"] = key
+            _judge(states[row], config[0], options[0], room[0], entry["chances"])
+        out[row] = entry["chances"][seats[row]]
+
+
+@rule
+def _judge(state: Record, config: Record, options: Record, activations: Record, chances: Array) -> None:
+    standing, total = activations["inputs"]["named"], 0.0
+    clear(activations)  # or the last bits would depend on what was asked before
+    for seat in range(config["players"]):
+        roads = describe_board(state, config, seat, True, options, standing)
+        describe_hand(state, seat, roads, options, standing["hand"])
+        chances[seat] = math.exp(evaluate(activations, options["strength"]))
+        total += chances[seat]
+    for seat in range(config["players"]):
+        chances[seat] /= total

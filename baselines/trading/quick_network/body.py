@@ -1,0 +1,84 @@
+"""From an observation to every action's logit, and a value."""
+
+import itertools
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hagglegym.baselines.trading.network.sight import field, part, span
+from hagglegym.baselines.trading.network.traits import AT_RIVALS, action_traits
+from hagglegym.baselines.trading.quick_network.reading import read
+from hagglegym.envs.games.trading.actions import ACTIONS, FIRST_ACTION, Move
+from hagglegym.envs.games.trading.observation import FEATURES
+from hagglegym.envs.games.trading.pieces import MAX_RIVALS
+
+RIVAL_WIDTH, CANDIDATE_WIDTH, VALUE_WIDTH = 32, 48, 32
+BLOCK = 512  # candidates that a seated policy scores at a time
+_COMMON = slice(span(FEATURES.dtype, "seats").start)  # the numbers that belong to no seat or place
+_STRETCHES = 0, FIRST_ACTION[Move.TERMS], FIRST_ACTION[Move.TERMS + 1], len(ACTIONS)
+
+
+class Stretch(nn.Module):
+    """Some actions' logits. Terms are most of the actions and have few of the traits, so they are summed apart."""
+
+    used: Tensor
+    traits: Tensor
+
+    def __init__(self, traits: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("used", traits.any(dim=1).nonzero()[:, 0], persistent=False)
+        self.register_buffer("traits", traits[self.used], persistent=False)
+
+    def forward(self, scores: Tensor) -> Tensor:
+        return scores.index_select(1, self.used) @ self.traits
+
+
+class QuickBody(nn.Module):
+    """An action's logit is the sum of its traits' scores, and of its own score if it is a candidate."""
+
+    spaces = FEATURES.size, len(ACTIONS)
+
+    def __init__(self, width: int, depth: int, activation: type[nn.Module]) -> None:
+        super().__init__()
+        traits, blank = torch.from_numpy(action_traits()), read(np.zeros((1, FEATURES.size), np.float32))
+        self.stretches = nn.ModuleList(Stretch(traits[:, first:end]) for first, end in itertools.pairwise(_STRETCHES))
+        self.rival = nn.Sequential(nn.Linear(blank.rivals.shape[2], RIVAL_WIDTH), activation())
+        inputs = _COMMON.stop + blank.own.shape[1] + 2 * RIVAL_WIDTH
+        self.first = nn.Sequential(nn.Linear(inputs, width), activation())
+        self.layers = nn.ModuleList(nn.Sequential(nn.Linear(width, width), activation()) for _ in range(depth - 1))
+        self.scores = nn.Linear(width, len(traits) - MAX_RIVALS * len(AT_RIVALS))
+        self.rival_context = nn.Linear(width, RIVAL_WIDTH)
+        self.rival_layer = nn.Linear(RIVAL_WIDTH, RIVAL_WIDTH)
+        self.rival_scores = nn.Sequential(activation(), nn.Linear(RIVAL_WIDTH, len(AT_RIVALS)))
+        self.candidate = nn.Sequential(nn.Linear(blank.candidates.shape[1], CANDIDATE_WIDTH), activation())
+        self.tastes = nn.Linear(width, CANDIDATE_WIDTH)
+        self.value = nn.Sequential(nn.Linear(width, VALUE_WIDTH), activation(), nn.Linear(VALUE_WIDTH, 1))
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        reading = read(observations.numpy(force=True))
+        own, rivals, candidates, rows, actions = (torch.as_tensor(each, device=observations.device) for each in reading)
+        seats = field(observations, "seats")[:, 1:]
+        rivals = self.rival(rivals) * part(seats, "present")
+        on_turn = (rivals * part(seats, "on_turn")).sum(dim=1)
+        mind = self.first(torch.cat([observations[:, _COMMON], own, rivals.mean(dim=1), on_turn], dim=1))
+        for layer in self.layers:
+            mind = mind + layer(mind)
+
+        at_rivals = self.rival_scores(self.rival_layer(rivals) + self.rival_context(mind)[:, None])
+        scores = torch.cat([self.scores(mind), at_rivals.flatten(1)], dim=1)
+        logits = torch.cat([stretch(scores) for stretch in self.stretches], dim=1)
+        appeal = (self._merits(candidates) * self.tastes(mind).index_select(0, rows)).sum(dim=1)
+        return logits.index_put_((rows, actions), appeal, accumulate=True), self.value(mind)
+
+    def forward_actor(self, observations: Tensor) -> Tensor:
+        return self.forward(observations)[0]
+
+    def forward_critic(self, observations: Tensor) -> Tensor:
+        return self.forward(observations)[1]
+
+    def _merits(self, candidates: Tensor) -> Tensor:
+        if not torch.is_inference_mode_enabled():
+            return self.candidate(candidates)
+        padded = nn.functional.pad(candidates, (0, 0, 0, -len(candidates) % BLOCK))  # so that results repeat exactly
+        return torch.cat([self.candidate(block) for block in padded.split(BLOCK)])[: len(candidates)]

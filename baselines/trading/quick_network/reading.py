@@ -1,0 +1,59 @@
+"""From observations to the network's inputs. Nothing here is learnt, and nothing else is read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hagglegym.baselines.trading.quick_network.candidates import (
+    CANDIDATE,
+    MOST_CANDIDATES,
+    describe_candidate,
+    list_candidates,
+)
+from hagglegym.baselines.trading.quick_network.situation import OWN, RIVAL, describe_own, describe_rival
+from hagglegym.baselines.trading.quick_network.survey import SURVEY, survey_board
+from hagglegym.envs.games.trading.observation import FEATURES
+from hagglegym.envs.games.trading.pieces import MAX_RIVALS
+from hagglegym.envs.kit import Array, run_compiled
+
+
+class Reading(NamedTuple):
+    own: Array  # [row, number]
+    rivals: Array  # [row, rival, number]
+    candidates: Array  # [candidate, number]
+    rows: Array  # of each candidate
+    actions: Array
+
+
+def read(observations: Array) -> Reading:
+    seen = np.ascontiguousarray(observations, np.float32).view(FEATURES.dtype)[:, 0]
+    count = len(seen)
+    surveys, own, rivals = np.empty(count, SURVEY), np.zeros(count, OWN), np.zeros((count, MAX_RIVALS), RIVAL)
+    rows, actions = np.empty((2, count * MOST_CANDIDATES), np.int64)
+    found = run_compiled(_read_rows, seen, surveys, own, rivals, rows, actions)
+    candidates, rows, actions = np.zeros(found, CANDIDATE), rows[:found], actions[:found]
+    run_compiled(_read_candidates, seen, surveys, rows, actions, candidates)
+    return Reading(_flat(own), _flat(rivals), _flat(candidates), rows, actions)
+
+
+def _flat(records: Array) -> Array:
+    return records[..., None].view(np.float32)
+
+
+def _read_rows(seen: Array, surveys: Array, own: Array, rivals: Array, rows: Array, actions: Array) -> int:
+    found = 0
+    for row in range(len(seen)):
+        survey_board(seen[row], surveys[row])
+        describe_own(seen[row], surveys[row], own[row])
+        own[row]["seat"] = seen[row]["seats"][0]
+        for place in range(1, MAX_RIVALS + 1):
+            describe_rival(seen[row], surveys[row], place, rivals[row, place - 1])
+            rivals[row, place - 1]["seat"] = seen[row]["seats"][place]
+        before, found = found, list_candidates(seen[row], surveys[row], own[row]["whole"]["affords"], actions, found)
+        rows[before:found] = row
+    return found
+
+
+def _read_candidates(seen: Array, surveys: Array, rows: Array, actions: Array, candidates: Array) -> None:
+    for index, row in enumerate(rows):
+        describe_candidate(seen[row], surveys[row], actions[index], candidates[index])

@@ -1,0 +1,93 @@
+"""The board of an observation, as sets of vertices."""
+
+import numpy as np
+
+from hagglegym.envs.games.trading.geometry import (
+    EDGE_VERTICES,
+    EDGES,
+    HEXES,
+    VERTEX_HEXES,
+    VERTICES,
+    only,
+    take_lowest,
+)
+from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, RESOURCES
+from hagglegym.envs.kit import Array, Record, clear, layout, rule
+
+REACH = 3  # a site is none, one or two roads away
+
+SURVEY = layout(
+    own=np.int64,  # buildings
+    theirs=np.int64,
+    open=np.int64,
+    rival_ends=np.int64,  # of roads
+    within=(np.int64, REACH + 1),  # so many new roads
+    free_ways=(np.int64, VERTICES),  # each vertex's neighbours along edges with no road,
+    own_ways=(np.int64, VERTICES),  # and along the observer's roads
+    robber=np.int64,
+)
+
+
+@rule
+def survey_board(seen: Record, survey: Record) -> None:
+    clear(survey)
+    for vertex in range(VERTICES):
+        built = seen["vertices"][vertex]["building"]
+        survey["own"] |= int(built[0] > 0) << vertex
+        survey["theirs"] |= int(_of_rivals(built) > 0) << vertex
+        survey["open"] |= int(seen["vertices"][vertex]["open"] > 0) << vertex
+    reached = survey["own"]
+    for edge in range(EDGES):
+        one, other = EDGE_VERTICES[edge, 0], EDGE_VERTICES[edge, 1]
+        own, theirs = int(seen["roads"][edge, 0] > 0), int(_of_rivals(seen["roads"][edge]) > 0)
+        for start, end in (one, other), (other, one):
+            survey["own_ways"][start] |= own << end
+            survey["free_ways"][start] |= (1 - own - theirs) << end
+            survey["rival_ends"] |= theirs << end
+            reached |= own << end
+    survey["within"][0] = last = reached
+    for roads in range(1, REACH + 1):
+        last = onward(survey["free_ways"], last & ~survey["theirs"]) & ~reached
+        survey["within"][roads] = reached = reached | last
+    for place in range(HEXES):
+        survey["robber"] += place * int(seen["hexes"][place]["robber"] > 0)
+
+
+@rule
+def _of_rivals(by_seat: Array) -> float:
+    total = np.float32(0)
+    for place in range(1, MAX_PLAYERS):
+        total += by_seat[place]
+    return float(total)
+
+
+@rule
+def onward(ways: Array, starts: int) -> int:
+    """The vertices one step from these."""
+    ends = 0
+    while starts:
+        vertex, starts = take_lowest(starts)
+        ends |= ways[vertex]
+    return ends
+
+
+@rule
+def road_behind(survey: Record, vertex: int) -> int:
+    """How many of the observer's roads lie between this vertex and the farthest that they lead to."""
+    visited, last, length = 0, only(vertex), -1
+    while last:
+        visited, length = visited | last, length + 1
+        last = onward(survey["own_ways"], last & ~survey["theirs"]) & ~visited
+    return length
+
+
+@rule
+def pips_at(seen: Record, vertex: int, pips: Array) -> None:
+    """By resource, in the unit of the observation's hexes."""
+    for resource in range(RESOURCES):
+        pips[resource] = 0
+    hexes = VERTEX_HEXES[vertex]
+    while hexes:
+        place, hexes = take_lowest(hexes)
+        for resource in range(RESOURCES):
+            pips[resource] += seen["hexes"][place]["pips"][resource]
