@@ -44,3 +44,12 @@ def advised_steps(tables):
         advice = tables.advice()
         yield np.reshape(advice, (tables.count, -1))
         tables.step(advice)
+
+
+def decisions_of(game, policy, count):
+    """The states, seats, observations and masks of all decisions in some games of this policy against itself."""
+    tables, found = taught_by(game, policy, count), []
+    for _ in advised_steps(tables):
+        rows, seats = np.divmod(np.flatnonzero(tables.seats["choices"] > 1), game.players)
+        found.append((tables.states[rows], seats, *tables.observe_seats(rows, seats)))
+    return [np.concatenate(each, dtype=each[0].dtype) for each in zip(*found, strict=True)]

@@ -17,13 +17,14 @@ from hagglegym.baselines.trading.learned_leaf.score import POINTS_PER_LOG_ODDS, 
 from hagglegym.baselines.trading.learned_leaf.seat import Options
 from hagglegym.baselines.trading.learned_leaf.trainer import LeafTrainer, lambda_returns
 from hagglegym.baselines.trading.network.body import Body
+from hagglegym.baselines.trading.quick_network.body import QuickBody
 from hagglegym.baselines.trading.search.leaf import leaf_score
 from hagglegym.baselines.trading.search.reach import sites_within
 from hagglegym.envs.engine.tables import Tables
 from hagglegym.envs.games.trading.actions import ACTIONS, MOVE_OF, Move
 from hagglegym.envs.games.trading.game import Trading
 from hagglegym.envs.games.trading.state import Phase
-from tests.trading.consult import advised_steps, taught_by
+from tests.trading.consult import decisions_of
 
 pytestmark = pytest.mark.slow
 
@@ -32,12 +33,7 @@ BRIEF = {"envs": 8, "checks": 1, "check_deals": 1, "final_deals": 2, "compare_wi
 
 @pytest.fixture(scope="module")
 def decisions():
-    """The states, seats, observations and masks of all decisions in two games between bargainers."""
-    tables, found = taught_by(Trading(), "bargainer", count=2), []
-    for _ in advised_steps(tables):
-        rows, seats = np.nonzero(tables.seats["choices"] > 1)
-        found.append((tables.states[rows], seats, *tables.observe_seats(rows, seats)))
-    return [np.concatenate(each, dtype=each[0].dtype) for each in zip(*found, strict=True)]
+    return decisions_of(Trading(), "bargainer", count=2)
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +60,10 @@ def test_the_board_is_skipped_only_where_nothing_can_be_placed(decisions, body):
     assert torch.allclose(body.forward_actor(observations), whole, atol=1e-5)
 
 
-def test_swapping_two_rivals_swaps_their_logits_and_changes_no_others(decisions, body):
+@pytest.mark.parametrize("design", [Body, QuickBody])
+def test_swapping_two_rivals_swaps_their_logits_and_changes_no_others(decisions, design):
+    torch.manual_seed(0)
+    body = design(32, 2, torch.nn.ReLU)
     observations, features = decisions[2][decisions[0]["phase"] != Phase.SETUP_ROAD][::5], Trading.features
     swapped, order = features.named(observations.copy()), [0, 2, 1, 3]
     swapped["seats"], swapped["roads"] = swapped["seats"][:, order], swapped["roads"][..., order]
@@ -113,6 +112,9 @@ def test_lambda_returns_of_two_short_games():
     chances = np.array([[0.5, 0.5], [0.1, 0.3], [0.9, 0.1], [0.5, 0.5]])
     targets = lambda_returns(chances, np.array([3, 1]), np.array([[1, 0], [0, 1]]), decay=0.5)
     assert targets[:, 0] == pytest.approx([(0.25 + 0.95) / 2, (0.9 + 1) / 2, 1, 0])
+    luck = np.array([[0.0, 0.0], [0.0, 0.0], [0.2, -0.2], [-0.1, 0.1]])
+    fairer = lambda_returns(chances, np.array([3, 1]), np.array([[1, 0], [0, 1]]), decay=0.5, luck=luck)
+    assert (fairer - targets)[:, 0] == pytest.approx([-0.05, -0.1, -0.2, 0.1])
 
 
 def train(out, preset, steps, **recipe):
@@ -152,6 +154,9 @@ def test_the_network_recipe_runs_and_resumes(tmp_path):
     [
         ("trading", {"preset": "serach"}, "Did you mean 'search'"),
         ("trading", {"preset": "search", "imitate": "builder"}, "takes no teacher"),
+        ("trading", {"preset": "search", "imitate": "trained_v1"}, "takes no teacher but another leaf run"),
+        ("trading", {"preset": "veteran", "imitate": "trained_v1"}, "another shape"),
+        ("trading", {"network.design": "trading.quik"}, "Did you mean 'quick'"),
         ("trading", {"preset": "search", "network.depth": 2}, "Unknown leaf setting 'depth'"),
         ("trading", {"network.design": "os.path"}, "network of its own"),
         ("dilemma", {"algo": "leaf"}, "Unknown dilemma algo 'leaf'"),

@@ -10,9 +10,11 @@ from hagglegym import UsageError, catalogue
 from hagglegym.baselines.learned.run_folder import read_arrays
 from hagglegym.baselines.trading.trader.lessons import standings_in
 from hagglegym.baselines.trading.trader.model import TraderModel
+from hagglegym.baselines.trading.trader.potential import potential_of
 from hagglegym.envs.core.game import Status
 from hagglegym.envs.engine.tables import Tables
 from hagglegym.envs.games.trading.game import Trading
+from tests.trading.consult import decisions_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*far from the settings")]
 
@@ -39,6 +41,16 @@ def test_the_potential_is_the_torch_models_chance_of_winning(players):
     inputs = standings_in(game, catalogue.Resolver(game).policy("trained_v1"), states, np.ones((COUNT, players), bool))
     chances = model.strength(torch.from_numpy(inputs)).softmax(dim=1)[range(COUNT), seats]
     assert potential(states, seats) == pytest.approx(chances.tolist(), abs=1e-3) and chances.std() > 0.05
+
+
+def test_what_the_potential_remembers_is_what_it_would_work_out():
+    game = Trading()
+    states, seats, _, _ = decisions_of(game, "bargainer", count=1)
+    resolver = catalogue.Resolver(game)
+    remembering = catalogue.potential_in(game, "trained_v1", resolver)
+    trader = resolver.policy("trained_v1")
+    afresh = [potential_of(game, trader)(states[[row]], seats[[row]])[0] for row in range(len(states))]
+    assert remembering(states, seats).tolist() == afresh and len(set(afresh)) < 0.9 * len(afresh)
 
 
 @pytest.mark.parametrize(("learners", "turns"), [(1, 1000), (2, 1000), (1, 12)])

@@ -17,6 +17,7 @@ from hagglegym.baselines.learned.actor_critic import ActorCritic, sample
 from hagglegym.baselines.learned.bodies import Entities
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.train.ppo import feeds, rollouts
+from hagglegym.train.ppo.chances import log_chosen_and_entropy
 from hagglegym.train.ppo.optimizer import MUON_MOMENTUM, Muon
 from tests.helpers import score_alike
 from tests.train.puzzles import Puzzle, Puzzles
@@ -127,6 +128,19 @@ def test_advantages_are_those_of_each_seats_own_decisions():
             expected, later_value = [later, *expected], value
         own = collector.rollout.decisions.slots == slot
         assert len(expected) == 6 and collector.rollout.advantages[own] == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(("actions", "legal"), [(6, 0.5), (700, 0.5), (700, 0.02), (700, 0)])
+def test_the_losses_see_the_distribution_that_torch_does(actions, legal):
+    rng = np.random.default_rng(0)
+    logits, chosen = torch.tensor(rng.normal(900, 3, (50, actions)), requires_grad=True), rng.integers(actions, size=50)
+    masks = rng.random(logits.shape) < legal
+    masks[range(50), chosen] = True
+    known = torch.distributions.Categorical(logits=logits.where(torch.tensor(masks), -1e9))
+    both = log_chosen_and_entropy(logits, masks, chosen), (known.log_prob(torch.tensor(chosen)), known.entropy().sum())
+    for ours, theirs in zip(*both, strict=True):
+        slopes = (torch.autograd.grad(each.sum(), logits, retain_graph=True)[0] for each in (ours, theirs))
+        assert torch.allclose(ours, theirs) and torch.allclose(*slopes)
 
 
 def test_sampling_follows_the_softmax_of_the_legal_logits():

@@ -240,7 +240,7 @@ class PPO(BaseAlgorithm):
 
         policy_loss = -torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).sum()
         value_loss = (batch.values - batch.returns).square().sum()
-        entropy_loss = (batch.log_chances.softmax(dim=1) * batch.log_chances).sum()
+        entropy_loss = -batch.entropy
         loss = (policy_loss + self.vf_coef * value_loss + self.ent_coef * entropy_loss) / size
 
         gradients = self._optimizer.gradients(loss)

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hagglegym.baselines.learned.actor_critic import ActorCritic, Sequences, masked, sample
+from hagglegym.baselines.learned.actor_critic import ActorCritic, Sequences, sample
 from hagglegym.envs.core.records import Array
+from hagglegym.train.ppo.chances import log_chosen_and_entropy
 from hagglegym.train.ppo.feeds import Asked, Feed, Paid
 
 
@@ -29,6 +30,12 @@ class Decisions(NamedTuple):
         return Decisions(*(column.take(rows, axis=0) for column in self))
 
 
+def _gathered(steps: list[Decisions], wanted: list[Array]) -> Decisions:
+    pairs = zip(steps, wanted, strict=True)
+    parts = (made if rows.all() else made.take(np.flatnonzero(rows)) for made, rows in pairs)
+    return Decisions._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
 class Step(NamedTuple):
     """The decisions of one step, and what followed for every slot."""
 
@@ -39,8 +46,8 @@ class Step(NamedTuple):
 
 
 class Minibatch(NamedTuple):
-    log_chances: Tensor  # of every action, now
     log_chosen: Tensor  # of the action that was played, now
+    entropy: Tensor  # summed over the rows
     values: Tensor
     log_chosen_then: Tensor
     advantages: Tensor
@@ -72,11 +79,8 @@ class Rollout(NamedTuple):
             step = np.arange(len(rows)) - np.flatnonzero(begins)[sequence]
             memory, sequences = memory[begins], Sequences(tensor(step), tensor(sequence), int(step.max()) + 1)
         logits, values, _ = policy(tensor(made.observations), tensor(memory), tensor(made.hidden), sequences)
-        log_chances = masked(logits, tensor(made.masks)).log_softmax(dim=1)
-        chosen, advantages = log_chances.gather(1, tensor(made.actions)[:, None])[:, 0], self.advantages[rows]
-        return Minibatch(
-            log_chances, chosen, values, *map(tensor, (made.log_chances, advantages, made.values + advantages))
-        )
+        now, advantages = log_chosen_and_entropy(logits, made.masks, made.actions), self.advantages[rows]
+        return Minibatch(*now, values, *map(tensor, (made.log_chances, advantages, made.values + advantages)))
 
 
 class Collector:
@@ -137,12 +141,11 @@ class Collector:
                 0,
                 True,
             )
-        all_made = Decisions._make(map(np.concatenate, zip(*(step.decisions for step in self.steps), strict=True)))
-        is_settled = np.concatenate(settled[::-1])
-        decisions = all_made if is_settled.all() else all_made.take(np.flatnonzero(is_settled))
-        self.rollout = Rollout(decisions, np.concatenate(advantages[::-1], dtype=np.float32)[is_settled])
-        nothing = np.zeros(count)
-        self.steps = [Step(all_made.take(np.flatnonzero(~is_settled)), nothing, nothing.astype(bool), nothing)]
+        made, nothing = [step.decisions for step in self.steps], np.zeros(count)
+        advantages, settled = advantages[::-1], settled[::-1]
+        kept = np.concatenate(advantages, dtype=np.float32)[np.concatenate(settled)]
+        self.rollout = Rollout(_gathered(made, settled), kept)
+        self.steps = [Step(_gathered(made, [~each for each in settled]), nothing, nothing.astype(bool), nothing)]
 
     def _think(self, asked: Asked) -> tuple[Array, Array, Array]:
         """The logits, the values and the memory afterwards."""

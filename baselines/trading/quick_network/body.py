@@ -16,11 +16,11 @@ from hagglegym.envs.games.trading.pieces import MAX_RIVALS
 RIVAL_WIDTH, CANDIDATE_WIDTH, VALUE_WIDTH = 32, 48, 32
 BLOCK = 512  # candidates that a seated policy scores at a time
 _COMMON = slice(span(FEATURES.dtype, "seats").start)  # the numbers that belong to no seat or place
-_STRETCHES = 0, FIRST_ACTION[Move.TERMS], FIRST_ACTION[Move.TERMS + 1], len(ACTIONS)
+_STRETCHES = [*FIRST_ACTION[[Move.WAIT, Move.SETTLEMENT, Move.TAKE, Move.TERMS, Move.ASK]], len(ACTIONS)]
 
 
 class Stretch(nn.Module):
-    """Some actions' logits. Terms are most of the actions and have few of the traits, so they are summed apart."""
+    """Some actions' logits. Places and terms are most of the actions, and have few of the traits."""
 
     used: Tensor
     traits: Tensor
@@ -44,8 +44,9 @@ class QuickBody(nn.Module):
         traits, blank = torch.from_numpy(action_traits()), read(np.zeros((1, FEATURES.size), np.float32))
         self.stretches = nn.ModuleList(Stretch(traits[:, first:end]) for first, end in itertools.pairwise(_STRETCHES))
         self.rival = nn.Sequential(nn.Linear(blank.rivals.shape[2], RIVAL_WIDTH), activation())
-        inputs = _COMMON.stop + blank.own.shape[1] + 2 * RIVAL_WIDTH
-        self.first = nn.Sequential(nn.Linear(inputs, width), activation())
+        self.own = nn.Linear(_COMMON.stop + blank.own.shape[1], width)
+        self.others = nn.Linear(2 * RIVAL_WIDTH, width, bias=False)  # apart, as only its inputs need a gradient
+        self.activation = activation()
         self.layers = nn.ModuleList(nn.Sequential(nn.Linear(width, width), activation()) for _ in range(depth - 1))
         self.scores = nn.Linear(width, len(traits) - MAX_RIVALS * len(AT_RIVALS))
         self.rival_context = nn.Linear(width, RIVAL_WIDTH)
@@ -61,7 +62,8 @@ class QuickBody(nn.Module):
         seats = field(observations, "seats")[:, 1:]
         rivals = self.rival(rivals) * part(seats, "present")
         on_turn = (rivals * part(seats, "on_turn")).sum(dim=1)
-        mind = self.first(torch.cat([observations[:, _COMMON], own, rivals.mean(dim=1), on_turn], dim=1))
+        own, others = torch.cat([observations[:, _COMMON], own], dim=1), torch.cat([rivals.mean(dim=1), on_turn], dim=1)
+        mind = self.activation(self.own(own) + self.others(others))
         for layer in self.layers:
             mind = mind + layer(mind)
 

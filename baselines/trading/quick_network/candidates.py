@@ -118,7 +118,9 @@ def _describe_site(seen: Record, survey: Record, vertex: int, pips: Array, site:
         novel += pips[resource] > 0 and own["production"][resource] == 0
         if port != NOTHING:
             discount = seen["ports"][port, resource] + seen["ports"][port, ANY] / 2
-            port_gain += max(discount - own["discount"][resource], 0) * (own["production"][resource] + pips[resource] / 2)
+            port_gain += max(discount - own["discount"][resource], 0) * (
+                own["production"][resource] + pips[resource] / 2
+            )
     site["found"], site["pips"], site["scarce"], site["novel"] = 1.0, total, scarce, novel / 2
     site["port_gain"], site["any_port"] = port_gain, port != NOTHING and seen["ports"][port, ANY] > 0
     site["contested"] = has(survey["rival_ends"], vertex) + 0.5 * (NEIGHBOURS[vertex] & survey["rival_ends"] != 0)

@@ -2,15 +2,7 @@
 
 import numpy as np
 
-from hagglegym.envs.games.trading.geometry import (
-    EDGE_VERTICES,
-    EDGES,
-    HEXES,
-    VERTEX_HEXES,
-    VERTICES,
-    only,
-    take_lowest,
-)
+from hagglegym.envs.games.trading.geometry import EDGE_VERTICES, EDGES, HEXES, VERTEX_HEXES, VERTICES, only, take_lowest
 from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, RESOURCES
 from hagglegym.envs.kit import Array, Record, clear, layout, rule
 

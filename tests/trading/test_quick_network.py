@@ -1,0 +1,114 @@
+"""What the quick network reads from an observation, against what the engine knows of the state."""
+
+import numpy as np
+import pytest
+import torch
+
+from hagglegym.baselines.trading.network.traits import action_traits
+from hagglegym.baselines.trading.quick_network.body import QuickBody
+from hagglegym.baselines.trading.quick_network.candidates import CANDIDATE, KINDS
+from hagglegym.baselines.trading.quick_network.reading import read
+from hagglegym.baselines.trading.quick_network.situation import OWN
+from hagglegym.baselines.trading.search.reach import sites_within
+from hagglegym.envs.games.trading.actions import ACTIONS, MOVE_OF, Move
+from hagglegym.envs.games.trading.game import Trading
+from hagglegym.envs.games.trading.geometry import HEX_VERTICES, VERTICES
+from hagglegym.envs.games.trading.pieces import COST, MAX_ROADS, NOTHING, PIPS
+from hagglegym.envs.games.trading.rules import apply_move
+from tests.trading.consult import decisions_of
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def decisions():
+    return decisions_of(Trading(), "bargainer", count=3)
+
+
+@pytest.fixture(scope="module")
+def body():
+    torch.manual_seed(0)
+    return QuickBody(32, 2, torch.nn.ReLU)
+
+
+def legal_candidates(decisions, *moves):
+    """Each with its state and seat, and the state that follows."""
+    states, seats, observations, masks = decisions
+    reading = read(observations)
+    wanted = np.flatnonzero(masks[reading.rows, reading.actions] & np.isin(MOVE_OF[reading.actions], moves))
+    assert len(wanted) > 30
+    for index in wanted[:: len(wanted) // 30]:
+        row, action = reading.rows[index], reading.actions[index]
+        after = states[[row]][0]
+        apply_move(after, Trading().config[0], action, NOTHING)
+        yield reading.candidates[index].view(CANDIDATE)[0], states[row], seats[row], after
+
+
+def members(vertices):
+    return [vertex for vertex in range(VERTICES) if vertices >> vertex & 1]
+
+
+@pytest.mark.parametrize(("players", "policy"), [(4, "bargainer"), (4, "weighted"), (2, "weighted"), (3, "builder")])
+def test_every_legal_move_of_its_kinds_is_a_candidate_once_and_few_others_are(players, policy):
+    _, _, observations, masks = decisions_of(Trading(players=players, turns=200), policy, count=3)
+    reading, listed = read(observations), np.zeros(masks.shape, int)
+    np.add.at(listed, (reading.rows, reading.actions), 1)
+    legal = masks & np.isin(MOVE_OF, KINDS)
+    assert listed[legal].all() and listed.max() == 1 and listed.sum() < 1.5 * legal.sum()
+
+
+def test_it_sees_the_sites_that_the_search_does(decisions):
+    states, seats, observations, _ = (each[::20] for each in decisions)
+    for state, seat, own in zip(states, seats, read(observations).own.view(OWN)[:, 0], strict=True):
+        if state["seats"][seat]["roads"] < MAX_ROADS - 1:  # it does not count its roads
+            best = [state["board"]["pips"][members(sites)].max(initial=0) for sites in sites_within(state, seat)]
+            assert own["whole"]["best_site"] * 15 == pytest.approx(best)
+
+
+def test_a_building_yields_what_it_is_said_to(decisions):
+    for candidate, before, seat, after in legal_candidates(decisions, Move.SETTLEMENT, Move.CITY):
+        gained = after["seats"][seat]["pips"] - before["seats"][seat]["pips"]
+        assert candidate["pips"] * 5 == pytest.approx(gained)
+
+
+def test_a_road_leads_to_a_site_only_if_it_brings_one_nearer(decisions):
+    for candidate, before, seat, after in legal_candidates(decisions, Move.ROAD):
+        if after["seats"][seat]["roads"] < MAX_ROADS - 1:
+            pairs = zip(sites_within(before, seat), sites_within(after, seat), strict=True)
+            nearer = [before["board"]["pips"][members(now & ~then)] for then, now in pairs]
+            for site, pips in zip(candidate["sites"], nearer, strict=True):
+                assert round(site["pips"] * 5) in pips if site["found"] else not pips.any()
+
+
+def test_the_robber_blocks_what_it_is_said_to(decisions):
+    for candidate, _, seat, after in legal_candidates(decisions, Move.ROBBER):
+        corners, pips = set(HEX_VERTICES[after["robber"]]), PIPS[after["board"]["number"][after["robber"]]]
+        lost = [
+            pips * (len(corners & {*members(each["settlements"])}) + 2 * len(corners & {*members(each["cities"])}))
+            for each in after["seats"]
+        ]
+        said = candidate["board"]["own_loss"] * 10, candidate["board"]["rivals_loss"] * 10
+        assert said == pytest.approx((lost[seat], sum(lost) - lost[seat]))
+
+
+def test_a_swap_changes_the_hand_as_it_is_said_to(decisions):
+    for candidate, before, seat, after in legal_candidates(decisions, Move.BANK, Move.DISCARD, Move.TAKE):
+        then, now = (state["seats"][seat]["hand"] for state in (before, after))
+        assert list(candidate["swap"]["change"]) == list(now - then)
+        assert list(candidate["swap"]["nearer"]) == list(((COST - then).clip(0) - (COST - now).clip(0)).sum(axis=1))
+
+
+def test_the_stretches_are_the_whole_table_of_traits(body):
+    traits = torch.from_numpy(action_traits())
+    assert torch.equal(torch.cat([stretch(torch.eye(len(traits))) for stretch in body.stretches], dim=1), traits)
+
+
+def test_a_seated_network_gives_a_row_the_same_bits_whatever_the_other_rows_are(decisions, body):
+    observations = torch.from_numpy(decisions[2])
+    with torch.inference_mode():
+        logits = body.forward_actor(observations[:128])
+        for first in range(128, 1280, 96):
+            mixed = torch.cat([observations[first : first + 96], observations[:32]])
+            assert torch.equal(body.forward_actor(mixed)[96:], logits[:32])
+    assert torch.allclose(body.forward_actor(observations[:128]), logits, atol=1e-5)
+    assert body.forward_actor(observations[:0]).shape == (0, len(ACTIONS))
