@@ -10,6 +10,7 @@ from hagglegym.baselines.trading.quick_network.candidates import CANDIDATE, KIND
 from hagglegym.baselines.trading.quick_network.reading import read
 from hagglegym.baselines.trading.quick_network.situation import OWN
 from hagglegym.baselines.trading.search.reach import sites_within
+from hagglegym.envs.adapters.common import observation_box
 from hagglegym.envs.games.trading.actions import ACTIONS, MOVE_OF, Move
 from hagglegym.envs.games.trading.game import Trading
 from hagglegym.envs.games.trading.geometry import HEX_VERTICES, VERTICES
@@ -110,5 +111,13 @@ def test_a_seated_network_gives_a_row_the_same_bits_whatever_the_other_rows_are(
         for first in range(128, 1280, 96):
             mixed = torch.cat([observations[first : first + 96], observations[:32]])
             assert torch.equal(body.forward_actor(mixed)[96:], logits[:32])
-    assert torch.allclose(body.forward_actor(observations[:128]), logits, atol=1e-5)
+        whole = body.forward_actor(observations)
+    assert torch.allclose(body.forward_actor(observations)[decisions[3]], whole[decisions[3]], atol=1e-5)
     assert body.forward_actor(observations[:0]).shape == (0, len(ACTIONS))
+
+
+def test_any_point_of_the_observation_space_can_be_read(body):
+    space = observation_box(Trading())
+    space.seed(0)
+    points = np.array([space.sample() * (np.arange(space.shape[0]) >= first) for first in range(14)])
+    assert all(output.isfinite().all() for output in body(torch.from_numpy(points)))

@@ -12,11 +12,13 @@ from hagglegym.baselines.trading.quick_network.reading import read
 from hagglegym.envs.games.trading.actions import ACTIONS, FIRST_ACTION, Move
 from hagglegym.envs.games.trading.observation import FEATURES
 from hagglegym.envs.games.trading.pieces import MAX_RIVALS
+from hagglegym.envs.games.trading.state import Phase
 
 RIVAL_WIDTH, CANDIDATE_WIDTH, VALUE_WIDTH = 32, 48, 32
 BLOCK = 512  # candidates that a seated policy scores at a time
 _COMMON = slice(span(FEATURES.dtype, "seats").start)  # the numbers that belong to no seat or place
 _STRETCHES = [*FIRST_ACTION[[Move.WAIT, Move.SETTLEMENT, Move.TAKE, Move.TERMS, Move.ASK]], len(ACTIONS)]
+_TERMS = 3  # among them
 
 
 class Stretch(nn.Module):
@@ -30,12 +32,20 @@ class Stretch(nn.Module):
         self.register_buffer("used", traits.any(dim=1).nonzero()[:, 0], persistent=False)
         self.register_buffer("traits", traits[self.used], persistent=False)
 
-    def forward(self, scores: Tensor) -> Tensor:
-        return scores.index_select(1, self.used) @ self.traits
+    def forward(self, scores: Tensor, rows: Tensor | None = None) -> Tensor:
+        """Any other than these `rows` get zeros."""
+        scores = scores.index_select(1, self.used)
+        if rows is None:
+            return scores @ self.traits
+        blank = scores.new_zeros(len(scores), self.traits.shape[1])
+        return blank.index_add_(0, rows, scores.index_select(0, rows) @ self.traits)
 
 
 class QuickBody(nn.Module):
-    """An action's logit is the sum of its traits' scores, and of its own score if it is a candidate."""
+    """An action's logit is the sum of its traits' scores, and of its own score if it is a candidate.
+
+    A seated policy runs in inference mode. There every product keeps its shape, so that results repeat exactly.
+    """
 
     spaces = FEATURES.size, len(ACTIONS)
 
@@ -59,17 +69,16 @@ class QuickBody(nn.Module):
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         reading = read(observations.numpy(force=True))
         own, rivals, candidates, rows, actions = (torch.as_tensor(each, device=observations.device) for each in reading)
-        seats = field(observations, "seats")[:, 1:]
-        rivals = self.rival(rivals) * part(seats, "present")
-        on_turn = (rivals * part(seats, "on_turn")).sum(dim=1)
-        own, others = torch.cat([observations[:, _COMMON], own], dim=1), torch.cat([rivals.mean(dim=1), on_turn], dim=1)
-        mind = self.activation(self.own(own) + self.others(others))
+        seats, rivals = field(observations, "seats")[:, 1:], self.rival(rivals)
+        shares = torch.cat([part(seats, "present") / MAX_RIVALS, part(seats, "on_turn")], dim=2)
+        others = (shares.transpose(1, 2) @ rivals).flatten(1)  # the average rival, and the one on turn
+        mind = self.activation(self.own(torch.cat([observations[:, _COMMON], own], dim=1)) + self.others(others))
         for layer in self.layers:
             mind = mind + layer(mind)
 
         at_rivals = self.rival_scores(self.rival_layer(rivals) + self.rival_context(mind)[:, None])
         scores = torch.cat([self.scores(mind), at_rivals.flatten(1)], dim=1)
-        logits = torch.cat([stretch(scores) for stretch in self.stretches], dim=1)
+        logits = self._spread(scores, observations)
         appeal = (self._merits(candidates) * self.tastes(mind).index_select(0, rows)).sum(dim=1)
         return logits.index_put_((rows, actions), appeal, accumulate=True), self.value(mind)
 
@@ -79,8 +88,15 @@ class QuickBody(nn.Module):
     def forward_critic(self, observations: Tensor) -> Tensor:
         return self.forward(observations)[1]
 
+    def _spread(self, scores: Tensor, observations: Tensor) -> Tensor:
+        phase, offers_left = field(observations, "phase"), field(observations, "offers_left")[:, 0]
+        may_name_terms = phase[:, Phase.MAIN] * offers_left + phase[:, Phase.ANSWER]
+        rows = None if torch.is_inference_mode_enabled() else may_name_terms.nonzero()[:, 0]
+        parts = [stretch(scores, rows if place == _TERMS else None) for place, stretch in enumerate(self.stretches)]
+        return torch.cat(parts, dim=1)
+
     def _merits(self, candidates: Tensor) -> Tensor:
         if not torch.is_inference_mode_enabled():
             return self.candidate(candidates)
-        padded = nn.functional.pad(candidates, (0, 0, 0, -len(candidates) % BLOCK))  # so that results repeat exactly
+        padded = nn.functional.pad(candidates, (0, 0, 0, -len(candidates) % BLOCK))
         return torch.cat([self.candidate(block) for block in padded.split(BLOCK)])[: len(candidates)]

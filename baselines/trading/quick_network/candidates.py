@@ -33,12 +33,15 @@ MOST_CANDIDATES = int((_KIND_OF != NOTHING).sum())
 _PORT_AT = np.full(VERTICES, NOTHING)
 _PORT_AT[PORT_VERTICES] = np.arange(len(PORT_VERTICES))[:, None]
 
-SITE = numbers("found pips scarce novel port_gain any_port contested")
+SITE = numbers("found pips scarce rare novel port_gain any_port contested")
 CANDIDATE = layout(
     kind=(np.float32, len(KINDS)),
     pips=(np.float32, RESOURCES),  # of the vertex or the hex, or of the first site that a road leads to
     sites=(SITE, REACH),  # the vertex itself, or the best that a road brings nearer: at its end, one road on, and two
-    board=numbers("lengthens joins room own_loss rivals_loss leaders_loss loss_by_lead victim_cards victim_lead"),
+    board=numbers(
+        """lengthens joins room own_loss rivals_loss leaders_loss loss_by_lead loss_by_income loss_by_cards
+        victim_cards victim_lead victim_income"""
+    ),
     swap=SWAP,
 )
 
@@ -111,17 +114,19 @@ def describe_candidate(seen: Record, survey: Record, action: int, candidate: Rec
 def _describe_site(seen: Record, survey: Record, vertex: int, pips: Array, site: Record) -> None:
     own, port = seen["seats"][0], _PORT_AT[vertex]
     pips_at(seen, vertex, pips)
-    total = scarce = novel = port_gain = 0.0
+    total = scarce = rare = novel = port_gain = 0.0
     for resource in range(RESOURCES):
         total += pips[resource]
         scarce += pips[resource] / (1 + 3 * own["production"][resource])
+        rare += pips[resource] / max(survey["pips"][resource], 1)
         novel += pips[resource] > 0 and own["production"][resource] == 0
         if port != NOTHING:
             discount = seen["ports"][port, resource] + seen["ports"][port, ANY] / 2
             port_gain += max(discount - own["discount"][resource], 0) * (
                 own["production"][resource] + pips[resource] / 2
             )
-    site["found"], site["pips"], site["scarce"], site["novel"] = 1.0, total, scarce, novel / 2
+    site["found"], site["pips"], site["novel"] = 1.0, total, novel / 2
+    site["scarce"], site["rare"] = scarce, 2 * rare  # for the observer, and on the board
     site["port_gain"], site["any_port"] = port_gain, port != NOTHING and seen["ports"][port, ANY] > 0
     site["contested"] = has(survey["rival_ends"], vertex) + 0.5 * (NEIGHBOURS[vertex] & survey["rival_ends"] != 0)
 
@@ -162,9 +167,13 @@ def _describe_robbery(seen: Record, land: int, candidate: Record) -> None:
         top = max(top, seen["seats"][place]["points"])
     for place in range(1, MAX_PLAYERS):
         rival, loss = seen["seats"][place], blocked(seen, land, place)
+        income = rival["production"].sum() / 3
         board["rivals_loss"] += loss
+        board["loss_by_income"] += loss * income
+        board["loss_by_cards"] += loss * rival["cards"] * 2
         board["leaders_loss"] += loss * (rival["points"] == top)
         board["loss_by_lead"] += loss * lead_of(seen, place)
         if loss and rival["hand_size"]:
             board["victim_cards"] = max(board["victim_cards"], min(0.5 + rival["hand_size"], 1.5))
             board["victim_lead"] = max(board["victim_lead"], 1 + 3 * (rival["points"] - top))
+            board["victim_income"] = max(board["victim_income"], income)

@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from hagglegym.envs.games.trading.geometry import EDGE_VERTICES, EDGES, HEXES, VERTEX_HEXES, VERTICES, only, take_lowest
+from hagglegym.envs.games.trading.geometry import (
+    EDGE_ENDS,
+    EDGE_VERTICES,
+    EDGES,
+    HEXES,
+    NEIGHBOURS,
+    VERTEX_HEXES,
+    VERTICES,
+    only,
+    take_lowest,
+)
 from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, RESOURCES
 from hagglegym.envs.kit import Array, Record, clear, layout, rule
 
@@ -17,32 +27,41 @@ SURVEY = layout(
     free_ways=(np.int64, VERTICES),  # each vertex's neighbours along edges with no road,
     own_ways=(np.int64, VERTICES),  # and along the observer's roads
     robber=np.int64,
+    pips=(np.float32, RESOURCES),  # of all hexes
+    roads=(np.int8, EDGES),  # the edges that have one, and then no matter what
 )
 
 
 @rule
 def survey_board(seen: Record, survey: Record) -> None:
-    clear(survey)
+    own = theirs = open_sites = rival_ends = 0
     for vertex in range(VERTICES):
         built = seen["vertices"][vertex]["building"]
-        survey["own"] |= int(built[0] > 0) << vertex
-        survey["theirs"] |= int(_of_rivals(built) > 0) << vertex
-        survey["open"] |= int(seen["vertices"][vertex]["open"] > 0) << vertex
-    reached = survey["own"]
-    for edge in range(EDGES):
-        one, other = EDGE_VERTICES[edge, 0], EDGE_VERTICES[edge, 1]
-        own, theirs = int(seen["roads"][edge, 0] > 0), int(_of_rivals(seen["roads"][edge]) > 0)
-        for start, end in (one, other), (other, one):
-            survey["own_ways"][start] |= own << end
-            survey["free_ways"][start] |= (1 - own - theirs) << end
-            survey["rival_ends"] |= theirs << end
-            reached |= own << end
+        own, theirs = own | int(built[0] > 0) << vertex, theirs | int(_of_rivals(built) > 0) << vertex
+        open_sites |= int(seen["vertices"][vertex]["open"] > 0) << vertex
+    clear(survey)
+    for vertex in range(VERTICES):
+        survey["free_ways"][vertex] = NEIGHBOURS[vertex]
+    taken, reached = 0, own
+    for edge in range(EDGES):  # with no branch, which would be unpredictable
+        survey["roads"][taken], taken = edge, taken + int(seen["roads"][edge, 0] + _of_rivals(seen["roads"][edge]) > 0)
+    for index in range(taken):
+        edge = survey["roads"][index]
+        ends = EDGE_ENDS[edge] * int(seen["roads"][edge, 0] > 0)
+        reached, rival_ends = reached | ends, rival_ends | EDGE_ENDS[edge] & ~ends
+        for side in range(2):
+            vertex = EDGE_VERTICES[edge, side]
+            survey["free_ways"][vertex] &= ~EDGE_ENDS[edge]
+            survey["own_ways"][vertex] |= ends & ~only(vertex)
+    survey["own"], survey["theirs"], survey["open"], survey["rival_ends"] = own, theirs, open_sites, rival_ends
     survey["within"][0] = last = reached
     for roads in range(1, REACH + 1):
-        last = onward(survey["free_ways"], last & ~survey["theirs"]) & ~reached
+        last = onward(survey["free_ways"], last & ~theirs) & ~reached
         survey["within"][roads] = reached = reached | last
     for place in range(HEXES):
-        survey["robber"] += place * int(seen["hexes"][place]["robber"] > 0)
+        survey["robber"] = place if seen["hexes"][place]["robber"] else survey["robber"]
+        for resource in range(RESOURCES):
+            survey["pips"][resource] += seen["hexes"][place]["pips"][resource]
 
 
 @rule
