@@ -1,5 +1,6 @@
 """How many decisions a second the trading network's PPO learns from, against the recipe of its first version."""
 
+import statistics
 import tempfile
 import time
 
@@ -36,7 +37,9 @@ def decisions_a_second(preset: str, steps: int) -> float:
     return (last - first) / (ended - began)
 
 
-def throughput_figure() -> Figure:
-    new, old = decisions_a_second("student", 600_000), decisions_a_second("network", 190_000)
-    detail = f"{new:,.0f} a second against {old:,.0f}"
-    return Figure("trading: decisions learnt from, student / network", new / old, "x", 10, detail=detail)
+def throughput_figure(rounds: int = 3) -> Figure:
+    """The median of rounds that alternate, since a shared machine's speed drifts."""
+    pairs = [(decisions_a_second("student", 1_500_000), decisions_a_second("network", 190_000)) for _ in range(rounds)]
+    detail = "; ".join(f"{new:,.0f} a second against {old:,.0f}" for new, old in pairs)
+    ratio = statistics.median(new / old for new, old in pairs)
+    return Figure("trading: decisions learnt from, student / network", ratio, "x", 10, detail=detail)

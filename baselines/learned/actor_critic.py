@@ -197,19 +197,18 @@ def sample(logits: Array, masks: Array, luck: Array) -> tuple[Array, Array]:
 
 def _sample(logits: Array, masks: Array, luck: Array, actions: Array, log_chances: Array) -> None:
     """Compiled, since torch would take many small steps, which cost more than their arithmetic."""
-    running = np.empty(logits.shape[1])
+    legal, running = np.empty(logits.shape[1], np.int64), np.empty(logits.shape[1])
     for row in range(len(logits)):
-        top, total = -np.inf, 0.0
-        for action in range(len(running)):
-            if masks[row, action]:
-                top = max(top, logits[row, action])
-        for action in range(len(running)):
-            if masks[row, action]:
-                total += math.exp(logits[row, action] - top)
-            running[action] = total
-        for action in range(len(running)):
-            if masks[row, action]:
-                actions[row], log_chances[row] = action, logits[row, action] - top
-                if running[action] > luck[row] * total:
-                    break
+        count, top, total = 0, -np.inf, 0.0
+        for action in range(len(legal)):
+            legal[count], count = action, count + int(masks[row, action])
+        for place in range(count):
+            top = max(top, logits[row, legal[place]])
+        for place in range(count):
+            total += math.exp(logits[row, legal[place]] - top)
+            running[place] = total
+        for place in range(count):
+            actions[row], log_chances[row] = legal[place], logits[row, legal[place]] - top
+            if running[place] > luck[row] * total:
+                break
         log_chances[row] -= np.log(total)

@@ -99,9 +99,9 @@ def test_a_swap_changes_the_hand_as_it_is_said_to(decisions):
         assert list(candidate["swap"]["nearer"]) == list(((COST - then).clip(0) - (COST - now).clip(0)).sum(axis=1))
 
 
-def test_the_stretches_are_the_whole_table_of_traits(body):
-    traits = torch.from_numpy(action_traits())
-    assert torch.equal(torch.cat([stretch(torch.eye(len(traits))) for stretch in body.stretches], dim=1), traits)
+def test_each_action_off_the_board_gets_the_scores_of_its_traits(body):
+    traits = torch.from_numpy(action_traits() * ~np.isin(MOVE_OF, [Move.SETTLEMENT, Move.CITY, Move.ROAD]))
+    assert torch.equal(body._spread(torch.eye(len(traits)), torch.ones(len(traits), body.spaces[0])), traits)
 
 
 def test_a_seated_network_gives_a_row_the_same_bits_whatever_the_other_rows_are(decisions, body):

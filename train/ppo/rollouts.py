@@ -30,10 +30,13 @@ class Decisions(NamedTuple):
         return Decisions(*(column.take(rows, axis=0) for column in self))
 
 
-def _gathered(steps: list[Decisions], wanted: list[Array]) -> Decisions:
+def _gathered(steps: list[Decisions], wanted: list[Array], room: Array | None = None) -> Decisions:
+    """The observations go into the start of any `room`."""
     pairs = zip(steps, wanted, strict=True)
-    parts = (made if rows.all() else made.take(np.flatnonzero(rows)) for made, rows in pairs)
-    return Decisions._make(map(np.concatenate, zip(*parts, strict=True)))
+    parts = [made if rows.all() else made.take(np.flatnonzero(rows)) for made, rows in pairs]
+    outs = {} if room is None else {"observations": room[: sum(len(made.slots) for made in parts)]}
+    columns = zip(Decisions._fields, zip(*parts, strict=True), strict=True)
+    return Decisions._make(np.concatenate(column, out=outs.get(name)) for name, column in columns)
 
 
 class Step(NamedTuple):
@@ -91,6 +94,7 @@ class Collector:
         self._memory = policy.blank_memory(feed.slots)
         self._episodes, self._lengths = np.zeros(feed.slots, int), np.zeros(feed.slots, int)
         self.steps: list[Step] = []
+        self._room: Array = np.empty(0)  # for each rollout's observations in turn, since fresh memory is slow to get
 
     def step(self, given: Array | None = None) -> tuple[Decisions, Paid, Array]:
         """Play the policy's own actions, or those `given`. Also returns the lengths of the episodes that ended."""
@@ -144,7 +148,9 @@ class Collector:
         made, nothing = [step.decisions for step in self.steps], np.zeros(count)
         advantages, settled = advantages[::-1], settled[::-1]
         kept = np.concatenate(advantages, dtype=np.float32)[np.concatenate(settled)]
-        self.rollout = Rollout(_gathered(made, settled), kept)
+        if len(self._room) < len(kept) or not self._room.size:
+            self._room = np.empty((len(kept) * 5 // 4, asked.observations.shape[1]), asked.observations.dtype)
+        self.rollout = Rollout(_gathered(made, settled, self._room), kept)
         self.steps = [Step(_gathered(made, [~each for each in settled]), nothing, nothing.astype(bool), nothing)]
 
     def _think(self, asked: Asked) -> tuple[Array, Array, Array]:

@@ -1,7 +1,5 @@
 """From an observation to every action's logit, and a value."""
 
-import itertools
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -17,18 +15,18 @@ from hagglegym.envs.games.trading.state import Phase
 RIVAL_WIDTH, CANDIDATE_WIDTH, VALUE_WIDTH = 32, 48, 32
 BLOCK = 512  # candidates that a seated policy scores at a time
 _COMMON = slice(span(FEATURES.dtype, "seats").start)  # the numbers that belong to no seat or place
-_STRETCHES = [*FIRST_ACTION[[Move.WAIT, Move.SETTLEMENT, Move.TAKE, Move.TERMS, Move.ASK]], len(ACTIONS)]
-_TERMS = 3  # among them
+_PLACES = int(FIRST_ACTION[Move.TAKE] - FIRST_ACTION[Move.SETTLEMENT])
 
 
 class Stretch(nn.Module):
-    """Some actions' logits. Places and terms are most of the actions, and have few of the traits."""
+    """The logits of the moves from `first` to `last`, from the scores of the few traits that they have."""
 
     used: Tensor
     traits: Tensor
 
-    def __init__(self, traits: Tensor) -> None:
+    def __init__(self, first: Move, last: Move) -> None:
         super().__init__()
+        traits = torch.from_numpy(action_traits()[:, FIRST_ACTION[first] : FIRST_ACTION[last + 1]])
         self.register_buffer("used", traits.any(dim=1).nonzero()[:, 0], persistent=False)
         self.register_buffer("traits", traits[self.used], persistent=False)
 
@@ -51,17 +49,17 @@ class QuickBody(nn.Module):
 
     def __init__(self, width: int, depth: int, activation: type[nn.Module]) -> None:
         super().__init__()
-        traits, blank = torch.from_numpy(action_traits()), read(np.zeros((1, FEATURES.size), np.float32))
-        self.stretches = nn.ModuleList(Stretch(traits[:, first:end]) for first, end in itertools.pairwise(_STRETCHES))
+        blank = read(np.zeros((1, FEATURES.size), np.float32))
+        self.before_places, self.after_places = Stretch(Move.WAIT, Move.BANK), Stretch(Move.TAKE, Move.REQUEST)
+        self.terms, self.after_terms = Stretch(Move.TERMS, Move.TERMS), Stretch(Move.ASK, Move.WITHDRAW)
         self.rival = nn.Sequential(nn.Linear(blank.rivals.shape[2], RIVAL_WIDTH), activation())
         self.own = nn.Linear(_COMMON.stop + blank.own.shape[1], width)
         self.others = nn.Linear(2 * RIVAL_WIDTH, width, bias=False)  # apart, as only its inputs need a gradient
         self.activation = activation()
         self.layers = nn.ModuleList(nn.Sequential(nn.Linear(width, width), activation()) for _ in range(depth - 1))
-        self.scores = nn.Linear(width, len(traits) - MAX_RIVALS * len(AT_RIVALS))
+        self.scores = nn.Linear(width, len(action_traits()) - MAX_RIVALS * len(AT_RIVALS))
         self.rival_context = nn.Linear(width, RIVAL_WIDTH)
-        self.rival_layer = nn.Linear(RIVAL_WIDTH, RIVAL_WIDTH)
-        self.rival_scores = nn.Sequential(activation(), nn.Linear(RIVAL_WIDTH, len(AT_RIVALS)))
+        self.rival_scores = nn.Linear(RIVAL_WIDTH, len(AT_RIVALS), bias=False)
         self.candidate = nn.Sequential(nn.Linear(blank.candidates.shape[1], CANDIDATE_WIDTH), activation())
         self.tastes = nn.Linear(width, CANDIDATE_WIDTH)
         self.value = nn.Sequential(nn.Linear(width, VALUE_WIDTH), activation(), nn.Linear(VALUE_WIDTH, 1))
@@ -76,7 +74,7 @@ class QuickBody(nn.Module):
         for layer in self.layers:
             mind = mind + layer(mind)
 
-        at_rivals = self.rival_scores(self.rival_layer(rivals) + self.rival_context(mind)[:, None])
+        at_rivals = self.rival_scores(rivals * self.rival_context(mind)[:, None])
         scores = torch.cat([self.scores(mind), at_rivals.flatten(1)], dim=1)
         logits = self._spread(scores, observations)
         appeal = (self._merits(candidates) * self.tastes(mind).index_select(0, rows)).sum(dim=1)
@@ -92,8 +90,8 @@ class QuickBody(nn.Module):
         phase, offers_left = field(observations, "phase"), field(observations, "offers_left")[:, 0]
         may_name_terms = phase[:, Phase.MAIN] * offers_left + phase[:, Phase.ANSWER]
         rows = None if torch.is_inference_mode_enabled() else may_name_terms.nonzero()[:, 0]
-        parts = [stretch(scores, rows if place == _TERMS else None) for place, stretch in enumerate(self.stretches)]
-        return torch.cat(parts, dim=1)
+        in_play = self.before_places(scores), scores.new_zeros(len(scores), _PLACES), self.after_places(scores)
+        return torch.cat([*in_play, self.terms(scores, rows), self.after_terms(scores)], dim=1)
 
     def _merits(self, candidates: Tensor) -> Tensor:
         if not torch.is_inference_mode_enabled():

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from hagglegym.baselines.kit import Policy, Script
-from hagglegym.baselines.trading.trader.layers import activations_layout, evaluate
+from hagglegym.baselines.trading.trader.layers import activations_layout, evaluate, weights_layout
 from hagglegym.baselines.trading.trader.seat import act
-from hagglegym.baselines.trading.trader.standing import STANDING, WIDE, describe_board, describe_hand
+from hagglegym.baselines.trading.trader.standing import SHAPES, SIZE, STANDING, describe_board, describe_hand
 from hagglegym.envs.games.trading.pieces import MAX_PLAYERS
 from hagglegym.envs.games.trading.state import STATE
 from hagglegym.envs.kit import Array, Game, Record, clear, layout, rule, run_compiled
 
-ACTIVATIONS = activations_layout(STANDING, WIDE)
 KNOWN = layout(key=np.uint64, chances=(np.float64, MAX_PLAYERS))
 SLOT_BITS = 15
 
@@ -35,16 +34,28 @@ class ChancesOfWinning:
     """Most positions are asked about again: before the next step, after talk, and for another seat."""
 
     def __init__(self, config: Array, options: Array) -> None:
+        _, wide = SHAPES[int(options["version"][0])]  # a narrow network is spared the zeros that fill it out in a seat
+        self._layout = layout(
+            weights=weights_layout(SIZE, wide),
+            activations=activations_layout(STANDING, wide),
+            known=(KNOWN, 2**SLOT_BITS),
+        )
         self._config, self._options = config, options
-        self._known: dict[int, Array] = {}  # by thread
+        self._rooms: dict[int, Array] = {}  # by thread
 
     def __call__(self, states: Array, seats: Array) -> Array:
-        if (thread := threading.get_ident()) not in self._known:
-            self._known[thread] = np.zeros(2**SLOT_BITS, KNOWN)
-        chances, room, known = np.empty(len(states)), np.zeros(1, ACTIVATIONS), self._known[thread]
-        as_bytes = states[:, None].view(np.uint8)
-        run_compiled(_fill_in_chances, self._config, self._options, states, as_bytes, seats, room, known, chances)
+        if (thread := threading.get_ident()) not in self._rooms:
+            self._rooms[thread] = self._new_room()
+        room, as_bytes, chances = self._rooms[thread], states[:, None].view(np.uint8), np.empty(len(states))
+        run_compiled(_fill_in_chances, self._config, self._options, states, as_bytes, seats, room, chances)
         return chances
+
+    def _new_room(self) -> Array:
+        room = np.zeros(1, self._layout)
+        for name in room["weights"].dtype.names or ():
+            used = room["weights"][name]
+            used[...] = self._options["strength"][name][tuple(map(slice, used.shape))]
+        return room
 
 
 def potential_of(game: Game[Any], policy: Policy) -> ChancesOfWinning | None:
@@ -52,27 +63,28 @@ def potential_of(game: Game[Any], policy: Policy) -> ChancesOfWinning | None:
 
 
 def _fill_in_chances(
-    config: Array, options: Array, states: Array, as_bytes: Array, seats: Array, room: Array, known: Array, out: Array
+    config: Array, options: Array, states: Array, as_bytes: Array, seats: Array, room: Array, chances: Array
 ) -> None:
     for row in range(len(states)):
         key = np.uint64(1)
         for index in range(len(_FACTORS)):
             key += _FACTORS[index] * as_bytes[row, index]
-        entry = known[key >> np.uint64(64 - SLOT_BITS)]
+        entry = room[0]["known"][key >> np.uint64(64 - SLOT_BITS)]
         if entry["key"] != key:
             entry["key"] = key
             _judge(states[row], config[0], options[0], room[0], entry["chances"])
-        out[row] = entry["chances"][seats[row]]
+        chances[row] = entry["chances"][seats[row]]
 
 
 @rule
-def _judge(state: Record, config: Record, options: Record, activations: Record, chances: Array) -> None:
+def _judge(state: Record, config: Record, options: Record, room: Record, chances: Array) -> None:
+    activations = room["activations"]
     standing, total = activations["inputs"]["named"], 0.0
     clear(activations)  # or the last bits would depend on what was asked before
     for seat in range(config["players"]):
         roads = describe_board(state, config, seat, True, options, standing)
         describe_hand(state, seat, roads, options, standing["hand"])
-        chances[seat] = math.exp(evaluate(activations, options["strength"]))
+        chances[seat] = math.exp(evaluate(activations, room["weights"]))
         total += chances[seat]
     for seat in range(config["players"]):
         chances[seat] /= total
