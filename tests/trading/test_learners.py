@@ -112,9 +112,6 @@ def test_lambda_returns_of_two_short_games():
     chances = np.array([[0.5, 0.5], [0.1, 0.3], [0.9, 0.1], [0.5, 0.5]])
     targets = lambda_returns(chances, np.array([3, 1]), np.array([[1, 0], [0, 1]]), decay=0.5)
     assert targets[:, 0] == pytest.approx([(0.25 + 0.95) / 2, (0.9 + 1) / 2, 1, 0])
-    luck = np.array([[0.0, 0.0], [0.0, 0.0], [0.2, -0.2], [-0.1, 0.1]])
-    fairer = lambda_returns(chances, np.array([3, 1]), np.array([[1, 0], [0, 1]]), decay=0.5, luck=luck)
-    assert (fairer - targets)[:, 0] == pytest.approx([-0.05, -0.1, -0.2, 0.1])
 
 
 def train(out, preset, steps, **recipe):

@@ -10,13 +10,11 @@ import hagglegym
 from hagglegym import UsageError, catalogue
 from hagglegym.baselines.kit import Round
 from hagglegym.baselines.learned.run_folder import read_arrays
-from hagglegym.baselines.trading.learned_leaf.games import play_games
 from hagglegym.baselines.trading.learned_leaf.inputs import PIP_UNIT
 from hagglegym.baselines.trading.learned_leaf.score import POINTS_PER_LOG_ODDS
 from hagglegym.baselines.trading.learned_leaf.trainer import LeafTrainer
 from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.tree import ROOT, best_line
-from hagglegym.baselines.trading.trader.fortune import luck_of_rolls
 from hagglegym.baselines.trading.trader.lessons import standings_in
 from hagglegym.baselines.trading.trader.outlook import OUTLOOK, describe_outlook
 from hagglegym.baselines.trading.trader.seat import ROOM, Options, imagine
@@ -231,16 +229,3 @@ def test_a_trader_that_imitates_a_run_begins_with_its_weights(tmp_path):
     polished = weights_after(tmp_path / "first", "trained_v2", 1e-5)
     assert 0 < abs(polished - shipped).max() < 1e-2 < shipped.std()
     assert np.array_equal(weights_after(tmp_path / "second", str(tmp_path / "first"), 0), polished)
-
-
-def test_the_luck_of_a_roll_averages_zero_and_foretells_the_change_in_chances():
-    game = Trading(offers=0)
-    trader = catalogue.Resolver(game).policy("trained_v2:nodes=8,rollouts=0")
-    games = play_games(game, trader, 4, np.random.default_rng(0), lambda states: states)
-    by_total = [luck_of_rolls(game, trader, games.states, np.full_like(games.rolls, total)) for total in range(2, 13)]
-    assert np.average(by_total, axis=0, weights=PIPS[2:]) == pytest.approx(0, abs=1e-4)
-    luck = luck_of_rolls(game, trader, games.states, games.rolls)[:-1, 0]
-    chances = catalogue.potential_in(game, "trained_v2", catalogue.Resolver(game))
-    change = np.diff(chances(games.states, np.zeros(len(games.states), int)))
-    within = ~np.isin(np.arange(len(luck)), games.lengths.cumsum() - 1)
-    assert np.corrcoef(luck[within], change[within])[0, 1] > 0.3

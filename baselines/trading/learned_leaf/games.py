@@ -21,17 +21,10 @@ class Games(NamedTuple):
     lengths: Array  # positions in each game
     wins: Array  # [game, seat]
     decisions: int
-    states: Array  # of the positions
-    rolls: Array  # of the turn after each position, or 0 where none followed
 
 
 def play_games(
-    game: Game[Any],
-    seat: Script,
-    count: int,
-    rng: np.random.Generator,
-    read: Callable[[Array], Array],
-    exploration: float = EXPLORATION,
+    game: Game[Any], seat: Script, count: int, rng: np.random.Generator, read: Callable[[Array], Array]
 ) -> Games:
     """A position is kept where a seat stops: at the end of each turn, and after each road of the setup.
 
@@ -41,7 +34,7 @@ def play_games(
     rows, states, decisions = [], [], 0
     paved = np.zeros(count, bool)
     for actions, choosing, playing in games:
-        straying = choosing & (actions < MOST_MOVES) & (rng.random(actions.shape) < exploration)
+        straying = choosing & (actions < MOST_MOVES) & (rng.random(actions.shape) < EXPLORATION)
         legal = games.masks[straying][:, :MOST_MOVES]
         actions[straying] = (legal * rng.random(legal.shape)).argmax(axis=1)
         ending = (actions == action_for(Move.END_TURN, 0)).any(axis=1)
@@ -49,11 +42,9 @@ def play_games(
         states.append(games.states[rows[-1]])
         paved, decisions = games.states["phase"] == Phase.SETUP_ROAD, decisions + int(choosing.sum())
     table_of = np.concatenate(rows)
-    kept, lengths = np.concatenate(states, dtype=game.state)[np.argsort(table_of, kind="stable")], np.bincount(table_of)
-    rolls = np.roll(kept["roll"], -1)
-    rolls[lengths.cumsum() - 1] = games.states["roll"]
+    kept = np.concatenate(states, dtype=game.state)[np.argsort(table_of, kind="stable")]
     wins = game.scores(games.states, games.returns)
-    return Games(read(kept), lengths, wins, decisions, kept, rolls)
+    return Games(read(kept), np.bincount(table_of), wins, decisions)
 
 
 def inputs_of(game: Game[Any], seat: Script, states: Array) -> Array:

@@ -32,7 +32,8 @@ class LeafTrainer(Trainer):
 
     def learn(self, model: Any, optimizer: Any, options: Options, this: Round) -> tuple[int, float]:
         weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
-        warming_up = options.model_copy(update={"blend": min(this.done / WARM_UP, 1) * options.blend})
+        warmth = 1 if this.copied else min(this.done / WARM_UP, 1)
+        warming_up = options.model_copy(update={"blend": warmth * options.blend})
         seat = seat_leaf(this.game, "learner", weights, warming_up)
         games = play_games(this.game, seat, this.envs, this.rng, partial(inputs_of, this.game, seat))
         self._recent.append(games)
@@ -59,15 +60,12 @@ def _fit(model: Any, optimizer: Any, lessons: Sequence[Games], this: Round) -> f
     return float(np.mean(losses))
 
 
-def lambda_returns(chances: Array, lengths: Array, wins: Array, decay: float, luck: Array | None = None) -> Array:
-    """TD(λ) targets, as `[position, seat]`, less any `luck` on the way from each position to the next.
-
-    One seat wins, so the seats' chances are first made to add up to 1.
-    """
+def lambda_returns(chances: Array, lengths: Array, wins: Array, decay: float) -> Array:
+    """TD(λ) targets, as `[position, seat]`. One seat wins, so the seats' chances are first made to add up to 1."""
     chances = chances / chances.sum(axis=1, keepdims=True)
-    targets, ends = np.zeros_like(chances) if luck is None else -luck, lengths.cumsum()
-    targets[ends - 1] += wins
+    targets, ends = np.empty_like(chances), lengths.cumsum()
+    targets[ends - 1] = wins
     for back in range(1, lengths.max()):
         later = ends[lengths > back] - back
-        targets[later - 1] += (1 - decay) * chances[later] + decay * targets[later]
+        targets[later - 1] = (1 - decay) * chances[later] + decay * targets[later]
     return targets

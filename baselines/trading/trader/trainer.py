@@ -3,56 +3,33 @@
 import math
 from collections import deque
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 import numpy as np
 
 from hagglegym.baselines.kit import Round, Script, Trainer
-from hagglegym.baselines.trading.learned_leaf.games import EXPLORATION, play_games
+from hagglegym.baselines.trading.learned_leaf.games import Games, play_games
 from hagglegym.baselines.trading.learned_leaf.trainer import lambda_returns
 from hagglegym.baselines.trading.search.seats import BARGAINER, SEARCHER
-from hagglegym.baselines.trading.trader.fortune import luck_of_rolls
 from hagglegym.baselines.trading.trader.lessons import Asks, standings_in, watch_bargaining
 from hagglegym.baselines.trading.trader.seat import Options, seat_trader
 from hagglegym.envs.kit import Array, Game
 
 REPLAYED_ROUNDS, REPLAYED_WATCHES = 32, 4
+PRACTICE_NODES = 30
+# These two go by the network's version.
+WARM_UP = {1: 0.3, 2: 0.06}  # of a run, in which it learns from bargainers' games, four times as quick as its own
+WITH_TRADES = {1: 0.15, 2: 0.03}  # of the games. The others are several times quicker
 WATCHING = 0.1  # of the rounds
 WATCHED = 0.05  # games of each kind of player in such a round, for each game that it plays
 ASKS_IN_A_STEP = 512
-
-
-class Course(NamedTuple):
-    """How the trader practises."""
-
-    nodes: int  # at most, in a search
-    warm_up: float  # the share of a run in which it learns from bargainers' games, four times as quick as its own
-    with_trades: float  # the share of the games. The others are several times quicker
-    exploration: float = EXPLORATION
-    without_luck: bool = False
-
-
-FROM_SCRATCH = {1: Course(30, 0.3, 0.15), 2: Course(30, 0.06, 0.03)}  # by the network's version
-POLISH = Course(64, 0.0, 0.03, exploration=0.01, without_luck=True)  # fewer games, and better ones
-
-
-class Positions(NamedTuple):
-    """Of some games, in order of game and then of time."""
-
-    inputs: Array  # [position, seat, input]
-    luck: Array  # [position, seat]
-    lengths: Array  # [game]
-    wins: Array  # [game, seat]
-
-
-Columns = TypeVar("Columns", Asks, Positions)
 
 
 class TraderTrainer(Trainer):
     options = Options()
 
     def __init__(self) -> None:
-        self._games: deque[Positions] = deque(maxlen=REPLAYED_ROUNDS)
+        self._games: deque[Games] = deque(maxlen=REPLAYED_ROUNDS)
         self._asks: deque[Asks] = deque(maxlen=REPLAYED_WATCHES)
 
     def make_model(self, options: Options) -> Any:
@@ -65,53 +42,46 @@ class TraderTrainer(Trainer):
 
     def learn(self, model: Any, optimizer: Any, options: Options, this: Round) -> tuple[int, float]:
         weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
-        game, rng, course = this.game, this.rng, POLISH if this.copied else FROM_SCRATCH[options.version]
-        nodes = min(options.nodes, course.nodes)
+        game, rng, nodes = this.game, this.rng, min(options.nodes, PRACTICE_NODES)
         trader = seat_trader("learner", weights, options.model_copy(update={"nodes": nodes, "rollouts": 0}))
         bargainer, searcher = (seat.policy(game, seat.name, {}) for seat in (BARGAINER, SEARCHER))
-        players = bargainer if this.done < course.warm_up else trader
+        players = trader if this.copied or this.done >= WARM_UP[options.version] else bargainer
         if players is trader and game.settings.offers and (not self._asks or rng.random() < WATCHING):
             count = math.ceil(WATCHED * this.envs)
             watched = [watch_bargaining(game, trader, each, count, rng) for each in (trader, bargainer, searcher)]
             self._asks.append(_joined(watched))
             _fit_consent(model.consent, optimizer, _joined(self._asks), this)
 
-        trading = math.ceil(course.with_trades * this.envs)
+        trading = math.ceil(WITH_TRADES[options.version] * this.envs)
         tables = (game, trading), (type(game)(**{**dict(game.settings), "offers": 0}), max(this.envs - trading, 1))
-        played = (_play(rules, trader, players, count, course, rng) for rules, count in tables)
-        fresh, decisions = zip(*played, strict=True)
-        self._games.append(_joined(fresh))
+        fresh = [_play(rules, trader, players, count, rng) for rules, count in tables]
+        inputs, lengths, wins, decisions = zip(*fresh, strict=True)
+        self._games.append(Games(np.concatenate(inputs), np.concatenate(lengths), np.concatenate(wins), sum(decisions)))
         places = [-1, *rng.integers(len(self._games), size=this.epochs - 1)]
         losses = [_fit_strength(model.strength, optimizer, self._games[place], this) for place in places]
         return sum(decisions), losses[0]
 
 
-def _play(
-    game: Game[Any], trader: Script, players: Script, count: int, course: Course, rng: np.random.Generator
-) -> tuple[Positions, int]:
-    """Also counts the decisions."""
-
+def _play(game: Game[Any], trader: Script, players: Script, count: int, rng: np.random.Generator) -> Games:
     def read(states: Array) -> Array:
         """It judges itself with its development cards seen and its rivals without, so it learns both."""
         return standings_in(game, trader, states, rng.random((len(states), game.players)) < 0.5)
 
-    games = play_games(game, players, count, rng, read, course.exploration)
-    luck = luck_of_rolls(game, trader, games.states, games.rolls * course.without_luck)
-    return Positions(games.inputs, luck, games.lengths, games.wins), games.decisions
+    return play_games(game, players, count, rng, read)
 
 
-def _joined(parts: Sequence[Columns]) -> Columns:
-    return type(parts[0])._make(map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: Sequence[Asks]) -> Asks:
+    return Asks(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _fit_strength(layers: Any, optimizer: Any, games: Positions, this: Round) -> float:
+def _fit_strength(layers: Any, optimizer: Any, games: Games, this: Round) -> float:
     """One pass over these games' positions, by TD(λ). Gives the mean loss."""
     import torch
 
     inputs = torch.from_numpy(games.inputs)
     with torch.no_grad():
         chances = torch.cat([layers(block).softmax(dim=1) for block in inputs.split(512)]).numpy()
-    targets = torch.from_numpy(lambda_returns(chances, games.lengths, games.wins, this.gae_lambda, games.luck))
+    targets = torch.from_numpy(lambda_returns(chances, games.lengths, games.wins, this.gae_lambda))
     losses = []
     for rows in torch.from_numpy(this.rng.permutation(len(inputs))).chunk(this.minibatches):
         loss = torch.nn.functional.cross_entropy(layers(inputs.index_select(0, rows)), targets[rows])
