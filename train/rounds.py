@@ -34,6 +34,7 @@ class RoundLearner:
         if recipe.seats != "one" or device != "cpu":
             raise UsageError(f"{recipe.algo} learns from its own games, on the CPU: it takes no seats or device.")
         self.trainer, self.options = trainer, trainer.options.updated(recipe.network, recipe.algo)
+        trainer.continuing = bool(recipe.imitate)
         with own_generator(seed):
             self.policy = trainer.make_model(self.options)
         self.policy.optimizer = torch.optim.Adam(self.policy.parameters(), recipe.learning_rate, fused=True)
@@ -57,11 +58,10 @@ def learn_in_rounds(
     """Rounds are played in `game`, and each is saved. The matchup's opponents only measure the policy."""
     learner, run, start = progress.learner, progress.run, time.monotonic() - progress.run.seconds
     logger, stretch = configure(str(out / "tensorboard"), ["tensorboard"]), recipe.steps / recipe.checks
-    model = learner.policy
-    fixed = recipe.envs, recipe.epochs, recipe.minibatches, recipe.gae_lambda, bool(recipe.imitate)
+    model, sizes = learner.policy, (recipe.envs, recipe.epochs, recipe.minibatches, recipe.gae_lambda)
     try:
         while run.steps < recipe.steps:
-            this = Round(game, run.steps / recipe.steps, np.random.default_rng([run.seed, run.steps]), *fixed)
+            this = Round(game, run.steps / recipe.steps, np.random.default_rng([run.seed, run.steps]), *sizes)
             model.optimizer.param_groups[0]["lr"] = recipe.learning_rate * (1 - this.done)
             decisions, loss = learner.trainer.learn(model, model.optimizer, learner.options, this)
             logger.record("train/loss", loss)

@@ -37,13 +37,13 @@ class Round(NamedTuple):
     epochs: int
     minibatches: int
     gae_lambda: float
-    copied: bool = False  # whether the model began with the weights of the run that the recipe imitates
 
 
 class Trainer(ABC):
     """A way of learning that a recipe picks with `algo`. `train` measures, saves and resumes it between rounds."""
 
     options: ClassVar[Settings] = Settings()  # set by the recipe's `network` table, and after the policy's name
+    continuing: bool = False  # set if the model began with the weights of a run that the recipe imitates
 
     @abstractmethod
     def make_model(self, options: Any) -> Any:

@@ -32,7 +32,7 @@ class LeafTrainer(Trainer):
 
     def learn(self, model: Any, optimizer: Any, options: Options, this: Round) -> tuple[int, float]:
         weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
-        warmth = 1 if this.copied else min(this.done / WARM_UP, 1)
+        warmth = 1 if self.continuing else min(this.done / WARM_UP, 1)
         warming_up = options.model_copy(update={"blend": warmth * options.blend})
         seat = seat_leaf(this.game, "learner", weights, warming_up)
         games = play_games(this.game, seat, this.envs, this.rng, partial(inputs_of, this.game, seat))

@@ -45,7 +45,7 @@ class TraderTrainer(Trainer):
         game, rng, nodes = this.game, this.rng, min(options.nodes, PRACTICE_NODES)
         trader = seat_trader("learner", weights, options.model_copy(update={"nodes": nodes, "rollouts": 0}))
         bargainer, searcher = (seat.policy(game, seat.name, {}) for seat in (BARGAINER, SEARCHER))
-        players = trader if this.copied or this.done >= WARM_UP[options.version] else bargainer
+        players = bargainer if this.done < WARM_UP[options.version] and not self.continuing else trader
         if players is trader and game.settings.offers and (not self._asks or rng.random() < WATCHING):
             count = math.ceil(WATCHED * this.envs)
             watched = [watch_bargaining(game, trader, each, count, rng) for each in (trader, bargainer, searcher)]
