@@ -16,7 +16,7 @@ from hagglegym import PPO, UsageError, catalogue
 from hagglegym.baselines.learned.actor_critic import ActorCritic, sample
 from hagglegym.baselines.learned.bodies import Entities
 from hagglegym.envs.adapters.common import action_space, observation_box
-from hagglegym.train.ppo import feeds, rollouts
+from hagglegym.train.ppo import chances, feeds, rollouts
 from hagglegym.train.ppo.chances import log_chosen_and_entropy
 from hagglegym.train.ppo.optimizer import MUON_MOMENTUM, Muon
 from tests.helpers import score_alike
@@ -71,7 +71,7 @@ def test_a_memory_carries_a_cue_in_training_and_in_a_seat(puzzles):
 @pytest.mark.parametrize("wrapped", [False, True])
 def test_masks_tell_what_nothing_else_does(puzzles, monkeypatch, wrapped):
     assert earned(learn(Puzzle.MASKS, wrapped=wrapped)) > 0.9
-    monkeypatch.setattr(rollouts, "masked", lambda logits, masks: logits)
+    monkeypatch.setattr(chances, "masked", lambda logits, masks: logits)
     monkeypatch.setattr(rollouts, "sample", lambda logits, masks, luck: sample(logits, np.ones_like(masks), luck))
     assert earned(learn(Puzzle.MASKS, wrapped=wrapped)) < 0.3
 
