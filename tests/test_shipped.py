@@ -112,8 +112,8 @@ def test_a_replay_keeps_the_run_that_was_chosen_for_the_table(tmp_path):
         ("trained", "bargainers", 0.62),
         ("trained", "stubborn", 0.58),
         ("trained_v1", "bargainers", 0.53),
-        ("network", "bargainers", 0.42),
-        ("network", "builders", 0.72),
+        ("network", "bargainers", 0.43),
+        ("network", "builders", 0.76),
     ],
 )
 def test_the_traders_win_their_share(policy, scenario, stated):
