@@ -139,11 +139,19 @@ def test_an_interrupted_leaf_run_resumes_from_its_last_round(tmp_path, monkeypat
     assert load_file(tmp_path / "checkpoint.safetensors")["policy/rival"].any()  # these start at zero
 
 
-def test_the_network_recipe_runs_and_resumes(tmp_path):
-    train(tmp_path, "network", 32, rollout=4, minibatches=2, imitation_steps=64)
+@pytest.mark.parametrize("design", ["trading", "trading.quick"])
+def test_the_network_recipe_runs_and_resumes(tmp_path, design):
+    train(tmp_path, "network", 32, rollout=4, minibatches=2, imitation_steps=64, **{"network.design": design})
     result = hagglegym.train_policy("trading", tmp_path, resume=True, steps=64, workers=1).results[0]
     run = json.loads((tmp_path / "run.json").read_text())
     assert run["steps"] == 64 and "bargainer" in run["against"] and not result.illegal_moves
+
+
+def test_the_students_weights_do_not_depend_on_the_threads(tmp_path):
+    for threads in 1, 2:
+        train(tmp_path / str(threads), "student", 1500, envs=128, rollout=6, imitation_steps=1, threads=threads)
+    one, two = (load_file(tmp_path / name / "checkpoint.safetensors") for name in "12")
+    assert all(np.array_equal(one[name], two[name]) for name in one)
 
 
 @pytest.mark.parametrize(
