@@ -120,19 +120,20 @@ class Resolver:
 
     def _warn_if_far(self, known: "Roster", policy: "Policy") -> None:
         from hagglegym.baselines.learned.run_folder import Run
+        from hagglegym.baselines.resolve import shipped_folder_of
         from hagglegym.baselines.shipped import far_settings
 
         if policy.shipped is None or policy.shipped in self._checked:
             return
         self._checked.add(policy.shipped)
-        version, _, run = policy.shipped.partition("/")
-        for folder in known.versions.get(version, ()):
-            if folder.name == run and (far := far_settings(Run.read(folder), self._judged)):
-                warnings.warn(
-                    f"{self._game.name}'s {version} (run {run}) is seated far from the settings that it was "
-                    f"trained on, and may play badly: {'; '.join(far)}.",
-                    stacklevel=1,
-                )
+        folder = shipped_folder_of(known, policy)
+        if folder and (far := far_settings(Run.read(folder), self._judged)):
+            version, _, run = policy.shipped.partition("/")
+            warnings.warn(
+                f"{self._game.name}'s {version} (run {run}) is seated far from the settings that it was "
+                f"trained on, and may play badly: {'; '.join(far)}.",
+                stacklevel=1,
+            )
 
     def _number(self, policy: "Policy", chosen: Collection[str]) -> "Policy":
         if policy not in self._numbered or self._numbered[policy].name in chosen:

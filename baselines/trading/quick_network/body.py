@@ -15,6 +15,7 @@ from hagglegym.envs.games.trading.state import Phase
 RIVAL_WIDTH, CANDIDATE_WIDTH, VALUE_WIDTH = 32, 48, 32
 BLOCK = 512  # candidates that a seated policy scores at a time
 _COMMON = slice(span(FEATURES.dtype, "seats").start)  # the numbers that belong to no seat or place
+_TRAITS = action_traits()
 _PLACES = int(FIRST_ACTION[Move.TAKE] - FIRST_ACTION[Move.SETTLEMENT])
 
 
@@ -26,7 +27,7 @@ class Stretch(nn.Module):
 
     def __init__(self, first: Move, last: Move) -> None:
         super().__init__()
-        traits = torch.from_numpy(action_traits()[:, FIRST_ACTION[first] : FIRST_ACTION[last + 1]])
+        traits = torch.from_numpy(_TRAITS[:, FIRST_ACTION[first] : FIRST_ACTION[last + 1]])
         self.register_buffer("used", traits.any(dim=1).nonzero()[:, 0], persistent=False)
         self.register_buffer("traits", traits[self.used], persistent=False)
 
@@ -57,7 +58,7 @@ class QuickBody(nn.Module):
         self.others = nn.Linear(2 * RIVAL_WIDTH, width, bias=False)  # apart, as only its inputs need a gradient
         self.activation = activation()
         self.layers = nn.ModuleList(nn.Sequential(nn.Linear(width, width), activation()) for _ in range(depth - 1))
-        self.scores = nn.Linear(width, len(action_traits()) - MAX_RIVALS * len(AT_RIVALS))
+        self.scores = nn.Linear(width, len(_TRAITS) - MAX_RIVALS * len(AT_RIVALS))
         self.rival_context = nn.Linear(width, RIVAL_WIDTH)
         self.rival_scores = nn.Linear(RIVAL_WIDTH, len(AT_RIVALS), bias=False)
         self.candidate = nn.Sequential(nn.Linear(blank.candidates.shape[1], CANDIDATE_WIDTH), activation())
