@@ -131,7 +131,8 @@ class Guest:
             player["cards"] = self._each(seat, "{}_IN_HAND", CARDS)
             player["card_count"], player["owes"] = player["cards"].sum(), theirs.discard_counts[seat]
             player["knights"] = self._field(seat, "PLAYED_KNIGHT")
-            player["road_length"] = self._field(seat, "LONGEST_ROAD_LENGTH")
+            # Catanatron gives 0 until something is built after the setup.
+            player["road_length"] = self._field(seat, "LONGEST_ROAD_LENGTH") or player["road_length"]
             state["played"] += np.array(self._each(seat, "PLAYED_{}", CARDS), np.int8)
             for award, flag in ("road_holder", "HAS_ROAD"), ("army_holder", "HAS_ARMY"):
                 state[award] = seat if self._field(seat, flag) else state[award]
