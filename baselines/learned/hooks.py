@@ -59,17 +59,28 @@ class Trainer(ABC):
 
 
 class SelfPlay:
-    """Games in which one script has every seat. A trainer may look at each position, and change the script's moves."""
+    """Games in which one script has every seat. A trainer may look at each position, and change the script's moves.
 
-    def __init__(self, game: Game[Any], script: Script, count: int, seed: int) -> None:
-        self._tables = tables = Tables(game, count, teacher=script)
-        tables.reset(seed)
+    With a `rival`, the script has one seat of each game, and the rival has the rest. `own` marks the script's seats.
+    """
+
+    def __init__(self, game: Game[Any], script: Script, count: int, seed: int, rival: Script | None = None) -> None:
+        self.own = np.eye(game.players, dtype=bool)[np.arange(count) % game.players] | (rival is None)
+        # Tables have one teacher, so the rival advises at twins of them.
+        self._sides = [(Tables(game, count, teacher=script), self.own.ravel())]
+        if rival is not None:
+            self._sides.append((Tables(game, count, teacher=rival), ~self.own.ravel()))
+        for tables, _ in self._sides:
+            tables.reset(seed)
         self.states, self.masks, self.returns = tables.states, tables.seats["mask"], tables.seats["total"]
+        self._status, self._choices = tables.records["status"], tables.seats["choices"]
 
     def __iter__(self) -> Iterator[tuple[Array, Array, Array]]:
         """For each step: the moves to be played and who has a choice, as `[game, seat]`, and which games go on."""
-        tables = self._tables
-        while (playing := tables.records["status"] == 0).any():
-            actions = tables.advice().reshape(tables.count, -1)
-            yield actions, tables.seats["choices"] > 1, playing
-            tables.step(actions.ravel())
+        while (playing := self._status == 0).any():
+            actions = np.zeros(self.own.size, np.int64)
+            for tables, seats in self._sides:
+                np.copyto(actions, tables.advice(seats), where=seats)
+            yield actions.reshape(self.own.shape), self._choices > 1, playing
+            for tables, _ in self._sides:
+                tables.step(actions)

@@ -1,6 +1,7 @@
-"""Games of the search against itself, as positions to learn from."""
+"""Games of the search, as positions to learn from."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,33 +19,52 @@ EXPLORATION = 0.02  # of moves on the board are random: the search also scores p
 
 class Games(NamedTuple):
     inputs: Array  # [position, seat, input], in order of game and then of time
+    head_starts: Array  # [position, seat]: the log odds of winning that a seat owes to skill, and not to its position
     lengths: Array  # positions in each game
     wins: Array  # [game, seat]
     decisions: int
 
 
 def play_games(
-    game: Game[Any], seat: Script, count: int, rng: np.random.Generator, read: Callable[[Array], Array]
+    game: Game[Any],
+    seat: Script,
+    count: int,
+    rng: np.random.Generator,
+    read: Callable[[Array, Array], Array],
+    rival: Script | None = None,
 ) -> Games:
-    """A position is kept where a seat stops: at the end of each turn, and after each road of the setup.
+    """A position is kept where the `seat` stops, at the end of each of its turns, and after each road of the setup.
 
-    `read` turns the positions into inputs.
+    `read` gives the inputs of these positions, from their states and from which seats are not the `rival`'s.
     """
-    games = SelfPlay(game, seat, count, int(rng.integers(2**62)))
+    games = SelfPlay(game, seat, count, int(rng.integers(2**62)), rival)
     rows, states, decisions = [], [], 0
     paved = np.zeros(count, bool)
     for actions, choosing, playing in games:
         straying = choosing & (actions < MOST_MOVES) & (rng.random(actions.shape) < EXPLORATION)
         legal = games.masks[straying][:, :MOST_MOVES]
         actions[straying] = (legal * rng.random(legal.shape)).argmax(axis=1)
-        ending = (actions == action_for(Move.END_TURN, 0)).any(axis=1)
+        ending = (games.own & (actions == action_for(Move.END_TURN, 0))).any(axis=1)
         rows.append(np.flatnonzero((paved | ending) & playing))
         states.append(games.states[rows[-1]])
-        paved, decisions = games.states["phase"] == Phase.SETUP_ROAD, decisions + int(choosing.sum())
+        paved, decisions = games.states["phase"] == Phase.SETUP_ROAD, decisions + int((choosing & games.own).sum())
     table_of = np.concatenate(rows)
-    kept = np.concatenate(states, dtype=game.state)[np.argsort(table_of, kind="stable")]
+    kept, lengths = np.concatenate(states, dtype=game.state)[np.argsort(table_of, kind="stable")], np.bincount(table_of)
     wins = game.scores(games.states, games.returns)
-    return Games(read(kept), np.bincount(table_of), wins, decisions)
+    own, head_start = games.own.repeat(lengths, axis=0), _head_start(wins[games.own], game.players) if rival else 0.0
+    return Games(read(kept, own), own * np.float32(head_start), lengths, wins, decisions)
+
+
+def _head_start(wins: Array, players: int) -> float:
+    """It is 0 for a seat that wins its fair share. One game's worth of par keeps it finite."""
+    share = (wins.sum() + 1 / players) / (len(wins) + 1)
+    return math.log(share / (1 - share) * (players - 1))
+
+
+def joined_games(parts: Sequence[Games]) -> Games:
+    *columns, decisions = zip(*parts, strict=True)
+    inputs, head_starts, lengths, wins = map(np.concatenate, columns)
+    return Games(inputs, head_starts, lengths, wins, sum(decisions))
 
 
 def inputs_of(game: Game[Any], seat: Script, states: Array) -> Array:

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -35,7 +34,7 @@ class LeafTrainer(Trainer):
         warmth = 1 if self.continuing else min(this.done / WARM_UP, 1)
         warming_up = options.model_copy(update={"blend": warmth * options.blend})
         seat = seat_leaf(this.game, "learner", weights, warming_up)
-        games = play_games(this.game, seat, this.envs, this.rng, partial(inputs_of, this.game, seat))
+        games = play_games(this.game, seat, this.envs, this.rng, lambda states, _: inputs_of(this.game, seat, states))
         self._recent.append(games)
         replayed = [self._recent[place] for place in this.rng.integers(len(self._recent), size=this.epochs - 1)]
         return games.decisions, _fit(model, optimizer, [games, *replayed], this)

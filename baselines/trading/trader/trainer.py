@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from hagglegym.baselines.kit import Round, Script, Trainer
-from hagglegym.baselines.trading.learned_leaf.games import Games, play_games
+from hagglegym.baselines.trading.learned_leaf.games import Games, joined_games, play_games
 from hagglegym.baselines.trading.learned_leaf.trainer import lambda_returns
 from hagglegym.baselines.trading.search.seats import BARGAINER, SEARCHER
 from hagglegym.baselines.trading.trader.lessons import Asks, standings_in, watch_bargaining
 from hagglegym.baselines.trading.trader.seat import Options, seat_trader
+from hagglegym.baselines.trading.trader.sparring import spar
 from hagglegym.envs.kit import Array, Game
 
 REPLAYED_ROUNDS, REPLAYED_WATCHES = 32, 4
@@ -52,20 +53,22 @@ class TraderTrainer(Trainer):
             self._asks.append(_joined(watched))
             _fit_consent(model.consent, optimizer, _joined(self._asks), this)
 
-        trading = math.ceil(WITH_TRADES[options.version] * this.envs)
-        tables = (game, trading), (type(game)(**{**dict(game.settings), "offers": 0}), max(this.envs - trading, 1))
-        fresh = [_play(rules, trader, players, count, rng) for rules, count in tables]
-        inputs, lengths, wins, decisions = zip(*fresh, strict=True)
-        self._games.append(Games(np.concatenate(inputs), np.concatenate(lengths), np.concatenate(wins), sum(decisions)))
+        if options.sparring:
+            fresh = spar(game, trader, players, this.envs, rng)
+        else:
+            trading = math.ceil(WITH_TRADES[options.version] * this.envs)
+            tables = (game, trading), (type(game)(**{**dict(game.settings), "offers": 0}), max(this.envs - trading, 1))
+            fresh = [_play(rules, trader, players, count, rng) for rules, count in tables]
+        self._games.append(joined_games(fresh))
         places = [-1, *rng.integers(len(self._games), size=this.epochs - 1)]
         losses = [_fit_strength(model.strength, optimizer, self._games[place], this) for place in places]
-        return sum(decisions), losses[0]
+        return self._games[-1].decisions, losses[0]
 
 
 def _play(game: Game[Any], trader: Script, players: Script, count: int, rng: np.random.Generator) -> Games:
-    def read(states: Array) -> Array:
+    def read(states: Array, own: Array) -> Array:
         """It judges itself with its development cards seen and its rivals without, so it learns both."""
-        return standings_in(game, trader, states, rng.random((len(states), game.players)) < 0.5)
+        return standings_in(game, trader, states, rng.random(own.shape) < 0.5)
 
     return play_games(game, players, count, rng, read)
 
@@ -75,17 +78,20 @@ def _joined(parts: Sequence[Asks]) -> Asks:
 
 
 def _fit_strength(layers: Any, optimizer: Any, games: Games, this: Round) -> float:
-    """One pass over these games' positions, by TD(λ). Gives the mean loss."""
+    """One pass over these games' positions, by TD(λ). Gives the mean loss.
+
+    Head starts are added from outside, or the network would credit its wins over weak rivals to the wrong things.
+    """
     import torch
 
-    inputs = torch.from_numpy(games.inputs)
+    inputs, head_starts = torch.from_numpy(games.inputs), torch.from_numpy(games.head_starts)
     with torch.no_grad():
-        chances = torch.cat([layers(block).softmax(dim=1) for block in inputs.split(512)]).numpy()
+        chances = (torch.cat([layers(block) for block in inputs.split(512)]) + head_starts).softmax(dim=1).numpy()
     targets = torch.from_numpy(lambda_returns(chances, games.lengths, games.wins, this.gae_lambda))
     losses = []
     for rows in torch.from_numpy(this.rng.permutation(len(inputs))).chunk(this.minibatches):
-        loss = torch.nn.functional.cross_entropy(layers(inputs.index_select(0, rows)), targets[rows])
-        losses.append(_descend(optimizer, loss))
+        strengths = layers(inputs.index_select(0, rows)) + head_starts[rows]
+        losses.append(_descend(optimizer, torch.nn.functional.cross_entropy(strengths, targets[rows])))
     return float(np.mean(losses))
 
 
