@@ -225,7 +225,7 @@ def test_a_trader_that_imitates_a_run_begins_with_its_weights(tmp_path):
         hagglegym.train_policy("trading", folder, settings=settings, recipe={**recipe, "imitate": teacher}, steps=1)
         return read_arrays(folder)["strength.first"]
 
-    shipped = read_arrays(catalogue.roster("trading").versions["trained_v2"][0])["strength.first"]
+    shipped = read_arrays(catalogue.roster("trading").trained / "v2" / "trader")["strength.first"]
     polished = weights_after(tmp_path / "first", "trained_v2", 1e-5)
     assert 0 < abs(polished - shipped).max() < 1e-2 < shipped.std()
     assert np.array_equal(weights_after(tmp_path / "second", str(tmp_path / "first"), 0), polished)
