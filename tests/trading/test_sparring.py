@@ -19,6 +19,7 @@ from hagglegym.envs.engine.tables import Tables
 from hagglegym.envs.games.trading.game import Trading
 from hagglegym.envs.games.trading.state import Phase
 from hagglegym.train.sb3_learners import torch_tuned
+from tests.trading.test_trader import VETERAN
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*far from the settings")]
 
@@ -94,6 +95,11 @@ def test_the_recipe_starts_from_the_veteran_and_resumes(tmp_path):
     first = (tmp_path / "checkpoint.safetensors").read_bytes()
     result = hagglegym.train_policy("trading", tmp_path, resume=True, steps=300, workers=1).results[0]
     assert (tmp_path / "checkpoint.safetensors").read_bytes() != first and not result.illegal_moves
-    (veteran,) = (run for run in catalogue.roster("trading").versions["trained_v2"] if run.name == "trader")
-    learned, began = (read_arrays(folder)["strength.first"] for folder in (tmp_path, veteran))
+    learned, began = (read_arrays(folder)["strength.first"] for folder in (tmp_path, VETERAN))
     assert 0 < abs(learned - began).max() < 0.01
+
+
+@pytest.mark.parametrize(("offers", "run"), [(0, "sparring"), (1, "trader"), (3, "trader")])
+def test_the_run_that_sparred_is_seated_only_where_nobody_trades(offers, run):
+    (trained,) = seats(Trading(offers=offers), "trained_v2")
+    assert trained.shipped == f"trained_v2/{run}"

@@ -32,6 +32,8 @@ from tests.trading.test_search import PlainTrading, changed_by_resampling
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*far from the settings")]
 
+(VETERAN,) = (run for run in catalogue.roster("trading").versions["trained_v2"] if run.name == "trader")
+
 
 def arrays(model):
     return {name: tensor.numpy() for name, tensor in model.state_dict().items()}
@@ -96,7 +98,7 @@ def test_the_outlook_tells_what_the_dice_would_pay():
     assert robbed > 3
 
 
-@pytest.mark.parametrize("name", ["trained", "network", "trained_v1", "trained_v0", "network_v0"])
+@pytest.mark.parametrize("name", ["trained", "trained:run=sparring", "network", "trained_v1", "trained_v0", "network_v0"])
 def test_no_shipped_policy_peeks(name):
     changed, decisions = changed_by_resampling(name)
     assert changed == 0 and decisions > 200
@@ -225,7 +227,7 @@ def test_a_trader_that_imitates_a_run_begins_with_its_weights(tmp_path):
         hagglegym.train_policy("trading", folder, settings=settings, recipe={**recipe, "imitate": teacher}, steps=1)
         return read_arrays(folder)["strength.first"]
 
-    shipped = read_arrays(catalogue.roster("trading").trained / "v2" / "trader")["strength.first"]
+    shipped = read_arrays(VETERAN)["strength.first"]
     polished = weights_after(tmp_path / "first", "trained_v2", 1e-5)
     assert 0 < abs(polished - shipped).max() < 1e-2 < shipped.std()
     assert np.array_equal(weights_after(tmp_path / "second", str(tmp_path / "first"), 0), polished)
