@@ -98,7 +98,9 @@ def test_the_outlook_tells_what_the_dice_would_pay():
     assert robbed > 3
 
 
-@pytest.mark.parametrize("name", ["trained", "trained:run=sparring", "network", "trained_v1", "trained_v0", "network_v0"])
+@pytest.mark.parametrize(
+    "name", ["trained", "trained:run=sparring", "network", "trained_v1", "trained_v0", "network_v0"]
+)
 def test_no_shipped_policy_peeks(name):
     changed, decisions = changed_by_resampling(name)
     assert changed == 0 and decisions > 200
