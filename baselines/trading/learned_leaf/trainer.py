@@ -1,13 +1,13 @@
 """Learning the leaf score, in rounds: the search plays itself, and the score is fitted to what followed."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from hagglegym.baselines.kit import Policy, Round, Trainer
-from hagglegym.baselines.trading.learned_leaf.games import Games, inputs_of, play_games
+from hagglegym.baselines.trading.learned_leaf.games import Games, inputs_of, joined_games, play_games
 from hagglegym.baselines.trading.learned_leaf.seat import Options, seat_leaf
 from hagglegym.envs.kit import Array, Game
 
@@ -37,18 +37,17 @@ class LeafTrainer(Trainer):
         games = play_games(this.game, seat, this.envs, this.rng, lambda states, _: inputs_of(this.game, seat, states))
         self._recent.append(games)
         replayed = [self._recent[place] for place in this.rng.integers(len(self._recent), size=this.epochs - 1)]
-        return games.decisions, _fit(model, optimizer, [games, *replayed], this)
+        return games.decisions, _fit(model, optimizer, joined_games([games, *replayed]), this)
 
 
-def _fit(model: Any, optimizer: Any, lessons: Sequence[Games], this: Round) -> float:
-    """One pass over these rounds' positions. Gives the mean loss."""
+def _fit(model: Any, optimizer: Any, games: Games, this: Round) -> float:
+    """One pass over these games' positions. Gives the mean loss."""
     import torch
 
-    inputs = torch.from_numpy(np.concatenate([games.inputs for games in lessons]))
+    inputs = torch.from_numpy(games.inputs)
     with torch.no_grad():
         chances = torch.cat([model(block).sigmoid() for block in inputs.split(1024)]).numpy()
-    lengths, wins = (np.concatenate([getattr(games, name) for games in lessons]) for name in ("lengths", "wins"))
-    targets = torch.from_numpy(lambda_returns(chances, lengths, wins, this.gae_lambda))
+    targets = torch.from_numpy(lambda_returns(chances, games.lengths, games.wins, this.gae_lambda))
     losses = []
     for rows in torch.from_numpy(this.rng.permutation(len(inputs))).chunk(this.epochs * this.minibatches):
         loss = torch.nn.functional.binary_cross_entropy_with_logits(model(inputs.index_select(0, rows)), targets[rows])
