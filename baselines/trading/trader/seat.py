@@ -47,6 +47,7 @@ class Options(learned_leaf.Options):
         0.0, "leaf points that it adds to the margin, times the partner's share of the odds", 0, 1000
     )
     rollouts: int = setting(0, "the most times that it plays each of its best lines on for a round", 0, MAX_ROLLOUTS)
+    reads_rivals: bool = setting(False, "it guesses from its rivals' first settlements where they will put the next")
     sparring: bool = setting(False, "it is trained among scripted rivals of many styles, and not against itself")
     version: Literal[1, 2] = setting(2, "of the network that judges positions")  # type: ignore[assignment]
 
