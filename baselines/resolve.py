@@ -10,12 +10,12 @@ from os.path import exists, isdir, isfile  # those of `Path` raise where text is
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from hagglegym.baselines.importing import Imported, import_attribute
 from hagglegym.baselines.language.options import LanguagePolicy
 from hagglegym.baselines.language.seat import seat_language_policy
-from hagglegym.baselines.learned.run_folder import MANIFEST, WEIGHTS, Run, read_arrays
+from hagglegym.baselines.policies.importing import Imported, import_attribute
+from hagglegym.baselines.policies.shipped import nearest_run, run_for_table
 from hagglegym.baselines.roster import SHIPPED, Baseline, Roster, own_roster
-from hagglegym.baselines.shipped import nearest_run, run_for_table
+from hagglegym.baselines.runs.folder import MANIFEST, WEIGHTS, Run, read_arrays
 from hagglegym.envs.core.errors import UsageError, look_up
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import BatchPolicy, Policy, Script, View
@@ -242,7 +242,7 @@ def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, An
         network = import_attribute("network", *module.rpartition(":")[::2])
     elif network is not None and not module:
         raise UsageError(f"{folder} was not trained with a network of your own, so it takes none.")
-    from hagglegym.baselines.learned import actor  # torch loads only when a network takes a seat
+    from hagglegym.baselines.networks import actor  # torch loads only when a network takes a seat
 
     loaded, shaped = actor.load_network(folder, run, game, network), bool(run.recipe.get("shaping"))
     return actor.seat_actor(label, actor.Actor(loaded, asked.sample, reward_scale=run.reward_scale, shaped=shaped))
@@ -265,14 +265,14 @@ def _load_archive(game: Game[Any], path: Path, label: str, options: Mapping[str,
         raise UsageError(
             f"Loading {path} unpickles it, which can run any code. If you trust it, say {path}:unpickle=true"
         )
-    from hagglegym.baselines.learned import sb3_files, sb3_models
+    from hagglegym.baselines.policies.sb3 import files, models
 
     wrappers: list[Any] | None = None
     if chosen.normalize.lower() == "none":
         wrappers = []
-    elif file := path.parent / chosen.normalize if chosen.normalize else sb3_files.statistics_beside(path):
-        wrappers = [sb3_files.load_statistics(file)]
-    return sb3_models.seat_model(game, sb3_files.load_model(path), label, chosen.sample, wrappers)
+    elif file := path.parent / chosen.normalize if chosen.normalize else files.statistics_beside(path):
+        wrappers = [files.load_statistics(file)]
+    return models.seat_model(game, files.load_model(path), label, chosen.sample, wrappers)
 
 
 def _is_of_sb3(thing: Any, module: str, kind: str) -> bool:
@@ -286,7 +286,7 @@ def _from_object(game: Game[Any], roster: Roster, thing: Any, label: str, option
     if isinstance(thing, StoredRun):
         return load_run(game, Path(thing.name), label, {"sample": thing.sample, **options}, thing.network)
     if _is_of_sb3(thing, "base_class", "BaseAlgorithm"):
-        from hagglegym.baselines.learned.sb3_models import seat_model
+        from hagglegym.baselines.policies.sb3.models import seat_model
 
         return seat_model(game, thing, label, LearnedOptions().updated(options, "learned policy").sample)
     if _is_of_sb3(thing, "policies", "BasePolicy"):

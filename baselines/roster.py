@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from hagglegym.baselines.exact import Solver
-from hagglegym.baselines.learned.hooks import NetworkDesign, Trainer
+from hagglegym.baselines.hooks import NetworkDesign, Trainer
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.chance import act_at_random
 from hagglegym.envs.core.errors import UsageError

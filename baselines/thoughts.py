@@ -9,7 +9,7 @@ from hagglegym.envs.core.policy import Script
 from hagglegym.envs.viewing.draw.story import Decision, Line, Section, Thought
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.learned.actor import Actor
+    from hagglegym.baselines.networks.actor import Actor
 
 LIKELIEST = 5
 VALUE_NOTE = "The reward still to come, as its training counted it."
@@ -21,7 +21,7 @@ def read_mind(roster: Roster, decision: Decision) -> Thought | None:
         return roster.think(decision) if roster.think else _summary(roster, policy)
     if policy.sampling is None:
         return None
-    from hagglegym.baselines.learned.actor import Actor  # a network has taken a seat, so torch is loaded already
+    from hagglegym.baselines.networks.actor import Actor  # a network has taken a seat, so torch is loaded already
 
     return _opinion(policy.act, decision) if isinstance(policy.act, Actor) else None
 

@@ -17,7 +17,7 @@ import hagglegym
 from benchmarks import learning_peers
 from benchmarks.measure import Figure, Work, ratio
 from benchmarks.trading_learning import throughput_figure
-from hagglegym.baselines.learned.actor import seat_network
+from hagglegym.baselines.networks.actor import seat_network
 from hagglegym.evaluate.deals import play_deals
 from hagglegym.train.recipe import recipe_for
 

@@ -7,7 +7,7 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 
 import hagglegym
 from benchmarks.measure import Figure, Work, ratio
-from hagglegym.baselines.learned.networks import Network
+from hagglegym.baselines.networks.sb3 import Network
 from hagglegym.train.recipe import recipe_for
 from hagglegym.train.sb3_learners import make_sb3_learner, torch_tuned
 

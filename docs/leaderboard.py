@@ -11,7 +11,7 @@ from pathlib import Path
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.baselines.learned.run_folder import Run
+from hagglegym.baselines.runs.folder import Run
 from hagglegym.evaluate.compare import compare, optimum_of
 from hagglegym.evaluate.output.text import figure, span
 

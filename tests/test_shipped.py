@@ -4,8 +4,8 @@ import pytest
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.baselines.learned.run_folder import Run
 from hagglegym.baselines.market import FLEET
+from hagglegym.baselines.runs.folder import Run
 
 pytestmark = pytest.mark.slow
 

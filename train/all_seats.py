@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 
-from hagglegym.baselines.learned.actor import with_seats
+from hagglegym.baselines.networks.actor import with_seats
 from hagglegym.envs.adapters.arrays import Batch
 from hagglegym.envs.adapters.common import Renderer
 from hagglegym.envs.adapters.sb3 import SB3Batch

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from hagglegym.baselines.learned.actor import seat_network, weights_of
+from hagglegym.baselines.networks.actor import seat_network, weights_of
 from hagglegym.baselines.roster import Matchup
 from hagglegym.evaluate.deals import DealRange, play_deals
 from hagglegym.train.checkpoint import Progress

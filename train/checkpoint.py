@@ -8,8 +8,8 @@ import safetensors
 import safetensors.torch
 import torch
 
-from hagglegym.baselines.learned.actor import weights_of
-from hagglegym.baselines.learned.run_folder import WEIGHTS, Run, write_atomically
+from hagglegym.baselines.networks.actor import weights_of
+from hagglegym.baselines.runs.folder import WEIGHTS, Run, write_atomically
 from hagglegym.envs.core.errors import UsageError
 
 CHECKPOINT = "checkpoint.safetensors"

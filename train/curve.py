@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from hagglegym.baselines.learned.run_folder import Run
+from hagglegym.baselines.runs.folder import Run
 from hagglegym.evaluate.evaluation import Evaluation
 
 

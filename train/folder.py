@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from hagglegym.baselines.learned.run_folder import MANIFEST
+from hagglegym.baselines.runs.folder import MANIFEST
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.files import LOCK, held, require_unused
 

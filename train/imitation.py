@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 
-from hagglegym.baselines.learned.actor import inputs_for
-from hagglegym.baselines.learned.actor_critic import ActorCritic
+from hagglegym.baselines.networks.actor import inputs_for
+from hagglegym.baselines.networks.actor_critic import ActorCritic
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.datasets.collecting import lessons
 from hagglegym.envs.engine.tables import Tables

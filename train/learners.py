@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import torch
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
-from hagglegym.baselines.learned.actor import seat_network
-from hagglegym.baselines.learned.actor_critic import Architecture
-from hagglegym.baselines.learned.run_folder import OUR_PPO
+from hagglegym.baselines.networks.actor import seat_network
+from hagglegym.baselines.networks.actor_critic import Architecture
 from hagglegym.baselines.roster import Matchup, own_roster
+from hagglegym.baselines.runs.folder import OUR_PPO
 from hagglegym.envs.adapters.arrays import Batch
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.adapters.sb3 import SB3VecEnv

@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from hagglegym.baselines.learned.run_folder import OUR_PPO
 from hagglegym.baselines.resolve import split_policies
 from hagglegym.baselines.roster import own_roster
+from hagglegym.baselines.runs.folder import OUR_PPO
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, look_up
 from hagglegym.envs.core.settings import Settings, read_toml, setting

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from hagglegym.baselines.learned.run_folder import MANIFEST, Run
 from hagglegym.baselines.resolve import AN_OBJECT, Policies, with_version
 from hagglegym.baselines.roster import Matchup, own_roster
+from hagglegym.baselines.runs.folder import MANIFEST, Run
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.train.recipe import Recipe
 

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from stable_baselines3.common.logger import configure
 
-from hagglegym.baselines.learned.actor import weights_of
-from hagglegym.baselines.learned.hooks import Round, Trainer
-from hagglegym.baselines.learned.networks import own_generator
-from hagglegym.baselines.learned.run_folder import Run, read_arrays
+from hagglegym.baselines.hooks import Round, Trainer
+from hagglegym.baselines.networks.actor import weights_of
+from hagglegym.baselines.networks.sb3 import own_generator
 from hagglegym.baselines.resolve import run_folder_of, shipped_folder_of
 from hagglegym.baselines.roster import Matchup, own_roster
+from hagglegym.baselines.runs.folder import Run, read_arrays
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import Policy

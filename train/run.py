@@ -13,9 +13,9 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.logger import configure
 
-from hagglegym.baselines.learned.run_folder import OUR_PPO, WEIGHTS, Run
 from hagglegym.baselines.resolve import load_run
 from hagglegym.baselines.roster import Matchup, own_roster
+from hagglegym.baselines.runs.folder import OUR_PPO, WEIGHTS, Run
 from hagglegym.envs.core.errors import UsageError, whole_number
 from hagglegym.envs.core.files import write_file
 from hagglegym.envs.core.policy import Policy

@@ -5,8 +5,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from hagglegym.baselines.learned.run_folder import write_atomically
 from hagglegym.baselines.resolve import load_run
+from hagglegym.baselines.runs.folder import write_atomically
 from hagglegym.envs.core.errors import whole_number
 from hagglegym.envs.core.files import LOCK, held, require_unused, write_file
 from hagglegym.evaluate.results import save_each

@@ -12,9 +12,9 @@ from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.learned.run_folder import Run
     from hagglegym.baselines.resolve import Labelled, Policies, PolicyLike
     from hagglegym.baselines.roster import Matchup, Roster, Scenario
+    from hagglegym.baselines.runs.folder import Run
     from hagglegym.envs.core.game import Game
     from hagglegym.envs.core.policy import Policy
     from hagglegym.envs.engine.lineup import Varied
@@ -119,9 +119,9 @@ class Resolver:
         return self._known.setdefault((label, key), replace(self._known[key], name=label))
 
     def _warn_if_far(self, known: "Roster", policy: "Policy") -> None:
-        from hagglegym.baselines.learned.run_folder import Run
+        from hagglegym.baselines.policies.shipped import far_settings
         from hagglegym.baselines.resolve import shipped_folder_of
-        from hagglegym.baselines.shipped import far_settings
+        from hagglegym.baselines.runs.folder import Run
 
         if policy.shipped is None or policy.shipped in self._checked:
             return

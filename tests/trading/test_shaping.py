@@ -7,7 +7,7 @@ from safetensors.numpy import load_file
 
 import hagglegym
 from hagglegym import UsageError, catalogue
-from hagglegym.baselines.learned.run_folder import read_arrays
+from hagglegym.baselines.runs.folder import read_arrays
 from hagglegym.baselines.trading.trader.lessons import standings_in
 from hagglegym.baselines.trading.trader.model import TraderModel
 from hagglegym.baselines.trading.trader.potential import potential_of

@@ -9,7 +9,7 @@ import torch
 import hagglegym
 from hagglegym import catalogue
 from hagglegym.baselines.kit import Round, SelfPlay
-from hagglegym.baselines.learned.run_folder import read_arrays
+from hagglegym.baselines.runs.folder import read_arrays
 from hagglegym.baselines.trading.learned_leaf.games import Games, play_games
 from hagglegym.baselines.trading.trader import sparring
 from hagglegym.baselines.trading.trader.seat import Options

@@ -9,7 +9,7 @@ import torch
 import hagglegym
 from hagglegym import UsageError, catalogue
 from hagglegym.baselines.kit import Round
-from hagglegym.baselines.learned.run_folder import read_arrays
+from hagglegym.baselines.runs.folder import read_arrays
 from hagglegym.baselines.trading.learned_leaf.inputs import PIP_UNIT
 from hagglegym.baselines.trading.learned_leaf.score import POINTS_PER_LOG_ODDS
 from hagglegym.baselines.trading.learned_leaf.trainer import LeafTrainer

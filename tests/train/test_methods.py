@@ -13,7 +13,7 @@ from stable_baselines3 import A2C, DQN
 
 import hagglegym
 from hagglegym import UsageError, catalogue
-from hagglegym.baselines.learned.networks import Network, logits_of
+from hagglegym.baselines.networks.sb3 import Network, logits_of
 from hagglegym.envs.adapters.sb3 import SB3VecEnv
 from hagglegym.evaluate.intervals import interval, interval_over_seeds
 from tests.helpers import score_alike

@@ -13,8 +13,8 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 import hagglegym
 from hagglegym import PPO, UsageError, catalogue
-from hagglegym.baselines.learned.actor_critic import ActorCritic, sample
-from hagglegym.baselines.learned.bodies import Entities
+from hagglegym.baselines.networks.actor_critic import ActorCritic, sample
+from hagglegym.baselines.networks.bodies import Entities
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.train.ppo import chances, feeds, rollouts
 from hagglegym.train.ppo.chances import log_chosen_and_entropy

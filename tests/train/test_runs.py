@@ -10,8 +10,8 @@ import torch
 
 import hagglegym
 from hagglegym import UsageError, catalogue
-from hagglegym.baselines.learned.actor import Actor
-from hagglegym.baselines.learned.networks import Network
+from hagglegym.baselines.networks.actor import Actor
+from hagglegym.baselines.networks.sb3 import Network
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.core.policy import View
 

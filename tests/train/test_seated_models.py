@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import hagglegym
 from hagglegym import UsageError
-from hagglegym.baselines.learned.actor_critic import ActorCritic
+from hagglegym.baselines.networks.actor_critic import ActorCritic
 from tests.helpers import optimum, run_python
 
 GAME, TABLES = "dilemma", 6

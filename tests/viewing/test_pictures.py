@@ -132,8 +132,8 @@ def test_a_game_with_no_picture_of_its_own_is_played_replayed_and_drawn(tmp_path
 def test_a_networks_thoughts_are_its_own_outputs_in_the_games_units(kind):
     import torch
 
-    from hagglegym.baselines.learned.actor import Actor, seat_actor
-    from hagglegym.baselines.learned.networks import Network
+    from hagglegym.baselines.networks.actor import Actor, seat_actor
+    from hagglegym.baselines.networks.sb3 import Network
 
     env = hagglegym.vec_env("dilemma")
     network = Network(**kind).build(env.observation_space, env.action_space)

@@ -17,9 +17,9 @@ from stable_baselines3.common.utils import FloatSchedule, explained_variance, sa
 from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
-from hagglegym.baselines.learned.actor_critic import ActorCritic
-from hagglegym.baselines.learned.bodies import Entities
-from hagglegym.baselines.learned.networks import own_generator
+from hagglegym.baselines.networks.actor_critic import ActorCritic
+from hagglegym.baselines.networks.bodies import Entities
+from hagglegym.baselines.networks.sb3 import own_generator
 from hagglegym.envs.adapters.arrays import Batch
 from hagglegym.envs.adapters.sb3 import SB3Batch, SB3VecEnv
 from hagglegym.envs.core.errors import UsageError, whole_number

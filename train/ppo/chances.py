@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hagglegym.baselines.learned.actor_critic import masked
+from hagglegym.baselines.networks.actor_critic import masked
 from hagglegym.envs.core.records import Array
 
 MANY_ACTIONS, FEW_LEGAL = 512, 1 / 5  # from so many, and below this share, it pays to pick the legal ones out

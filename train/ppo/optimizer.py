@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hagglegym.baselines.learned.bodies import OutputLayer
+from hagglegym.baselines.networks.bodies import OutputLayer
 from hagglegym.envs.core.errors import UsageError
 
 MUON_MOMENTUM = 0.9

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hagglegym.baselines.learned.actor_critic import ActorCritic, Sequences, sample
+from hagglegym.baselines.networks.actor_critic import ActorCritic, Sequences, sample
 from hagglegym.envs.core.records import Array
 from hagglegym.train.ppo.chances import log_chosen_and_entropy
 from hagglegym.train.ppo.feeds import Asked, Feed, Paid

@@ -139,8 +139,8 @@ def _matchup(
 
 
 def _entries(resolver: catalogue.Resolver, policies: "Policies") -> list["Entry"]:
-    from hagglegym.baselines.learned.run_folder import Run
     from hagglegym.baselines.resolve import listed_policies, run_folder_of, seed_runs
+    from hagglegym.baselines.runs.folder import Run
     from hagglegym.evaluate.contest import Entry
 
     listed = [(label, wanted, seed_runs(resolver.roster, wanted)) for label, wanted in listed_policies(policies)]

@@ -92,7 +92,7 @@ def check_game(
 
     A game that lasts `max_steps` joint steps counts as endless.
     """
-    from hagglegym.baselines.importing import import_attribute
+    from hagglegym.baselines.policies.importing import import_attribute
     from hagglegym.evaluate.checking.report import run_checks
 
     settings = by_name("settings", settings)

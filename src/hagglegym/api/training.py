@@ -98,8 +98,8 @@ def train_policy(
 
 def load_policy(folder: str | Path, network: Any = None, *, sample: bool = False) -> "StoredRun":
     """A run as a policy. If it was trained with a `network` of your own, give that again: only weights are stored."""
-    from hagglegym.baselines.learned.run_folder import Run
     from hagglegym.baselines.resolve import StoredRun
+    from hagglegym.baselines.runs.folder import Run
 
     Run.read(Path(folder))
     return StoredRun(str(folder), network, true_or_false("sample", sample))

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from hagglegym import catalogue
-from hagglegym.baselines.learned.run_folder import Run
 from hagglegym.baselines.resolve import source_of
+from hagglegym.baselines.runs.folder import Run
 from hagglegym.evaluate.evaluation import Evaluation, lead_over_scripted, summary
 from hagglegym.evaluate.output.tables import as_text, wrapped
 from hagglegym.evaluate.verdict import verdict

@@ -13,9 +13,9 @@ from scipy.special import softmax
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from hagglegym.baselines.learned.actor_critic import ActorCritic, Architecture
-from hagglegym.baselines.learned.networks import Network, SeatwisePolicy, logits_of, own_generator
-from hagglegym.baselines.learned.run_folder import OUR_PPO, WEIGHTS, Run
+from hagglegym.baselines.networks.actor_critic import ActorCritic, Architecture
+from hagglegym.baselines.networks.sb3 import Network, SeatwisePolicy, logits_of, own_generator
+from hagglegym.baselines.runs.folder import OUR_PPO, WEIGHTS, Run
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hagglegym.baselines.learned.run_folder import Run
+from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core.game import Game
 
 FAR = 2.0  # the ratio between a number and the nearest that a run was trained on

@@ -21,8 +21,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
 from hagglegym.baselines.exact import NoExactAnswer
-from hagglegym.baselines.learned.actor import LIBRARIES, Actor
-from hagglegym.baselines.learned.actor_critic import ActorCritic
+from hagglegym.baselines.networks.actor import LIBRARIES, Actor
+from hagglegym.baselines.networks.actor_critic import ActorCritic
 from hagglegym.envs.core.policy import View
 from hagglegym.envs.core.records import Array
 

@@ -15,8 +15,8 @@ import torch
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import VecNormalize
 
-from hagglegym.baselines.learned.actor_critic import ActorCritic
-from hagglegym.baselines.learned.sb3_players import borrowed_generators
+from hagglegym.baselines.networks.actor_critic import ActorCritic
+from hagglegym.baselines.policies.sb3.players import borrowed_generators
 from hagglegym.envs.core.errors import UsageError
 
 NEEDED = ("policy_class", "policy_kwargs", "observation_space", "action_space", "_described", "exploration_rate")

@@ -14,7 +14,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from hagglegym.baselines.learned.distribution import QuickCategorical
+from hagglegym.baselines.networks.distribution import QuickCategorical
 from hagglegym.baselines.roster import own_roster
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, look_up

@@ -10,9 +10,9 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import VecEnvWrapper, VecNormalize
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from hagglegym.baselines.learned.actor import LIBRARIES, seat_actor
-from hagglegym.baselines.learned.actor_critic import ActorCritic
-from hagglegym.baselines.learned.sb3_players import ModelActor, Normalizer, Predictor, is_plain, without_training
+from hagglegym.baselines.networks.actor import LIBRARIES, seat_actor
+from hagglegym.baselines.networks.actor_critic import ActorCritic
+from hagglegym.baselines.policies.sb3.players import ModelActor, Normalizer, Predictor, is_plain, without_training
 from hagglegym.envs.adapters.common import action_space
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game

@@ -11,9 +11,9 @@ from gymnasium import spaces
 from stable_baselines3.common.policies import BasePolicy
 from torch import Tensor, nn
 
-from hagglegym.baselines.learned.bodies import Entities, EntityEncoder, EntityHead, OutputLayer, layers
-from hagglegym.baselines.learned.distribution import MASKED
-from hagglegym.baselines.learned.networks import BellHead, own_design
+from hagglegym.baselines.networks.bodies import Entities, EntityEncoder, EntityHead, OutputLayer, layers
+from hagglegym.baselines.networks.distribution import MASKED
+from hagglegym.baselines.networks.sb3 import BellHead, own_design
 from hagglegym.envs.compiled import run_compiled
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.records import Array

@@ -1,0 +1,1 @@
+"""Our networks, and the seat in which one plays."""

@@ -1,0 +1,1 @@
+"""What a policy's name means, and a loader for each kind of policy."""

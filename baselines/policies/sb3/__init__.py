@@ -1,0 +1,1 @@
+"""Users' own Stable-Baselines3 models in a seat. These modules load torch."""

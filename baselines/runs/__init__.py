@@ -1,0 +1,1 @@
+"""The run folder, and the migration of all that earlier releases stored."""
