@@ -2,6 +2,7 @@
 
 import copy
 import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,7 @@ from hagglegym.baselines.exact import Solver
 from hagglegym.baselines.hooks import NetworkDesign, Trainer
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.chance import act_at_random
-from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.errors import UsageError, look_up
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import NO_MEMORY, Policy, Script
 from hagglegym.envs.core.records import Array, Record
@@ -77,13 +78,14 @@ class Matchup:
 
 
 class Roster:
-    """The first scenario is the game's default. A scenario's name alone means its highest version."""
+    """A scenario's name alone means its highest version."""
 
     def __init__(
         self,
         baselines: Sequence[Baseline] = (),
         scenarios: Sequence[Scenario] = (),
         *,
+        default: str = "",  # the scenario of commands that are given none, if not the first, which environments seat
         trained: Path | None = None,  # holds v0/, v1/ and so on, each of run folders; loose ones are version 0
         named: tuple[str, ...] = (),  # those of them that go by their own names, and are never `trained`
         best_reply: Solver | None = None,
@@ -100,8 +102,13 @@ class Roster:
         `think(decision)` says why one of its scripts chose as it did. `potential(game, policy)` gives that
         policy's estimate of what positions are worth, if it has one, for a recipe's `shaping`.
         """
-        self.best_reply, self.quick_reply, self.adopt, self.think = best_reply, quick_reply, adopt, think
-        self.potential, self.network, self.trainers = potential, network, dict(trainers or {})
+        self.best_reply = best_reply
+        self.quick_reply = quick_reply
+        self.adopt = adopt
+        self.think = think
+        self.potential = potential
+        self.network = network
+        self.trainers = dict(trainers or {})
         self.other_networks = dict(other_networks or {})
         self.baselines = {baseline.name: baseline for baseline in baselines}
         self.baselines.setdefault(RANDOM.name, RANDOM)
@@ -115,6 +122,7 @@ class Roster:
         self._own_scenarios = sorted(scenarios, key=lambda scenario: scenario.version)
         newest = {scenario.name: scenario for scenario in self._own_scenarios}
         self.scenarios = {scenario.name: newest[scenario.name] for scenario in scenarios}
+        self._default = look_up("scenario", default, self.scenarios) if default else None
         self.guests: dict[str, Guest] = {}
         for kind, names in ("baselines", [b.name for b in baselines]), ("scenarios", [s.label for s in scenarios]):
             if twice := [name for name in names if names.count(name) > 1]:
@@ -122,6 +130,10 @@ class Roster:
 
     @property
     def default_scenario(self) -> Scenario:
+        return self._default or self.first_scenario
+
+    @property
+    def first_scenario(self) -> Scenario:
         return next(iter(self.scenarios.values()))
 
     @property
@@ -154,9 +166,9 @@ class Roster:
         return twin
 
     def as_of(self, latest: Mapping[str, str]) -> Self:
-        """A copy in which names like `trained` mean what they meant to a stored file. Unlisted ones mean version 0."""
+        """A copy in which names like `trained` mean what they meant to a stored file."""
         twin = copy.copy(self)
-        twin.latest = {name: latest.get(name, f"{name}_v0") for name in self.latest}
+        twin.latest = {name: latest.get(name, version) for name, version in self.latest.items()}
         return twin
 
 
@@ -175,6 +187,15 @@ def own_roster(game: str) -> Roster:
     if not isinstance(found, Roster):
         raise UsageError(f"The roster of {game!r} should be a Roster, not {found!r}.")
     return found
+
+
+def full_roster(game: str) -> Roster:
+    """With the policies and scenarios that were registered for it."""
+    entry = registry.find(game)
+    own = own_roster(game)
+    for name in sorted(entry.guests.keys() & own.names | entry.scenarios.keys() & own.scenarios):
+        warnings.warn(f"A plugin's {name!r} is ignored: {game} has one of that name already.", stacklevel=1)
+    return own.joined(entry.guests, [Scenario(name, **keywords) for name, keywords in entry.scenarios.items()])
 
 
 RANDOM = Baseline("random", "any legal action, each as likely as the next", act_at_random)

@@ -6,6 +6,7 @@ import numpy as np
 
 from hagglegym.baselines.roster import Roster
 from hagglegym.envs.core.policy import Script
+from hagglegym.envs.core.source import Kind
 from hagglegym.envs.viewing.draw.story import Decision, Line, Section, Thought
 
 if TYPE_CHECKING:
@@ -27,9 +28,10 @@ def read_mind(roster: Roster, decision: Decision) -> Thought | None:
 
 
 def _summary(roster: Roster, script: Script) -> Thought | None:
-    name, _, options = (script.source or "").partition(":")
-    if name not in roster.baselines:
+    if script.source is None or script.source.kind is not Kind.SCRIPT:
         return None
+    name = script.source.name
+    options = ",".join(f"{key}={value}" for key, value in script.source.options.items())
     changes = f" Changed by {options}." if options else ""
     return Thought((Section("Its rule", (), f"{name}: {roster.baselines[name].summary}.{changes}"),))
 

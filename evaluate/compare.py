@@ -8,8 +8,8 @@ import numpy as np
 
 from hagglegym.baselines.exact import NoExactAnswer
 from hagglegym.baselines.language.ledger import Stopped
-from hagglegym.baselines.resolve import is_learned, runs_only_our_code
-from hagglegym.baselines.roster import Matchup, own_roster
+from hagglegym.baselines.policies.loaders import is_learned, runs_only_our_code
+from hagglegym.baselines.roster import Matchup
 from hagglegym.envs.core.errors import UsageError, whole_number
 from hagglegym.envs.core.policy import BatchPolicy, Policy
 from hagglegym.evaluate.contest import Contest, Entry
@@ -44,7 +44,7 @@ def compare(
         first, *rivals = contest.entries
         rivals.sort(key=lambda rival: samples.mean(rival.name))
         contest.entries = [first, *rivals]
-        if scripted := [rival for rival in rivals if not is_learned(own_roster(matchup.game.name), rival.runs[0])]:
+        if scripted := [rival for rival in rivals if not is_learned(rival.runs[0])]:
             lead = _difference(samples, first, scripted[-1])
     return evaluation_of(contest, samples, optimum_of(matchup), precision, lead=lead)
 

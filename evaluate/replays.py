@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hagglegym.envs.core.policy import source_text
 from hagglegym.envs.viewing.replay.playback import Playback
 from hagglegym.envs.viewing.replay.recorder import Recording
 from hagglegym.evaluate.contest import Contest
@@ -51,7 +52,10 @@ def write_replays(contest: Contest, folder: Path) -> None:
         for number, (entries, actions) in enumerate(contest.records.logs(run.number)):
             deal = number // game.players if against else number  # a team has every seat at once
             playback = Playback(game, contest.seed, DealRange.FINAL + deal)
-            names, sources = [lineup[entry].name for entry in entries], [lineup[entry].source for entry in entries]
+            names, sources = (
+                [lineup[entry].name for entry in entries],
+                [source_text(lineup[entry]) for entry in entries],
+            )
             recording = Recording(playback.tables, 0, names)
             for step in actions.tolist():
                 recording.add(playback.play(step))

@@ -12,6 +12,7 @@ from hagglegym.envs.core.errors import Unsaved, UsageError
 from hagglegym.envs.core.files import drafted_folder, require_unused
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.core.source import Kind
 
 RESULTS_FORMAT = 1
 PACKAGE_VERSION = version("hagglegym")
@@ -83,7 +84,12 @@ def save_each(result: Document, *saves: Callable[[], object]) -> None:
 
 
 def shipped_among(**roles: Sequence[Policy]) -> list[Shipped]:
-    found = (Shipped(p.name, role, *p.shipped.split("/")) for role, group in roles.items() for p in group if p.shipped)
+    found = []
+    for role, group in roles.items():
+        for policy in group:
+            source = policy.source
+            if source and source.kind is Kind.SHIPPED and source.folder:
+                found.append(Shipped(policy.name, role, source.name, source.folder.name))
     return list(dict.fromkeys(found))
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from hagglegym.baselines.resolve import split_policies
+from hagglegym.baselines.policies.names import split_policies
 from tests.helpers import ROOT, run_python
 
 

@@ -11,6 +11,7 @@ from hagglegym import catalogue
 from hagglegym.api.datasets import _env_spec
 from hagglegym.api.viewing import _resumed
 from hagglegym.baselines.roster import Roster, own_roster
+from hagglegym.baselines.runs.migrate import RESCORED_SCENARIOS
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.viewing.replay.match import Match
@@ -39,7 +40,8 @@ def ship(tmp_path, own_registry, monkeypatch):
 
 
 def seated(game, name="trained", **settings):
-    return catalogue.Resolver(catalogue.make_game(game, settings)).policy(name).shipped
+    source = catalogue.Resolver(catalogue.make_game(game, settings)).policy(name).source
+    return f"{source.name}/{source.folder.name}"
 
 
 def notices(call):
@@ -114,7 +116,7 @@ def test_a_resumed_run_keeps_its_version(ship, tmp_path, monkeypatch, from_befor
     with monkeypatch.context() as patch:
         patch.setattr("hagglegym.train.run.train", lambda plan, *_, **__: plan)
         plan = hagglegym.train_policy("dilemma", "run", resume=True, against="trained")
-    assert {p.source for p in (plan.practice.teacher, *plan.matchup.against, *plan.practice.against)} == {meant}
+    assert {p.source.text for p in (plan.practice.teacher, *plan.matchup.against, *plan.practice.against)} == {meant}
     e = hagglegym.train_policy("dilemma", "run", resume=True, steps=128)
     assert [(s.policy, s.version) for s in e.shipped] == [("trained", meant)] * 2
 
@@ -154,9 +156,23 @@ def test_what_a_recipe_varied_counts_as_trained_on(ship):
     assert "rounds=2 (trained on 5 to 140); noise=0.2 (trained on 0, 0.05)" in notice
 
 
-def test_version_0_seats_the_run_that_it_always_has():
-    with pytest.warns(UserWarning, match="rounds=8"):
-        assert seated("ultimatum", "trained_v0", rounds=8) == "trained_v0/mixed"
+def test_every_version_chooses_its_run_by_the_same_rule():
+    assert seated("ultimatum", "trained_v0", rounds=8) == "trained_v0/repeated"
+    assert seated("ultimatum", "trained_v1", rounds=8) == "trained_v1/repeated"
+
+
+@pytest.mark.parametrize(
+    "game, scenario", [(game, name) for game, names in RESCORED_SCENARIOS.items() for name in names]
+)
+def test_a_removed_scenario_names_its_replacement(game, scenario):
+    with pytest.raises(UsageError, match=f"Use {scenario}-v1"):
+        hagglegym.evaluate_policies(game, "random", scenario=f"{scenario}-v0")
+
+
+def test_commands_in_trading_default_to_bargainers_and_environments_to_randoms():
+    matchup, _ = catalogue.make_matchup("trading", None, None, {})
+    assert matchup.scenario.name == "bargainers"
+    assert hagglegym.vec_env("trading").tables.lineup.names.tolist() == ["", "random"]
 
 
 def test_a_job_warns_once(tmp_path):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from hagglegym.baselines.resolve import split_policies
+from hagglegym.baselines.policies.names import split_policies
 from hagglegym.baselines.roster import own_roster
 from hagglegym.baselines.runs.folder import OUR_PPO
 from hagglegym.envs.core import registry

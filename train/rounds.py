@@ -13,8 +13,7 @@ from stable_baselines3.common.logger import configure
 from hagglegym.baselines.hooks import Round, Trainer
 from hagglegym.baselines.networks.actor import weights_of
 from hagglegym.baselines.networks.sb3 import own_generator
-from hagglegym.baselines.resolve import run_folder_of, shipped_folder_of
-from hagglegym.baselines.roster import Matchup, own_roster
+from hagglegym.baselines.roster import Matchup
 from hagglegym.baselines.runs.folder import Run, read_arrays
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
@@ -42,7 +41,7 @@ class RoundLearner:
     def begin_as(self, game: Game[Any], teacher: Policy | Varied, recipe: Recipe) -> None:
         """To imitate a run of its own kind, it copies the weights."""
         first = teacher.by_variant[0] if isinstance(teacher, Varied) else teacher
-        folder = shipped_folder_of(own_roster(game.name), first) or run_folder_of(first)
+        folder = first.source.folder if first.source else None
         if folder is None or Run.read(folder).recipe.get("algo") != recipe.algo:
             raise UsageError(f"{recipe.algo} takes no teacher but another {recipe.algo} run, whose weights it copies.")
         weights = {name: torch.tensor(array) for name, array in read_arrays(folder).items()}

@@ -13,12 +13,13 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.logger import configure
 
-from hagglegym.baselines.resolve import load_run
+from hagglegym.baselines.policies.names import run_source
+from hagglegym.baselines.policies.runs import load_run
 from hagglegym.baselines.roster import Matchup, own_roster
 from hagglegym.baselines.runs.folder import OUR_PPO, WEIGHTS, Run
 from hagglegym.envs.core.errors import UsageError, whole_number
 from hagglegym.envs.core.files import write_file
-from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.core.policy import Policy, source_text
 from hagglegym.envs.engine.tables import MAX_TABLES, Tables
 from hagglegym.evaluate.compare import compare
 from hagglegym.evaluate.evaluation import Evaluation
@@ -83,7 +84,7 @@ def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = Non
             )
             kept = f" The last good checkpoint stays in {out}." if (out / CHECKPOINT).exists() else ""
             raise UsageError(f"{cause}{kept}") from None
-        policies = [load_run(plan.matchup.game, out, str(out), {}, plan.network), *plan.rivals]
+        policies = [load_run(plan.matchup.game, run_source(out), str(out), plan.network), *plan.rivals]
         deals = plan.recipe.final_deals
         evaluation = compare(plan.matchup, policies, deals=deals, seed=plan.seed, workers=workers, rank_rivals=True)
         save_each(
@@ -104,7 +105,7 @@ def _set_up(plan: Plan) -> Progress:
         game_version=game.version,
         settings=game.settings.model_dump(),
         against=[opponent.name for opponent in matchup.against],
-        sources=[opponent.source for opponent in matchup.against],
+        sources=[source_text(opponent) for opponent in matchup.against],
         weights=list(getattr(matchup.against, "weights", ())),
         identities=list(plan.identities),
         latest=plan.latest or {},

@@ -5,7 +5,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from hagglegym.baselines.resolve import load_run
+from hagglegym.baselines.policies.names import run_source
+from hagglegym.baselines.policies.runs import load_run
 from hagglegym.baselines.runs.folder import write_atomically
 from hagglegym.envs.core.errors import whole_number
 from hagglegym.envs.core.files import LOCK, held, require_unused, write_file
@@ -47,7 +48,7 @@ def _train_all(plan: Plan, out: Path, count: int, resume: bool, workers: Workers
     else:  # on processes, since Stable-Baselines3 draws from global generators
         local_jobs = ((each, folder, resume) for each, folder in zip(plans, folders, strict=True))
         list(map_in_order(_train_here, local_jobs, workers or 1, processes=True))
-    runs = [load_run(plan.matchup.game, folder, str(folder), {}, plan.network) for folder in folders]
+    runs = [load_run(plan.matchup.game, run_source(folder), str(folder), plan.network) for folder in folders]
     summary = summarise_seeds(plan.matchup, runs, deals=plan.recipe.final_deals, seed=plan.seed, workers=workers)
     save_each(summary, lambda: write_file(out / "seeds.json", summary.to_json().encode()))
     return summary

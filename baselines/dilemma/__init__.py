@@ -1,6 +1,6 @@
 """The dilemma's baselines and scenarios."""
 
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,17 +22,20 @@ def _adopt(game: Dilemma, thing: Any, label: str) -> Policy | None:
 
 FIELD = (*(baseline.name for baseline in STRATEGIES), "random")
 
-VERSION_0 = [
-    Scenario("field", "each deal draws one of the baselines, except the strangers", FIELD, "late_tit_for_tat"),
-    Scenario("noisy", "the field, with 5% noise", FIELD, "endgame_tit_for_tat", {"noise": 0.05}),
-    Scenario(
+# Sharing is the default move, and a trader that never departs from it does better than `random`.
+scenario = partial(Scenario, version=1, idle="always_share")
+
+SCENARIOS = [
+    scenario("field", "each deal draws one of the baselines, except the strangers", FIELD, "late_tit_for_tat"),
+    scenario("noisy", "the field, with 5% noise", FIELD, "endgame_tit_for_tat", {"noise": 0.05}),
+    scenario(
         "open_ended",
         "the field, with a one in ten chance of ending after each round",
         FIELD,
         "gradual",
         {"rounds": 200, "end_chance": 0.1, "show_round": False},
     ),
-    Scenario(
+    scenario(
         "strangers",
         "`soft_grudger`, `soft_joss`, `extort_4` or `hard_prober`",
         tuple(baseline.name for baseline in STRANGERS),
@@ -40,12 +43,10 @@ VERSION_0 = [
         held_out=True,
     ),
 ]
-# Sharing is the default move, and a trader that never departs from it does better than `random`.
-VERSION_1 = [replace(scenario, version=1, idle="always_share") for scenario in VERSION_0]
 
 ROSTER = Roster(
     [*STRATEGIES, *STRANGERS],
-    [*VERSION_0, *VERSION_1],
+    SCENARIOS,
     trained=Path(__file__).with_name("trained"),
     best_reply=best_reply,
     quick_reply=quick_reply,

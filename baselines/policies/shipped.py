@@ -1,7 +1,7 @@
 """Which of a shipped policy's runs takes a seat, and whether the table is far from what it was trained on."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,26 +49,17 @@ def trained_on(run: Run, game: Game[Any]) -> dict[str, list[Span]]:
     return spans
 
 
-def nearest_run(folders: Sequence[Path], games: Sequence[Game[Any]], *, by_ratio: bool) -> Path:
-    """The run whose training was most like `games`, which are one game or its variants.
-
-    Without `by_ratio`, it only counts the settings that differ.
-    """
+def nearest_run(folders: Sequence[Path], games: Sequence[Game[Any]]) -> Path:
+    """The run whose training was most like `games`, which are one game or its variants."""
     if len(folders) == 1:
         return folders[0]
     settings = _settings_of(games)
 
     def distance(folder: Path) -> tuple[float, ...]:
         run = Run.read(folder)
-        misfit, spans = not run.has_spaces_of(games[0]), trained_on(run, games[0])
-        if not by_ratio:
-            varied = run.recipe.get("vary") or {}
-            outside = [
-                (name, value) for name, value in settings if name not in varied or _ratio(spans[name], value) > 1
-            ]
-            pairs = [(value, run.settings.get(name)) for name, value in outside]
-            return misfit, sum(bool(a) != bool(b) for a, b in pairs), sum(a != b for a, b in pairs)
+        spans = trained_on(run, games[0])
         ratios = [(_is_number(value), _ratio(spans[name], value)) for name, value in settings]
+        misfit = not run.has_spaces_of(games[0])
         other_choices = sum(ratio == math.inf for number, ratio in ratios if not number)
         switched_on_or_off = sum(ratio == math.inf for number, ratio in ratios if number)
         apart = sum(math.log(ratio) for _, ratio in ratios if ratio < math.inf)
@@ -77,18 +68,10 @@ def nearest_run(folders: Sequence[Path], games: Sequence[Game[Any]], *, by_ratio
     return min(folders, key=distance)
 
 
-def run_for_table(folders: Sequence[Path], game: Game[Any], opponents: Collection[str]) -> Path | None:
-    """The run that was trained under these settings and against just these opponents, if there is one."""
-    for folder in folders:
-        run = Run.read(folder)
-        if set(run.against) == set(opponents) and dict(game.defaults) | run.settings == dict(game.settings):
-            return folder
-    return None
-
-
 def far_settings(run: Run, games: Sequence[Game[Any]]) -> list[str]:
     """A phrase for each setting that is far from the run's training, with its farthest value among `games`."""
-    phrases, settings = [], _settings_of(games)
+    phrases = []
+    settings = _settings_of(games)
     for name, spans in trained_on(run, games[0]).items():
         value = max((value for key, value in settings if key == name), key=lambda value: _ratio(spans, value))
         ratio = _ratio(spans, value)

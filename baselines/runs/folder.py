@@ -8,6 +8,7 @@ import numpy as np
 import pydantic
 import safetensors.numpy
 
+from hagglegym.baselines.runs import migrate
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.files import write_atomically
 from hagglegym.envs.core.game import Game
@@ -30,9 +31,9 @@ class Run(pydantic.BaseModel):
     sources: list[str | None] = []  # the text that seats each opponent again, which a label does not
     identities: list[str] = []  # of those opponents, since a name may come to mean another
     weights: list[float] = []  # of the opponents, if they have any
-    latest: dict[str, str] = {}  # the version that each name like `trained` meant at the start; version 0 if absent
+    latest: dict[str, str] = {}  # the version that each name like `trained` meant at the start
     scenario: str | None = None
-    scenario_version: int | None = None  # the scenario's earliest, if absent
+    scenario_version: int | None = None
     seed: int
     command: str | None = None  # if it came from the command line
     recipe: dict[str, Any]
@@ -52,7 +53,7 @@ class Run(pydantic.BaseModel):
             content = json.loads(path.read_bytes())
             if content["format"] > RUN_FORMAT:
                 raise UsageError(f"{path} has format {content['format']}, from a newer hagglegym. Upgrade to open it.")
-            return cls.model_validate(content)
+            return cls.model_validate(migrate.manifest(content))
         except UsageError:
             raise
         except OSError as error:
@@ -62,6 +63,15 @@ class Run(pydantic.BaseModel):
 
     def write(self, folder: Path) -> None:
         write_atomically(folder / MANIFEST, self.model_dump_json(indent=1).encode())
+
+    @property
+    def scenario_label(self) -> str | None:
+        """The full name of the scenario that it was trained on, whatever versions have come out since."""
+        return self.scenario if self.scenario_version is None else f"{self.scenario}-v{self.scenario_version}"
+
+    @property
+    def finished(self) -> bool:
+        return self.steps >= self.recipe.get("steps", 0)
 
     @property
     def reward_scale(self) -> float:
@@ -88,6 +98,12 @@ class Run(pydantic.BaseModel):
                 f"{len(self.actions)} actions, where this game has {game.features.size} and {len(game.actions)}."
                 + (f" It was trained with {changed}." if changed else "")
             )
+
+
+def seed_folders(folder: Path) -> list[Path]:
+    """The runs that `train --seeds` made there, in the order of their seeds."""
+    runs = [path.parent for path in folder.glob(f"seed_*/{MANIFEST}")]
+    return sorted(runs, key=lambda run: (len(run.name), run.name))
 
 
 def read_arrays(folder: Path) -> dict[str, Array]:

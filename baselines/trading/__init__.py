@@ -21,6 +21,7 @@ ROSTER = Roster(
         Scenario("stubborn", "no rival takes a counter or pays two for one", ("stubborn",), "bargainer", held_out=True),
         Scenario("mixed", "a builder, a searcher and a bargainer", ("builder", "searcher", "bargainer"), "bargainer"),
     ],
+    default="bargainers",
     trained=Path(__file__).with_name("trained"),
     named=("network",),
     think=think,

@@ -70,7 +70,7 @@ class _Walk:
             if value.__name__.partition(".")[0] not in LIBRARIES:
                 yield from self.parts(tuple(vars(value).get(name) for name in names), names)
         elif isinstance(value, FunctionType):
-            yield value.__qualname__
+            yield f"{value.__module__}.{value.__qualname__}"  # numba imports the module when it loads cached code
             if str(value.__module__).partition(".")[0] not in LIBRARIES and not _is_ours(value):
                 names = _names_in(value.__code__)
                 used = tuple(value.__globals__.get(name) for name in names)

@@ -8,6 +8,7 @@ import numpy as np
 
 from hagglegym.envs.core.features import Features
 from hagglegym.envs.core.records import Array, Record, layout, pack
+from hagglegym.envs.core.source import Source
 
 NO_MEMORY = layout(nothing=np.int64)
 
@@ -25,8 +26,7 @@ class Script:
     act: Callable[[Record, Record, Record, Record, Record], int]
     options: Array = field(default_factory=pack)
     memory: np.dtype = NO_MEMORY
-    source: str | None = field(default=None, kw_only=True)  # the text that seats it again; an object has none
-    shipped: str | None = field(default=None, kw_only=True)  # a shipped policy's version and run: "trained_v0/field"
+    source: Source | None = field(default=None, kw_only=True)  # a Python object has none
     deterministic: bool = field(default=False, kw_only=True)  # a promise that its luck never changes a move
 
 
@@ -77,8 +77,7 @@ class BatchPolicy:
     sampling: bool | None = None  # for learned policies: drawing actions, or taking the likeliest
     odds: Callable[[View], Array] | None = None  # the chance of each action, where it is known
     follow: Callable[[Any, "BatchPolicy"], Any] | None = field(default=None, kw_only=True)  # makes a `Follower`
-    source: str | None = field(default=None, kw_only=True)  # as for a `Script`
-    shipped: str | None = field(default=None, kw_only=True)
+    source: Source | None = field(default=None, kw_only=True)  # as for a `Script`
 
     @property
     def thread_safe(self) -> bool:
@@ -87,3 +86,8 @@ class BatchPolicy:
 
 
 Policy: TypeAlias = Script | BatchPolicy
+
+
+def source_text(policy: Policy) -> str | None:
+    """What a file stores to seat the policy again."""
+    return policy.source.text if policy.source else None

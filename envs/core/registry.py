@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Guest(NamedTuple):
     """A policy that was registered by itself, outside its game's roster."""
 
-    source: Any  # whatever can stand for a POLICY
+    policy: Any  # whatever can stand for a POLICY
     summary: str
 
 

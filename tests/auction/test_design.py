@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hagglegym
-from hagglegym import UsageError
+from hagglegym import UsageError, catalogue
 from tests.helpers import optimum
 
 pytestmark = pytest.mark.rules
@@ -110,8 +110,8 @@ def test_all_paying_for_a_known_value_leaves_the_bidders_nothing(reserve):
 
 def test_a_crowd_of_equilibrium_bidders_stays_finite():
     for auction_format in PRIVATE:
-        game = hagglegym.catalogue.make_game("auction", {"format": auction_format, "players": 256, "reserve": 1})
-        bids = hagglegym.catalogue.Resolver(game).policy("equilibrium").options[0]["bids"]
+        game = catalogue.make_game("auction", {"format": auction_format, "players": 256, "reserve": 1})
+        bids = catalogue.Resolver(game).policy("equilibrium").options[0]["bids"]
         assert (np.diff(bids) >= 0).all() and bids[0] == 0 and bids[100] >= 25
 
 
@@ -159,7 +159,7 @@ def test_the_optimum_is_what_the_best_bids_earn_in_play(against):
     from hagglegym.baselines.auction.best_reply import expected_profits
 
     settings = {"format": "all_pay", "reserve": 5, "min_value": 30, "rounds": 6 if "random" in against else 1}
-    matchup, _ = hagglegym.catalogue.make_matchup("auction", against, None, settings)
+    matchup, _ = catalogue.make_matchup("auction", against, None, settings)
     best = expected_profits(matchup.game, matchup.against)[0].argmax(axis=1)
     evaluation = hagglegym.evaluate_policies(
         "auction", lambda view: best[view.real["signal"].astype(int)], against=against, settings=settings, deals=3000

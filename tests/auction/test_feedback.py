@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import hagglegym
+from hagglegym import catalogue
 from hagglegym.baselines.language.prompts import Witness
 from hagglegym.envs.core.policy import BatchPolicy
 from hagglegym.envs.viewing.replay.match import Match
@@ -78,7 +79,7 @@ def test_info_gives_the_winner_and_the_price_where_they_are_known(feedback, lose
 @pytest.mark.parametrize("feedback", FEEDBACK)
 @pytest.mark.parametrize("auction_format", ["first_price", "common_value"])
 def test_a_repeated_auction_never_shows_a_rivals_values(feedback, auction_format):
-    game = hagglegym.catalogue.make_game("auction", {"format": auction_format, "rounds": 4, "feedback": feedback})
+    game = catalogue.make_game("auction", {"format": auction_format, "rounds": 4, "feedback": feedback})
     steps = Match(game, [BatchPolicy("bidder", lambda view: 10 + view.seat)] * 4, seed=0).steps
 
     def film(viewer, shift):
@@ -137,7 +138,7 @@ def test_the_new_rules_pass_every_check(settings):
 
 def test_settings_that_are_off_add_nothing_to_the_observation():
     def names(**settings):
-        return hagglegym.catalogue.make_game("auction", settings).features.names
+        return catalogue.make_game("auction", settings).features.names
 
     assert names(min_value=50, feedback="won") == ("signal", "second_price", "common_value")
     assert names(reserve=1) == names(format="all_pay") == (*names(), "all_pay", "reserve")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import hagglegym
+from hagglegym import catalogue
 from hagglegym.envs.viewing.replay.file import Replay
 from hagglegym.envs.viewing.replay.playback import play_back
 from hagglegym.evaluate import deals
@@ -32,7 +33,7 @@ def test_replays_are_the_scored_games_of_a_policy_that_never_repeats_itself(game
     rows = evaluation.games()
     assert [row["replay"] for row in rows if row["deal"] < 2] == sorted(path.name for path in tmp_path.iterdir())
     assert not any(row["replay"] for row in rows if row["deal"] == 2)
-    chosen = hagglegym.catalogue.make_game(game, SHORT.get(game, {}))
+    chosen = catalogue.make_game(game, SHORT.get(game, {}))
     for row in filter(lambda row: row["replay"], rows):
         replay, seat = Replay.read(tmp_path / row["replay"]), row["seat"]
         states = np.array([list(play_back(chosen, replay))[-1].after])

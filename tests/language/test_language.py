@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import hagglegym
-from hagglegym import UsageError, evaluate_policies, language_policy
+from hagglegym import UsageError, catalogue, evaluate_policies, language_policy
 from hagglegym.baselines.language.answers import Reader
 from hagglegym.baselines.language.prompts import Witness
 from hagglegym.envs.games.trading.actions import ACTIONS
@@ -81,7 +81,7 @@ def test_a_reader_of_prompts_plays_as_its_scripted_twin():
 
 
 def test_prompts_are_the_same_whatever_the_seat_cannot_know():
-    matchup, _ = hagglegym.catalogue.make_matchup("auction", "random", None, {})
+    matchup, _ = catalogue.make_matchup("auction", "random", None, {})
     game = matchup.game
     state = Match(game, matchup.against * game.players, seed=1).opening
     twin = np.array([state])[0]

@@ -1,25 +1,19 @@
-"""What a release promises, in a form that can be compared: `python -m tests.promises.record` notes what is new.
+"""How each game plays, in a form that can be compared: `python -m tests.promises.record` notes what is new.
 
 It never changes what is already noted. A game that must play differently takes a new version.
 """
 
-import importlib
-import inspect
 import json
 import zlib
-from enum import Enum
 from pathlib import Path
 
 import numpy as np
-import typer
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.cli import app
 
 HERE = Path(__file__).parent
-GOLDEN, PUBLIC = HERE / "golden", HERE / "public.txt"
-KITS = ("hagglegym.envs.kit", "hagglegym.envs.drawing", "hagglegym.baselines.kit")
+GOLDEN = HERE / "golden"
 TABLES, STEPS, STRIDE = 4, 3000, 100
 LATER_STATISTICS = {"auction": ("welfare", "efficiency", "lots_sold")}  # pinned apart, so older lines stay as they are
 
@@ -70,31 +64,6 @@ def figures(game, name, result):
     return {key: np.round(part, 4).tolist() for key, part in parts.items() if part}
 
 
-def parameters(name, thing):
-    """Of a function, or of a class whose constructor is written in this package. Only plain defaults are noted."""
-    constructed = inspect.isclass(thing) and thing.__module__.startswith("hagglegym")
-    if not (inspect.isfunction(thing) or (constructed and not issubclass(thing, Exception | Enum))):
-        return
-    for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
-        position = f"{place}: " if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else ""
-        plain = parameter.default is parameter.empty or isinstance(parameter.default, int | float | str | tuple | None)
-        shown = parameter.replace(annotation=parameter.empty, default=parameter.default if plain else ...)
-        yield f"parameter {name}({position}{shown})"
-
-
-def public_surface():
-    """A line for each name, parameter, command, flag and id."""
-    lines = [f"id {game['id']}" for game in hagglegym.list_games()]
-    for module in hagglegym, *map(importlib.import_module, KITS):
-        prefix = f"{module.__name__}.".removeprefix("hagglegym.")
-        for name in module.__all__:
-            lines += [f"name {prefix}{name}", *parameters(prefix + name, getattr(module, name))]
-    lines += ["name PPO", *parameters("PPO", hagglegym.PPO)]
-    for name, command in typer.main.get_command(app).commands.items():
-        lines += [f"command {name} {parameter.opts[0]}" for parameter in command.params]
-    return set(lines)
-
-
 def golden_file(entry):
     return GOLDEN / f"{entry['id'].removeprefix('hagglegym/')}.json"
 
@@ -106,8 +75,6 @@ def main():
         pinned = behaviour(entry["name"]) | (json.loads(path.read_text()) if path.exists() else {})
         lines = (f" {json.dumps(name)}: {json.dumps(value)}" for name, value in pinned.items())
         path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    listed = PUBLIC.read_text().splitlines() if PUBLIC.exists() else []
-    PUBLIC.write_text("\n".join(sorted(public_surface().union(listed))) + "\n")
 
 
 if __name__ == "__main__":

@@ -102,4 +102,4 @@ def test_the_recipe_starts_from_the_veteran_and_resumes(tmp_path):
 @pytest.mark.parametrize(("offers", "run"), [(0, "sparring"), (1, "trader"), (3, "trader")])
 def test_the_run_that_sparred_is_seated_only_where_nobody_trades(offers, run):
     (trained,) = seats(Trading(offers=offers), "trained_v2")
-    assert trained.shipped == f"trained_v2/{run}"
+    assert (trained.source.name, trained.source.folder.name) == ("trained_v2", run)

@@ -128,10 +128,10 @@ def test_opening_a_replay_imports_nothing_that_it_names(tmp_path, monkeypatch):
 
 
 def test_opening_a_replay_unpickles_nothing_that_it_names(tmp_path, monkeypatch):
-    from hagglegym.baselines import resolve
-
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(resolve, "_load_archive", lambda *_: pytest.fail("the file gave its own consent"))
+    monkeypatch.setattr(
+        "hagglegym.baselines.policies.loaders.Loader._model", lambda *_: pytest.fail("the file gave its own consent")
+    )
     (tmp_path / "model.zip").touch()
     replay = hagglegym.watch("dilemma", against="grudger")._replay
     names = ["model.zip:unpickle=true", "model.zip:sample=true,unpickle=true"]

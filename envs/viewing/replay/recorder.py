@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from hagglegym.envs.core.files import claim_numbered, make_folder, write_file
+from hagglegym.envs.core.policy import source_text
 from hagglegym.envs.core.records import Record
 from hagglegym.envs.engine.observers import Step
 from hagglegym.envs.engine.tables import Tables
@@ -18,7 +19,7 @@ class Recording:
     def __init__(self, tables: Tables, row: int, names: Sequence[str]) -> None:
         self._game, self._names, (self._seed, self._deal) = tables.game_at(row), list(names), tables.dealt(row)
         seated = (tables.lineup[entry] for entry in tables.seats["entry"][row])
-        self._sources = [policy.source if policy else name for policy, name in zip(seated, names, strict=True)]
+        self._sources = [source_text(policy) if policy else name for policy, name in zip(seated, names, strict=True)]
         self._returns = np.zeros(tables.game.players)
         self.choices: list[list[int | None]] = []
         self.said: list[Said] = []

@@ -14,7 +14,7 @@ from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, by_name, unknown, whole_number
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.baselines.policies.names import PolicyLike
     from hagglegym.envs.core.game import Game
     from hagglegym.envs.datasets.dataset import Dataset
 
@@ -104,16 +104,20 @@ def _env_spec(game: "Game[Any]", against: Any, scenario: str | None) -> str | No
     if not named:
         return None
     spec = gymnasium.spec(registry.find(game.name).id)
-    table = {"scenario": scenario} if against is None else {"against": _with_versions(game.name, against)}
+    table = (
+        {"scenario": catalogue.scenario_named(game.name, scenario).label}
+        if against is None
+        else {"against": _with_versions(game.name, against)}
+    )
     return replace(spec, kwargs={**spec.kwargs, **game.settings.model_dump(mode="json"), **table}).to_json()
 
 
 def _with_versions(game: str, against: Any) -> Any:
     """So that the stored environment has the same opponents after a later shipped policy comes out."""
-    from hagglegym.baselines.resolve import split_policies, with_version
+    from hagglegym.baselines.policies.names import parse, split_policies
 
     if isinstance(against, str):
-        return ",".join(with_version(catalogue.roster(game), part) for part in split_policies(against))
+        return ",".join(parse(game, catalogue.roster(game), part).text for part in split_policies(against))
     if not isinstance(against, Mapping):
         return [_with_versions(game, opponent) for opponent in against]
     if all(isinstance(value, str) for value in against.values()):

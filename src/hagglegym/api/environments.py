@@ -88,6 +88,8 @@ def _make(adapter: Any, name: str, settings: dict[str, Any], learners: int | Non
     if against is None and scenario is None and learners is None:
         game, learners = catalogue.make_game(name, settings), None
     else:
+        if against is None and scenario is None:
+            scenario = catalogue.roster(name).first_scenario.label
         game, wanted = catalogue.table_for(name, against, scenario, settings)
         most = game.players if against is None else game.players - 1  # named opponents need a seat
         learners = whole_number("learners", 1 if learners is None else learners, 1, most)

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from hagglegym import catalogue
+from hagglegym.api.registration import game_name
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false
 from hagglegym.envs.core.files import holding, require_new_folder
+from hagglegym.envs.core.source import Kind
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import Labelled, Policies, PolicyLike
+    from hagglegym.baselines.policies.names import Labelled, Policies, PolicyLike
     from hagglegym.baselines.roster import Matchup
     from hagglegym.evaluate.contest import Entry
     from hagglegym.evaluate.contrast import Contrast
@@ -63,6 +65,7 @@ def evaluate_policies(
     from hagglegym.evaluate.waves import Waves
     from hagglegym.evaluate.workers import choose_workers
 
+    game = game_name(game)
     outputs, where = Outputs(report, out, csv, replays, replay_deals, transcript), choose_workers(workers, ray)
     waves = Waves(max_calls, transcript, resume)
     team, regret = true_or_false("team", team), true_or_false("regret", regret)
@@ -108,7 +111,7 @@ def compare_settings(
     `policy` is one policy, or a list with one for each alternative. With `team` it takes all the seats at once.
     `out` is a new folder for the JSON and the tables.
     """
-    from hagglegym.baselines.resolve import listed_policies
+    from hagglegym.baselines.policies.names import listed_policies
     from hagglegym.evaluate.contest import Contest
     from hagglegym.evaluate.contrast import named_alternatives, play_contrast
     from hagglegym.evaluate.results import save_each
@@ -139,16 +142,16 @@ def _matchup(
 
 
 def _entries(resolver: catalogue.Resolver, policies: "Policies") -> list["Entry"]:
-    from hagglegym.baselines.resolve import listed_policies, run_folder_of, seed_runs
+    from hagglegym.baselines.policies.names import listed_policies
     from hagglegym.baselines.runs.folder import Run
     from hagglegym.evaluate.contest import Entry
 
-    listed = [(label, wanted, seed_runs(resolver.roster, wanted)) for label, wanted in listed_policies(policies)]
+    listed = [(label, wanted, resolver.seed_runs(wanted)) for label, wanted in listed_policies(policies)]
     singles = [wanted if label is None else {label: wanted} for label, wanted, seeds in listed if not seeds]
     named, entries = iter(resolver.policies(singles)), []  # together, so that they get different names
     for label, wanted, seeds in listed:
         runs = tuple(map(resolver.policy, seeds)) or (next(named),)
-        curves = [Run.read(folder).curve for folder in map(run_folder_of, runs) if folder]
+        curves = [Run.read(run.source.folder).curve for run in runs if run.source and run.source.kind is Kind.RUN]
         name = (label or str(wanted).strip()) if seeds else runs[0].name
         entries.append(Entry(name, runs, tuple(filter(None, curves))))
         if any(other.name == name and other.runs != runs for other in entries):

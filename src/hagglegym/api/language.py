@@ -8,7 +8,7 @@ from hagglegym.envs.core.errors import UsageError, whole_number
 
 if TYPE_CHECKING:
     from hagglegym.baselines.language.options import LanguagePolicy
-    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.baselines.policies.names import PolicyLike
 
 
 def language_policy(

@@ -1,32 +1,25 @@
 """Looking at games: what there is, as plain data, and whether one keeps to the contract."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hagglegym import catalogue
+from hagglegym.api.registration import game_class, game_name
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import by_name
-
-if TYPE_CHECKING:
-    from hagglegym.envs.core.features import Feature
-    from hagglegym.envs.core.game import Game
-    from hagglegym.envs.core.settings import Settings
-    from hagglegym.evaluate.checking.report import Checkup
-    from hagglegym.evaluate.checking.trial import Seated
-
-
-def list_games() -> list[dict[str, str]]:
-    """Warns of each plugin that failed to load."""
-    for failure in registry.BROKEN_PLUGINS:
-        warnings.warn(failure, stacklevel=2)
-    return [{"name": entry.name, "id": entry.id, "summary": entry.summary} for entry in registry.GAMES.values()]
+from hagglegym.envs.core.features import Feature
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.settings import Settings
+from hagglegym.evaluate.checking.report import Checkup, run_checks
+from hagglegym.evaluate.checking.trial import Seated
 
 
 def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """A game's settings, baselines, shipped policies, scenarios, observation fields and actions."""
-    entry, roster = registry.find(game), catalogue.roster(game)
+    game = game_name(game)
+    entry = registry.find(game)
+    roster = catalogue.roster(game)
     chosen = catalogue.make_game(game, by_name("settings", settings))
     named = [name for name in roster.latest if name != "trained"]
     aliases = {version: name for name, version in roster.latest.items()}
@@ -50,6 +43,7 @@ def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[
             {"name": version, "alias": aliases.get(version), "runs": [folder.name for folder in folders]}
             for version, folders in roster.versions.items()
         ],
+        "default_scenario": roster.default_scenario.name,
         "scenarios": [asdict(scenario) for scenario in roster.scenarios.values()],
         "observation": list(_fields(chosen.features.fields, "")),
         "observation_names": list(chosen.features.names),
@@ -57,7 +51,7 @@ def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[
     }
 
 
-def _settings(settings: "Settings") -> list[dict[str, Any]]:
+def _settings(settings: Settings) -> list[dict[str, Any]]:
     schema = type(settings).model_json_schema()["properties"]
     return [
         {
@@ -73,7 +67,7 @@ def _settings(settings: "Settings") -> list[dict[str, Any]]:
     ]
 
 
-def _fields(features: Sequence["Feature"], prefix: str) -> Iterator[dict[str, Any]]:
+def _fields(features: Sequence[Feature], prefix: str) -> Iterator[dict[str, Any]]:
     for feature in features:
         name = prefix + feature.name + "".join(f"[{size}]" for size in feature.shape)
         scale = list(feature.scale) if isinstance(feature.scale, tuple) else feature.scale
@@ -82,27 +76,24 @@ def _fields(features: Sequence["Feature"], prefix: str) -> Iterator[dict[str, An
 
 
 def check_game(
-    game: "str | type[Game[Any]]",
+    game: str | type[Game[Any]],
     *,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
     max_steps: int = 100_000,
-) -> "Checkup":
+) -> Checkup:
     """Hold a game to the contract. One that is not registered yet can be given as its class, or as `module:Class`.
 
     A game that lasts `max_steps` joint steps counts as endless.
     """
-    from hagglegym.baselines.policies.importing import import_attribute
-    from hagglegym.evaluate.checking.report import run_checks
 
     settings = by_name("settings", settings)
     if isinstance(game, str) and ":" not in game:
         return run_checks(registry.find(game).load(), settings, seed, max_steps, _seatings(game, settings))
-    found = import_attribute("game", *game.rsplit(":", 1)) if isinstance(game, str) else game
-    return run_checks(registry.game_class(found, "game to check"), settings, seed, max_steps, ())
+    return run_checks(game_class(game), settings, seed, max_steps, ())
 
 
-def _seatings(game: str, settings: Mapping[str, Any]) -> Iterator["Seated"]:
+def _seatings(game: str, settings: Mapping[str, Any]) -> Iterator[Seated]:
     """Each scenario with its yardstick, and each baseline in the default scenario."""
     roster = catalogue.roster(game)
     pairs = [(scenario.name, scenario.yardstick or "random") for scenario in roster.scenarios.values()]

@@ -9,7 +9,7 @@ from hagglegym.envs.core.errors import by_name
 from hagglegym.envs.core.files import holding
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import Policies
+    from hagglegym.baselines.policies.names import Policies
     from hagglegym.envs.core.game import Game
     from hagglegym.envs.core.policy import Policy
     from hagglegym.evaluate.evolution import Evolution

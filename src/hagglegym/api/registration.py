@@ -3,6 +3,8 @@
 import contextvars
 import importlib
 import re
+import sys
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -13,9 +15,10 @@ import pettingzoo
 
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
+from hagglegym.envs.core.importing import import_attribute
 
 if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import PolicyLike
+    from hagglegym.baselines.policies.names import PolicyLike
     from hagglegym.baselines.roster import Roster
     from hagglegym.envs.core.game import Game
 
@@ -95,6 +98,41 @@ def register_scenario(
         "held_out": true_or_false("held_out", held_out),
         "version": whole_number("version", version, 0, MAX_VERSION),
     }
+
+
+def list_games() -> list[dict[str, str]]:
+    """Warns of each plugin that failed to load."""
+    for failure in registry.BROKEN_PLUGINS:
+        warnings.warn(failure, stacklevel=2)
+    return [{"name": entry.name, "id": entry.id, "summary": entry.summary} for entry in registry.GAMES.values()]
+
+
+def game_name(game: "str | type[Game[Any]]") -> str:
+    """A game that is given as its class, `module:Class` or `file.py:Class` is registered, unless it is already.
+
+    Only for what a user types. A name from a stored file goes to the registry directly, so that it imports nothing.
+    """
+    if not isinstance(game, type) and ":" not in str(game):
+        return game
+    found = game_class(game)
+    name = str(getattr(found, "name", ""))
+    if name not in registry.GAMES:
+        register_game(name, found)
+    elif not _is_same_class(registry.GAMES[name].load(), found):
+        raise UsageError(f"Another game is called {name!r} already. Give {found.__name__} a `name` of its own.")
+    return name
+
+
+def game_class(game: "str | type[Game[Any]]") -> "type[Game[Any]]":
+    return registry.game_class(import_attribute("game", game) if isinstance(game, str) else game, "game")
+
+
+def _is_same_class(one: type, other: type) -> bool:
+    """A file that was imported, and is also named by its path, is loaded twice."""
+    if one is other:
+        return True
+    files = {getattr(sys.modules.get(each.__module__), "__file__", None) or id(each) for each in (one, other)}
+    return one.__qualname__ == other.__qualname__ and len(files) == 1
 
 
 def load_plugins() -> None:

@@ -1,22 +1,26 @@
 """Training by name."""
 
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hagglegym import catalogue
+from hagglegym.api.registration import game_name
+from hagglegym.baselines.policies.names import Policies
+from hagglegym.baselines.policies.runs import StoredRun
+from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false
-
-if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import Policies, StoredRun
+from hagglegym.envs.core.variants import Variants
+from hagglegym.evaluate.workers import choose_workers
+from hagglegym.train import resuming
+from hagglegym.train.recipe import recipe_for
 
 
 def train_policy(
     game: str,
     out: str | Path,
     *,
-    against: "Policies | None" = None,
+    against: Policies | None = None,
     scenario: str | None = None,
     settings: Mapping[str, Any] | None = None,
     self_play: bool = False,
@@ -41,11 +45,8 @@ def train_policy(
     `resume` goes on from the folder's checkpoint, as it was set up. `command` is noted in the folder.
     `callback` is a Stable-Baselines3 callback. `network` is a torch module, or makes one from `(inputs, actions)`.
     """
-    from hagglegym.envs.core.variants import Variants
-    from hagglegym.evaluate.workers import choose_workers
-    from hagglegym.train import resuming
-    from hagglegym.train.recipe import recipe_for
 
+    game = game_name(game)
     self_play, resume = true_or_false("self_play", self_play), true_or_false("resume", resume)
     if (self_play and all_seats) or all_seats not in (None, "shared", "separate"):
         raise UsageError("Choose self-play, or all seats as 'shared' or 'separate', but not both.")
@@ -62,7 +63,7 @@ def train_policy(
         if earlier.game != game:
             raise UsageError(f"{out} holds a run of {earlier.game}, not {game}.")
         if scenario == earlier.scenario:
-            scenario = catalogue.scenario_of(earlier)
+            scenario = earlier.scenario_label
         if bool(earlier.network.get("module")) != (network is not None):
             raise UsageError(
                 f"To resume {out}, pass the `network` that it began with: {earlier.network.get('module') or None}."
@@ -71,12 +72,11 @@ def train_policy(
     if against is None and scenario is None:
         against = chosen.against or None
     # To a resumed run, `trained` means what it meant at the start, wherever it is named.
-    resolver_for = partial(catalogue.Resolver, latest=runs[0].latest if runs else None)
-    matchup, resolver = catalogue.make_matchup(game, against, scenario, settings, resolver_for)
+    matchup, resolver = catalogue.make_matchup(game, against, scenario, settings, runs[0].latest if runs else None)
     latest = resolver.roster.latest
-    identities = [resolver.identity(opponent) for opponent in matchup.against]
+    identities = [resuming.identity_of(opponent) for opponent in matchup.against]
     if runs:
-        resuming.require_unchanged(runs, out, matchup, identities, chosen, seed)
+        resuming.require_unchanged(runs, out, matchup, resolver, chosen, seed)
     rivals = catalogue.closing_rivals(resolver, game, scenario, chosen.compare_with)
     practice, wanted = catalogue.table_for(game, against, scenario, {**settings, **chosen.game_settings})
     variants = Variants.of(practice, chosen.vary)
@@ -96,10 +96,8 @@ def train_policy(
     return train_seeds(plan, out, seeds, resume=resume, workers=where)
 
 
-def load_policy(folder: str | Path, network: Any = None, *, sample: bool = False) -> "StoredRun":
+def load_policy(folder: str | Path, network: Any = None, *, sample: bool = False) -> StoredRun:
     """A run as a policy. If it was trained with a `network` of your own, give that again: only weights are stored."""
-    from hagglegym.baselines.resolve import StoredRun
-    from hagglegym.baselines.runs.folder import Run
 
     Run.read(Path(folder))
     return StoredRun(str(folder), network, true_or_false("sample", sample))

@@ -8,40 +8,48 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from hagglegym import catalogue
+from hagglegym.api.registration import game_name
+from hagglegym.baselines.policies.names import Policies, may_run_code, parse, split_options
+from hagglegym.baselines.roster import Matchup, Roster
+from hagglegym.baselines.runs import migrate
+from hagglegym.baselines.thoughts import read_mind
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
-
-if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import Policies
-    from hagglegym.baselines.roster import Matchup
-    from hagglegym.envs.core.game import Game
-    from hagglegym.envs.core.policy import Policy
-    from hagglegym.envs.viewing.draw.story import Explainer
-    from hagglegym.envs.viewing.replay.file import Replay
-    from hagglegym.envs.viewing.replay.match import Match
-    from hagglegym.envs.viewing.watched_game import WatchedGame
-    from hagglegym.envs.viewing.web.server import PlayServer
+from hagglegym.envs.core.files import claim_numbered
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.policy import Policy, source_text
+from hagglegym.envs.core.source import Kind
+from hagglegym.envs.engine.seating import seat_in_order
+from hagglegym.envs.engine.tables import MAX_SEED, Tables
+from hagglegym.envs.viewing.draw.story import Explainer
+from hagglegym.envs.viewing.replay.file import Replay
+from hagglegym.envs.viewing.replay.match import Match, restage, resume
+from hagglegym.envs.viewing.replay.playback import play_back
+from hagglegym.envs.viewing.replay.recorder import Recorder
+from hagglegym.envs.viewing.watched_game import WatchedGame
+from hagglegym.envs.viewing.web.save_file import SaveFile
+from hagglegym.envs.viewing.web.server import PlayServer
+from hagglegym.envs.viewing.web.session import PlaySession
 
 E = TypeVar("E")
 
 
 def watch(
     game: str,
-    policies: "Policies" = (),
+    policies: Policies = (),
     *,
-    against: "Policies | None" = None,
+    against: Policies | None = None,
     scenario: str | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
-) -> "WatchedGame":
+) -> WatchedGame:
     """Play one game to look at. `policies` take the first seats, and the opponents fill the rest."""
-    from hagglegym.envs.viewing.replay.match import Match
-    from hagglegym.envs.viewing.watched_game import WatchedGame
 
-    matchup, resolver = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))
-    chosen, named = matchup.game, resolver.policies(policies)
+    matchup, resolver = catalogue.make_matchup(game_name(game), against, scenario, by_name("settings", settings))
+    chosen = matchup.game
+    named = resolver.policies(policies)
     if len(named) > chosen.players:
         raise UsageError(f"{len(named)} policies are too many for {chosen.players} seats.")
     seated = _fill_table(matchup, dict(enumerate(named)), seed)
@@ -49,10 +57,8 @@ def watch(
     return WatchedGame(chosen, match.replay, match.steps)
 
 
-def load_replay(path: str | Path) -> "WatchedGame":
+def load_replay(path: str | Path) -> WatchedGame:
     """Play a replay file back. Its baselines and run folders sit down again, to give their reasons."""
-    from hagglegym.envs.viewing.replay.match import restage
-    from hagglegym.envs.viewing.watched_game import WatchedGame
 
     replay, game = read_replay(Path(path))
     steps = restage(game, replay, _reseat(game, replay, {}), _mind_reader(game))
@@ -61,8 +67,6 @@ def load_replay(path: str | Path) -> "WatchedGame":
 
 def record(env: E, folder: str | Path) -> E:
     """Make one of our environments, wrapped or not, save a replay of each game from its next reset on."""
-    from hagglegym.envs.engine.tables import Tables
-    from hagglegym.envs.viewing.replay.recorder import Recorder
 
     tables = getattr(getattr(env, "unwrapped", env), "tables", None)
     if not isinstance(tables, Tables):
@@ -74,7 +78,7 @@ def record(env: E, folder: str | Path) -> E:
 def play(
     game: str,
     *,
-    against: "Policies | None" = None,
+    against: Policies | None = None,
     scenario: str | None = None,
     settings: Mapping[str, Any] | None = None,
     seat: int | None = None,
@@ -85,7 +89,9 @@ def play(
     browser: bool = True,
 ) -> None:
     """Take a seat on a local page, until interrupted. The game is kept in `out`, from which `resume` goes on."""
-    resume, browser = true_or_false("resume", resume), true_or_false("browser", browser)
+    game = game_name(game)
+    resume = true_or_false("resume", resume)
+    browser = true_or_false("browser", browser)
     with open_table(game, against, scenario, by_name("settings", settings), seat, seed, out, resume, port) as server:
         session = server.session
         print(f"Play at {server.url} and stop with Ctrl-C.\n{session.whereabouts}", file=sys.stderr)
@@ -100,7 +106,7 @@ def play(
 
 def open_table(
     game: str,
-    against: "Policies | None",
+    against: Policies | None,
     scenario: str | None,
     settings: Mapping[str, Any],
     seat: int | None,
@@ -108,12 +114,8 @@ def open_table(
     out: str | Path | None,
     resume: bool,
     port: int,
-) -> "PlayServer":
+) -> PlayServer:
     """The server behind `play`, listening but not yet answering."""
-    from hagglegym.envs.core.files import claim_numbered
-    from hagglegym.envs.viewing.web.save_file import SaveFile
-    from hagglegym.envs.viewing.web.server import PlayServer
-    from hagglegym.envs.viewing.web.session import PlaySession
 
     if resume and out is None:
         raise UsageError("To resume, name the game's file with --out (`out` in Python).")
@@ -131,7 +133,7 @@ def open_table(
             else _dealt(game, against, scenario, settings, seat, seed)
         )
         file = file or SaveFile(claim_numbered(Path("replays"), game, ".json")[0])
-        strangers = [policy.name for policy in match.seated if policy and not _seats_itself(game, policy.source)]
+        strangers = [policy.name for policy in match.seated if policy and not _seats_itself(game, source_text(policy))]
         server.session = PlaySession(match, file, list(dict.fromkeys(strangers)))
         undo.pop_all()
     return server
@@ -152,8 +154,7 @@ def _check_new_save(path: Path) -> None:
 
 def _dealt(
     game: str, against: Any, scenario: str | None, settings: Mapping[str, Any], seat: int | None, seed: int | None
-) -> "Match":
-    from hagglegym.envs.viewing.replay.match import Match
+) -> Match:
 
     matchup, _ = catalogue.make_matchup(game, against, scenario, settings)
     seed = secrets.randbits(48) if seed is None else seed
@@ -161,9 +162,7 @@ def _dealt(
     return Match(matchup.game, _fill_table(matchup, {seat: None}, seed), seed)
 
 
-def _resumed(name: str, path: Path, against: Any) -> "Match":
-    from hagglegym.envs.viewing.replay.match import resume
-    from hagglegym.envs.viewing.replay.playback import play_back
+def _resumed(name: str, path: Path, against: Any) -> Match:
 
     replay, game = read_replay(path)
     if replay.person is None or replay.game != name:
@@ -179,18 +178,16 @@ def _resumed(name: str, path: Path, against: Any) -> "Match":
     return resume(game, replay, seated)
 
 
-def _fill_table(matchup: "Matchup", taken: Mapping[int, "Policy | None"], seed: int) -> list["Policy | None"]:
-    from hagglegym.envs.engine.seating import seat_in_order
-    from hagglegym.envs.engine.tables import MAX_SEED
+def _fill_table(matchup: Matchup, taken: Mapping[int, Policy | None], seed: int) -> list[Policy | None]:
 
-    players, opponents = matchup.game.players, matchup.against
+    players = matchup.game.players
+    opponents = matchup.against
     if matchup.scenario and len(opponents) == players:  # a whole table, in which each has its own seat
         taken = {**dict(enumerate(opponents)), **taken}
     return seat_in_order(players, taken, opponents, whole_number("seed", seed, 0, MAX_SEED))
 
 
-def read_replay(path: Path) -> tuple["Replay", "Game[Any]"]:
-    from hagglegym.envs.viewing.replay.file import Replay
+def read_replay(path: Path) -> tuple[Replay, Game[Any]]:
 
     replay = Replay.read(path)
     try:
@@ -199,12 +196,12 @@ def read_replay(path: Path) -> tuple["Replay", "Game[Any]"]:
         raise UsageError(f"{path} is damaged, or from a newer hagglegym. {error}") from None
 
 
-def _reseat(game: "Game[Any]", replay: "Replay", given: Mapping[str, "Policy"]) -> list["Policy | None"]:
+def _reseat(game: Game[Any], replay: Replay, given: Mapping[str, Policy]) -> list[Policy | None]:
     """Those of a replay's policies that can be had without running code that the file names."""
-    resolver, known = catalogue.Resolver(game, latest={}), {}  # a source without a version is from before versions
+    resolver = catalogue.Resolver(game, latest=migrate.FIRST_VERSIONS)
     # Naming `trained` again does not swap the version that has been playing for a later one.
-    latest = resolver.roster.latest
-    given = {name: p for name, p in given.items() if not (p.shipped and name.partition(":")[0] in latest)}
+    given = {name: policy for name, policy in given.items() if not _is_latest_shipped(policy, resolver.roster)}
+    known = {}
     seats = list(zip(replay.policies, replay.sources or replay.policies, strict=True))
     for name, source in set(seats):
         with contextlib.suppress(OSError, ValueError):
@@ -215,15 +212,18 @@ def _reseat(game: "Game[Any]", replay: "Replay", given: Mapping[str, "Policy"]) 
     return [None if seat == replay.person else known.get(pair) for seat, pair in enumerate(seats)]
 
 
-def _seats_itself(game: str, source: str | None) -> bool:
+def _is_latest_shipped(policy: Policy, roster: Roster) -> bool:
+    return bool(policy.source and policy.source.kind is Kind.SHIPPED) and split_options(policy.name)[0] in roster.latest
+
+
+def _seats_itself(game: str, text: str | None) -> bool:
     """Whether a replay's word is enough to seat this policy."""
-    from hagglegym.baselines.resolve import may_run_code
+    try:
+        return text is not None and not may_run_code(parse(game, catalogue.roster(game), text))
+    except UsageError:
+        return False
 
-    guests = catalogue.roster(game).guests  # a registered bot may be slow, or call a paid model
-    return source is not None and not may_run_code(source) and source.strip().partition(":")[0] not in guests
 
-
-def _mind_reader(game: "Game[Any]") -> "Explainer":
-    from hagglegym.baselines.thoughts import read_mind
+def _mind_reader(game: Game[Any]) -> Explainer:
 
     return partial(read_mind, catalogue.roster(game.name))

@@ -7,19 +7,19 @@ import sys
 from pathlib import Path
 
 from hagglegym import catalogue
-from hagglegym.baselines.resolve import source_of
+from hagglegym.baselines.policies.names import parse
 from hagglegym.baselines.runs.folder import Run
 from hagglegym.evaluate.evaluation import Evaluation, lead_over_scripted, summary
 from hagglegym.evaluate.output.tables import as_text, wrapped
 from hagglegym.evaluate.verdict import verdict
 
 
-def closing_screen(e: Evaluation, out: Path) -> str:
+def closing_screen(e: Evaluation, game: str, out: Path) -> str:
     lead = lead_over_scripted(e)
     gap, aside = (lead, "the best scripted seat") if lead else (e.differences[0], "the best policy compared")
     sentence = verdict(gap, e.metric, subject="The trained policy", aside=aside)
     own, *rivals = e.results
-    steps = [f"  # {why}\n  {shlex.join(command)}" for why, command in _next_steps(out, gap.reference).items()]
+    steps = [f"  # {why}\n  {shlex.join(command)}" for why, command in _next_steps(game, out, gap.reference).items()]
     return "\n\n".join(
         [
             wrapped(sentence),
@@ -29,27 +29,27 @@ def closing_screen(e: Evaluation, out: Path) -> str:
     )
 
 
-def _next_steps(out: Path, rival: str) -> dict[str, list[str]]:
+def _next_steps(game: str, out: Path, rival: str) -> dict[str, list[str]]:
     run, program = Run.read(out), _program()
-    policy = str(source_of(catalogue.roster(run.game), out))
+    policy = parse(run.game, catalogue.roster(run.game), out).text
     policy = f"./{policy}" if policy.startswith("-") else policy
     pages = (Path(policy, f"game{number if number > 1 else ''}.html") for number in itertools.count(1))
     page, flags = next(page for page in pages if not page.exists()), _table_flags(run)
     deals = "other deals with the opponents unweighted" if run.weights else "other deals"
     return {
-        "Watch it play, on a page for your browser.": [*program, "watch", run.game, policy, *flags, "--out", str(page)],
+        "Watch it play, on a page for your browser.": [*program, "watch", game, policy, *flags, "--out", str(page)],
         f"Measure it again on {deals}, seat by seat and with the game's statistics.": (
-            [*program, "evaluate", run.game, policy, rival, *flags, "--seed", str(run.seed + 1), "--details"]
+            [*program, "evaluate", game, policy, rival, *flags, "--seed", str(run.seed + 1), "--details"]
         ),
         "Train it for as long again.": (
-            [*program, "train", run.game, "--out", policy, "--resume", "--steps", str(2 * run.steps)]
+            [*program, "train", game, "--out", policy, "--resume", "--steps", str(2 * run.steps)]
         ),
     }
 
 
 def _table_flags(run: Run) -> list[str]:
     """Those that set the run's own table again."""
-    if label := catalogue.scenario_of(run):
+    if label := run.scenario_label:
         return [] if label == catalogue.roster(run.game).default_scenario.label else ["--scenario", label]
     flags = ["--against", ",".join(map(str, run.sources))]
     for name, default in catalogue.make_game(run.game, {}).settings.model_dump(mode="json").items():

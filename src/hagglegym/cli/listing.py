@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import hagglegym
-from hagglegym.cli.options import Config, Json, Seed, Set, game_settings, show
+from hagglegym.cli.options import Config, Game, Json, Seed, Set, game_settings, show
 
 
 def list_command(
@@ -41,7 +41,7 @@ def tables_about(about: dict[str, Any]) -> dict[str, tuple[list[str], list[list[
         "scenarios": (
             ["scenario", "version", "what it is", "yardstick"],
             [
-                [s["name"], str(s["version"]), s["summary"] + (" (held out)" if s["held_out"] else ""), s["yardstick"]]
+                [s["name"], str(s["version"]), _what_it_is(s, about["default_scenario"]), s["yardstick"]]
                 for s in about["scenarios"]
             ],
         ),
@@ -61,8 +61,14 @@ def tables_about(about: dict[str, Any]) -> dict[str, tuple[list[str], list[list[
     }
 
 
+def _what_it_is(scenario: dict[str, Any], default: str) -> str:
+    marks = " (the default)" * (scenario["name"] == default) + " (held out)" * scenario["held_out"]
+    return str(scenario["summary"] + marks)
+
+
 def _real_units(feature: dict[str, Any]) -> str:
-    scale, offset = feature["scale"], feature["offset"]
+    scale = feature["scale"]
+    offset = feature["offset"]
     if scale == 1 and not offset:
         return str(feature["unit"])
     factor = f"({', '.join(map(_plain, scale))})" if isinstance(scale, list) else _plain(scale)
@@ -81,7 +87,7 @@ def _plain(value: Any) -> str:
 
 
 def check(
-    game: Annotated[str, Argument(help="A game from `hagglegym list`, or module:Class.", show_default=False)],
+    game: Game,
     seed: Seed = 0,
     max_steps: Annotated[int, Option(help="A game of so many joint steps counts as endless.")] = 100_000,
     assignments: Set = None,

@@ -11,7 +11,7 @@ from typer.core import TyperCommand
 
 from hagglegym.envs.core.errors import Unsaved, UsageError
 
-Game = Annotated[str, Argument(help="A game from `hagglegym list`.", show_default=False)]
+Game = Annotated[str, Argument(help="A game from `hagglegym list`, or file.py:Class.", show_default=False)]
 Against = Annotated[str | None, Option(metavar="A,B", help="Opponents, repeated to fill the table.")]
 Scenario = Annotated[str | None, Option(help="A frozen table, in place of --against. Each game has a default.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A game setting. Repeatable.")]

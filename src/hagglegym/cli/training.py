@@ -41,7 +41,7 @@ def train(
         as_json,
         game,
         out,
-        as_text=partial(closing_screen, out=out) if seeds is None else str,
+        as_text=partial(closing_screen, game=game, out=out) if seeds is None else str,
         against=against,
         scenario=scenario,
         settings=game_settings(config, assignments),

@@ -1,5 +1,6 @@
 """`hagglegym watch` and `hagglegym play`."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def watch(
-    game: Annotated[str, Argument(help="A game from `hagglegym list`, or a replay file.")],
+    game: Annotated[str, Argument(help="A game from `hagglegym list`, file.py:Class, or a replay file.")],
     out: Annotated[list[Path], Option(metavar="FILE", help="A .html page, .gif, .png or .json replay. Repeatable.")],
     policies: Annotated[list[str] | None, Argument(help="They take the first seats.")] = None,
     against: Against = None,
@@ -34,7 +35,7 @@ def watch(
         for path in out:
             checked_suffix(path, overwrite)
         settings = game_settings(config, assignments)
-        if not Path(game).suffix:
+        if not Path(game).suffix or re.search(r":\w+$", game):  # a game, perhaps as `file.py:Class`
             watched = hagglegym.watch(
                 game, policies or (), against=against, scenario=scenario, settings=settings, seed=seed or 0
             )

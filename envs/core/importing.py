@@ -14,19 +14,21 @@ from typing import Any
 from hagglegym.envs.core.errors import UsageError
 
 
-def import_attribute(kind: str, module: str, attribute: str) -> Any:
+def import_attribute(kind: str, reference: str) -> Any:
+    module, _, attribute = reference.rpartition(":")
     try:
         return getattr(_import(module, Path.cwd()), attribute)
     except Exception as error:
         missing = module.endswith(".py") and not os.path.isfile(module)  # noqa: PTH113 (a long name would raise)
         cause = f"there is no file {module}." if missing else f"{type(error).__name__}: {error}"
-        raise UsageError(f"Can't load {kind} {module}:{attribute}: {cause}") from error
+        raise UsageError(f"Can't load {kind} {reference}: {cause}") from error
 
 
 class Imported:
     """A function of the user's that another process can unpickle, although its module is not on the path there."""
 
-    def __init__(self, module: str, function: Callable[..., Any]) -> None:
+    def __init__(self, reference: str, function: Callable[..., Any]) -> None:
+        module, _, _ = reference.rpartition(":")
         self._module = _ImportedOnUnpickling(module, Path.cwd())  # first, since attributes are unpickled in order
         self.__wrapped__ = function
 
@@ -65,7 +67,8 @@ def _import(module: str, folder: Path) -> ModuleType:
 
 def _shadowed_file(module: str, folder: Path) -> Path | None:
     """The user's file of this module, if a plain import would find another module of that name instead."""
-    top, stem = module.partition(".")[0], folder.joinpath(*module.split("."))
+    top = module.partition(".")[0]
+    stem = folder.joinpath(*module.split("."))
     file = next((path for path in (stem / "__init__.py", Path(f"{stem}.py")) if path.is_file()), None)
     spec = importlib.util.find_spec(top) if file else None
     if spec is None:

@@ -1,0 +1,184 @@
+"""A loader for each kind of policy: from a parsed name or a Python object to something that can take a seat."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os.path import isfile
+from pathlib import Path
+from typing import Any
+from warnings import warn
+
+from hagglegym.baselines.language.options import LanguagePolicy
+from hagglegym.baselines.language.seat import seat_language_policy
+from hagglegym.baselines.policies.names import PolicyLike, parse, run_source, seed_runs, split_options
+from hagglegym.baselines.policies.runs import LearnedOptions, StoredRun, load_run, with_options
+from hagglegym.baselines.policies.shipped import nearest_run
+from hagglegym.baselines.roster import Baseline, Roster
+from hagglegym.baselines.runs.folder import MANIFEST
+from hagglegym.envs.core.errors import UsageError, look_up
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.importing import Imported, import_attribute
+from hagglegym.envs.core.policy import BatchPolicy, Policy, Script
+from hagglegym.envs.core.settings import setting
+from hagglegym.envs.core.source import Kind, Source
+
+
+class ModelOptions(LearnedOptions):
+    unpickle: bool = setting(False, "allow running whatever code the file holds")
+    normalize: str = setting("", "the file that VecNormalize saved, from the model's folder, or `none`")
+
+
+@dataclass(frozen=True)
+class Loader:
+    game: Game[Any]
+    roster: Roster
+    variants: Sequence[Game[Any]] = ()  # the games that episodes draw from, if there are several
+
+    def load(self, wanted: PolicyLike) -> Policy:
+        """Text goes by what was written, and an object by its own name."""
+        if not isinstance(wanted, str | Path):
+            label = getattr(wanted, "name", getattr(wanted, "__name__", type(wanted).__name__))
+            return self._object(wanted, label, {})
+        source = parse(self.game.name, self.roster, wanted)
+        label = str(wanted).strip()
+        name, _ = split_options(label)
+        if source.kind in (Kind.SCRIPT, Kind.REGISTERED, Kind.SHIPPED) and isfile(Path(name, MANIFEST)):
+            warn(f"{name!r} is taken for {self.game.name}'s own policy. For your run, write ./{name}", stacklevel=1)
+        loaders = {
+            Kind.SCRIPT: self._script,
+            Kind.REGISTERED: self._registered,
+            Kind.SHIPPED: self._shipped,
+            Kind.RUN: self._run,
+            Kind.SEEDS: self._seeds,
+            Kind.MODEL: self._model,
+            Kind.FILE: self._file,
+            Kind.FUNCTION: self._function,
+        }
+        return loaders[source.kind](source, label)
+
+    def _script(self, source: Source, label: str) -> Policy:
+        baseline = self.roster.baselines[source.name]
+        source, _ = with_options(source, baseline.options, baseline.name)
+        return replace(baseline.policy(self.game, label, source.options), source=source)
+
+    def _registered(self, source: Source, label: str) -> Policy:
+        guest = self.roster.guests[source.name].policy
+        try:
+            if not isinstance(guest, str | Path):
+                return replace(self._object(guest, label, source.options), name=label, source=source)
+            policy = self._without_guests().load(f"{guest}{split_options(source.text)[1]}")
+        except UsageError as error:
+            raise UsageError(f"Can't seat the registered policy {source.name!r}. {error}") from error
+        return replace(policy, name=label, source=replace(policy.source or source, text=source.text))
+
+    def _without_guests(self) -> "Loader":
+        """So that no chain of names leads in a circle."""
+        return replace(self, roster=self.roster.joined({}))
+
+    def _shipped(self, source: Source, label: str) -> Policy:
+        """The run is chosen by the settings alone. No policy is told who its opponents are."""
+        game = self.game.name
+        if not self.roster.versions:
+            raise UsageError(f"No trained policy ships for {game}. Make one with `hagglegym train {game}`.")
+        folders = look_up(f"shipped {game} policy", source.name, self.roster.versions)
+        options = dict(source.options)
+        if "run" in options:
+            folder = look_up(f"run of {source.name}", options.pop("run"), {each.name: each for each in folders})
+        else:
+            folder = nearest_run(folders, self.variants or [self.game])
+        return self._run(replace(source, folder=folder, options=options), label)
+
+    def _run(self, source: Source, label: str) -> Policy:
+        return load_run(self.game, source, label)
+
+    def _seeds(self, source: Source, label: str) -> Policy:
+        first = seed_runs(source)[0]
+        raise UsageError(f"{label} holds a run for each of several seeds. Name one of them here, such as {first}.")
+
+    def _model(self, source: Source, label: str) -> Policy:
+        path = Path(split_options(source.text)[0])
+        source, chosen = with_options(source, ModelOptions(), "Stable-Baselines3 file")
+        if not chosen.unpickle:
+            raise UsageError(
+                f"Loading {path} unpickles it, which can run any code. If you trust it, say {path}:unpickle=true"
+            )
+        from hagglegym.baselines.policies.sb3 import files, models
+
+        wrappers: list[Any] | None = None
+        if chosen.normalize.lower() == "none":
+            wrappers = []
+        elif file := _statistics_file(path, chosen.normalize) or files.statistics_beside(path):
+            wrappers = [files.load_statistics(file)]
+        policy = models.seat_model(self.game, files.load_model(path), label, chosen.sample, wrappers)
+        return replace(policy, source=source)
+
+    def _file(self, source: Source, label: str) -> Policy:
+        path = Path(split_options(source.text)[0])
+        return replace(self._object(path, label, source.options), source=source)
+
+    def _function(self, source: Source, label: str) -> Policy:
+        reference, _ = split_options(source.text)
+        thing = import_attribute("policy", reference)
+        policy = replace(self._object(thing, label, source.options), source=source)
+        if isinstance(policy, BatchPolicy) and policy.act is thing:
+            return replace(policy, act=Imported(reference, thing))
+        return policy
+
+    def _object(self, thing: Any, label: str, options: dict[str, Any]) -> Policy:
+        game = self.game
+        if isinstance(thing, Baseline):
+            return thing.policy(game, label, options)
+        if isinstance(thing, StoredRun):
+            source = run_source(Path(thing.name), options={"sample": thing.sample, **options})
+            return replace(load_run(game, source, label, thing.network), source=None)
+        if _is_of_sb3(thing, "base_class", "BaseAlgorithm"):
+            from hagglegym.baselines.policies.sb3.models import seat_model
+
+            return seat_model(game, thing, label, LearnedOptions().updated(options, "learned policy").sample)
+        if _is_of_sb3(thing, "policies", "BasePolicy"):
+            raise UsageError(f"{label} is only a model's network. Give the model, which knows how it was trained.")
+        if options:
+            raise UsageError(f"Policy {label!r} takes no options.")
+        if isinstance(thing, LanguagePolicy):
+            baseline = None if thing.baseline is None else self._without_guests().load(thing.baseline)
+            return seat_language_policy(game, thing, label, baseline)
+        if isinstance(thing, Script | BatchPolicy):
+            return thing
+        if adopted := self.roster.adopt(game, thing, label):
+            return adopted
+        if callable(thing) and not isinstance(thing, type):
+            return BatchPolicy(label, thing)
+        if isinstance(thing, Path):
+            raise UsageError(f"{label} is a file, and {game.name} seats no such files. For a run, name its folder.")
+        kind = "class" if isinstance(thing, type) else type(thing).__name__
+        raise UsageError(
+            f"{label} is not a policy, but a {kind}: expected a name, a run folder, or a function of a View."
+        )
+
+
+def _statistics_file(model: Path, named: str) -> Path | None:
+    """It is looked for from the model's folder, and then from the current one."""
+    if not named:
+        return None
+    beside = model.parent / named
+    return Path(named) if isfile(named) and not isfile(beside) else beside
+
+
+def _is_of_sb3(thing: Any, module: str, kind: str) -> bool:
+    """Asked without importing the library, which loads torch."""
+    return isinstance(thing, getattr(sys.modules.get(f"stable_baselines3.common.{module}"), kind, ()))
+
+
+def is_learned(policy: Policy) -> bool:
+    is_run = policy.source is not None and policy.source.folder is not None
+    return is_run or (isinstance(policy, BatchPolicy) and policy.sampling is not None)
+
+
+def runs_only_our_code(policy: Policy) -> bool:
+    """Whether a solver can learn how it plays without calling a user's function, model or network."""
+    if isinstance(policy, Script):  # solvers read the built-in scripts' tables, and call no others
+        return True
+    source = policy.source
+    if source is None or source.folder is None or "import_network" in source.options:
+        return False
+    return policy.odds is not None

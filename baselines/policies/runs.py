@@ -1,0 +1,74 @@
+"""Seating a run folder."""
+
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from hagglegym.baselines.roster import own_roster
+from hagglegym.baselines.runs.folder import Run, read_arrays
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.importing import import_attribute
+from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.core.settings import Settings, setting
+from hagglegym.envs.core.source import Source
+
+S = TypeVar("S", bound=Settings)
+
+
+class LearnedOptions(Settings):
+    sample: bool = setting(False, "draw actions from the policy, in place of taking its likeliest")
+
+
+class OwnNetworkOptions(LearnedOptions):
+    import_network: bool = setting(False, "allow importing the module that the run names")
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRun:
+    """What `load_policy` gives. It is opened when it takes a seat, since only then is the game known."""
+
+    name: str
+    network: Any
+    sample: bool
+
+
+def with_options(source: Source, defaults: S, owner: str) -> tuple[Source, S]:
+    """The source with only the options that change something, and all the options."""
+    chosen = defaults.updated(source.options, owner)
+    changed = {key: value for key, value in chosen if value != getattr(defaults, key)}
+    return replace(source, options=changed), chosen
+
+
+def load_run(game: Game[Any], source: Source, label: str, network: Any = None) -> Policy:
+    """`network` is the user's own, if the run was trained with one."""
+    folder = source.folder
+    assert folder
+    run = Run.read(folder)
+    run.require_fit(game, label)
+    algo = str(run.recipe.get("algo"))
+    if trainer := own_roster(game.name).trainers.get(algo):
+        source, options = with_options(source, trainer.options.updated(run.network, algo), algo)
+        return replace(trainer().seat(game, label, read_arrays(folder), options), source=source)
+    defaults = OwnNetworkOptions() if run.network.get("module") else LearnedOptions()
+    source, chosen = with_options(source, defaults, "learned policy")
+    network = _own_network(run, source, network)
+    from hagglegym.baselines.networks import actor  # torch loads only when a network takes a seat
+
+    loaded = actor.load_network(folder, run, game, network)
+    shaped = bool(run.recipe.get("shaping"))
+    seat = actor.seat_actor(label, actor.Actor(loaded, chosen.sample, reward_scale=run.reward_scale, shaped=shaped))
+    return replace(seat, source=source)
+
+
+def _own_network(run: Run, source: Source, given: Any) -> Any:
+    module = str(run.network.get("module", ""))
+    if given is not None and not module:
+        raise UsageError(f"{source.text} was not trained with a network of your own, so it takes none.")
+    if given is not None or not module:
+        return given
+    if "import_network" not in source.options:
+        raise UsageError(
+            f"{source.text} holds the weights of your own network, {module}. Seat it with hagglegym.load_policy("
+            f"folder, network), or, if you trust it to import that, say {source.text}:import_network=true"
+        )
+    return import_attribute("network", module)
