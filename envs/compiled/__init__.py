@@ -20,10 +20,30 @@ from hagglegym.envs.compiled.intrinsics import (
     flags_as_bits,
     lowest_bit,
 )
+from hagglegym.envs.compiled.matmul import LANES, Matrix, add_scaled, multiply_add
 from hagglegym.envs.compiled.rules import inlined_rule, rule
 
 __all__ = [
-    "WINDOW", "CompileError", "borrow", "call_script", "clear", "compile_for", "count_bits", "dense",
-    "fill_where", "flags_as_bits", "inlined_rule", "jit_enabled", "lowest_bit", "rule", "run_compiled",
-    "script_address", "specialise", "unchecked",
+    "LANES",
+    "WINDOW",
+    "CompileError",
+    "Matrix",
+    "add_scaled",
+    "borrow",
+    "call_script",
+    "clear",
+    "compile_for",
+    "count_bits",
+    "dense",
+    "fill_where",
+    "flags_as_bits",
+    "inlined_rule",
+    "jit_enabled",
+    "lowest_bit",
+    "multiply_add",
+    "rule",
+    "run_compiled",
+    "script_address",
+    "specialise",
+    "unchecked",
 ]  # fmt: skip
