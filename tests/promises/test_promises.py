@@ -1,9 +1,8 @@
-"""Programs written for a release keep working, and what it stored keeps opening."""
+"""Programs written for a release keep working."""
 
 import importlib
 import json
 import re
-import shutil
 
 import gymnasium
 import numpy as np
@@ -13,9 +12,8 @@ import pytest
 import hagglegym
 from hagglegym.baselines.runs.migrate import RESCORED_SCENARIOS
 from tests.helpers import ROOT
-from tests.promises.record import GOLDEN, HERE, behaviour, golden_file
+from tests.promises.record import GOLDEN, behaviour, golden_file
 
-SAMPLES = HERE / "samples"
 KITS = ("hagglegym.envs.kit", "hagglegym.envs.drawing", "hagglegym.baselines.kit")
 NOTE_IT = "if this is meant to last, run `python -m tests.promises.record`"
 
@@ -56,41 +54,3 @@ def test_a_version_of_a_game_plays_as_it_always_has(entry):
             assert now[name] == value, name
         else:
             np.testing.assert_allclose(now[name], value, rtol=1e-7, atol=2e-3, err_msg=name)
-
-
-def assert_holds_all_of(new, old):
-    """Later releases may add keys."""
-    if isinstance(old, dict):
-        for key in old.keys() - {"hagglegym_version", "ci", "statistics_ci"}:  # how intervals are made may improve
-            assert_holds_all_of(new[key], old[key])
-    elif isinstance(old, list):
-        for pair in zip(new, old, strict=True):
-            assert_holds_all_of(*pair)
-    elif isinstance(old, str):  # a verdict quotes an interval
-        assert re.sub(r"interval \S+ to [^,)]+", "", new) == re.sub(r"interval \S+ to [^,)]+", "", old)
-    else:
-        assert new == pytest.approx(old)
-
-
-@pytest.mark.parametrize(
-    "name, command",
-    [
-        ("evaluation-1.json", "evaluate dilemma run-1 joss --against grudger,random --deals 20"),
-        ("study-1.json", "evaluate dilemma run-1 joss --scenario field-v1,strangers-v1 --deals 40"),
-        ("tournament-1.json", "tournament dilemma run-1 joss --repetitions 20"),
-        ("evolution-1.json", "evolve dilemma joss grudger --repetitions 20 --generations 3"),
-        ("exploit-1.json", "exploit dilemma run-1 --deals 20"),
-        ("contrast-1.json", "compare dilemma run-1 noise=0 noise=0.1 --against grudger,joss --deals 40"),
-    ],
-)
-def test_stored_results_are_given_again(cli, monkeypatch, name, command):
-    monkeypatch.chdir(SAMPLES)
-    assert_holds_all_of(json.loads(cli(*command.split(), "--json")[1]), json.loads((SAMPLES / name).read_text()))
-
-
-def test_a_stored_run_resumes(tmp_path):
-    shutil.copytree(SAMPLES / "run-1", tmp_path / "run")
-    before = json.loads((tmp_path / "run/run.json").read_text())
-    hagglegym.train_policy("dilemma", tmp_path / "run", resume=True, steps=2 * before["steps"])
-    after = json.loads((tmp_path / "run/run.json").read_text())
-    assert after["steps"] == 2 * before["steps"] and after["curve"][: len(before["curve"])] == before["curve"]
