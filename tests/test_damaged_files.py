@@ -1,4 +1,7 @@
-"""Any file that we parse, however it is damaged, either reads or gets a clear error."""
+"""Any file that we parse, however it is damaged, either reads or gets a clear error.
+
+Refusing every file would pass that, so each fuzzer has a control that takes the same route with the undamaged file.
+"""
 
 import contextlib
 import json
@@ -14,6 +17,11 @@ from hagglegym.envs.core.settings import read_toml
 from tests.helpers import ROOT
 
 SAMPLES = ROOT / "tests/promises/samples"
+SETTINGS = b'# a table\nrounds = 20\nnoise = 0.05\nshow_round = false\nhistory = "4"\n'
+STRATEGIES = sorted((ROOT / "examples/strategies").glob("*.toml"))
+RUN = SAMPLES / "run-1"
+RUN_FILES = ["run.json", "policy.safetensors"]
+REPLAY = SAMPLES / "replay-dilemma-1.json"
 VALUES = st.recursive(
     st.one_of(st.none(), st.booleans(), st.integers(), st.integers(-2, 9), st.floats(), st.text(max_size=4)),
     lambda inner: st.one_of(st.lists(inner, max_size=2), st.dictionaries(st.text(max_size=3), inner, max_size=2)),
@@ -53,43 +61,79 @@ def works_or_is_refused():
         assert "\n" not in str(error) and len(str(error)) < 1000
 
 
-def seat(path):
+def payoff_with_a_sharer(path):
     (result,) = hagglegym.evaluate_policies("dilemma", [path], against="always_share", deals=2, workers=1).results
-    assert 30 <= result.mean <= 50
+    return result.mean
+
+
+def read_settings(folder, content):
+    (folder / "settings.toml").write_bytes(content)
+    return catalogue.make_game("dilemma", read_toml(folder / "settings.toml")).settings
+
+
+def test_undamaged_settings(tmp_path):
+    read = read_settings(tmp_path, SETTINGS)
+    assert (read.rounds, read.noise, read.show_round, read.history) == (20, 0.05, False, 4)
 
 
 @settings(max_examples=150)
-@given(content=spliced(b'# a table\nrounds = 20\nnoise = 0.05\nshow_round = false\nhistory = "4"\n'))
+@given(content=spliced(SETTINGS))
 def test_settings(tmp_path, content):
-    (tmp_path / "settings.toml").write_bytes(content)
     with works_or_is_refused():
-        assert catalogue.make_game("dilemma", read_toml(tmp_path / "settings.toml")).settings.rounds >= 1
+        assert read_settings(tmp_path, content).rounds >= 1
 
 
-@pytest.mark.parametrize("sample", sorted((ROOT / "examples/strategies").glob("*.toml")), ids=lambda path: path.stem)
+def play_strategy(folder, content):
+    (folder / "mine.toml").write_bytes(content)
+    return payoff_with_a_sharer(folder / "mine.toml")
+
+
+@pytest.mark.parametrize("sample", STRATEGIES, ids=lambda path: path.stem)
+def test_undamaged_strategies(tmp_path, sample):
+    assert play_strategy(tmp_path, sample.read_bytes()) == 30  # they never snatch first
+
+
+@pytest.mark.parametrize("sample", STRATEGIES, ids=lambda path: path.stem)
 @settings(max_examples=150)
 @given(data=st.data())
 def test_strategies(tmp_path, sample, data):
-    (tmp_path / "mine.toml").write_bytes(data.draw(damaged(sample)))
     with works_or_is_refused():
-        seat(tmp_path / "mine.toml")
+        assert 30 <= play_strategy(tmp_path, data.draw(damaged(sample))) <= 50
 
 
-@pytest.mark.parametrize("name", ["run.json", "policy.safetensors"])
+def play_run(folder, name, content):
+    shutil.copytree(RUN, folder, dirs_exist_ok=True)
+    (folder / name).write_bytes(content)
+    return payoff_with_a_sharer(folder)
+
+
+@pytest.mark.parametrize("name", RUN_FILES)
+def test_undamaged_run_folders(tmp_path, name):
+    assert play_run(tmp_path, name, (RUN / name).read_bytes()) == 30  # it always shares
+
+
+@pytest.mark.parametrize("name", RUN_FILES)
 @settings(max_examples=150)
 @given(data=st.data())
 def test_run_folders(tmp_path, name, data):
-    shutil.copytree(SAMPLES / "run-1", tmp_path, dirs_exist_ok=True)
-    (tmp_path / name).write_bytes(data.draw(damaged(SAMPLES / "run-1" / name)))
     with works_or_is_refused():
-        seat(tmp_path)
+        assert 30 <= play_run(tmp_path, name, data.draw(damaged(RUN / name))) <= 50
+
+
+def watch_replay(folder, content):
+    (folder / "game.json").write_bytes(content)
+    game = hagglegym.load_replay(folder / "game.json")
+    game.save(folder / "again.html", overwrite=True)
+    assert (folder / "again.html").stat().st_size > 1000
+    return game
+
+
+def test_undamaged_replays(tmp_path):
+    assert watch_replay(tmp_path, REPLAY.read_bytes()).to_dict()["returns"] == [19, 29]
 
 
 @settings(max_examples=150)
 @given(data=st.data())
 def test_replays(tmp_path, data):
-    (tmp_path / "game.json").write_bytes(data.draw(damaged(SAMPLES / "replay-dilemma-1.json")))
     with works_or_is_refused():
-        hagglegym.load_replay(tmp_path / "game.json").save(tmp_path / "again.html")
-        assert (tmp_path / "again.html").stat().st_size > 1000
-    (tmp_path / "again.html").unlink(missing_ok=True)
+        watch_replay(tmp_path, data.draw(damaged(REPLAY)))
