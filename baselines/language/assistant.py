@@ -34,7 +34,8 @@ def kept_moves(game: Game[Any], wanted: Sequence[str]) -> Array:
 
 class Assistant:
     def __init__(self, tables: Tables, policy: Policy) -> None:
-        self._tables, self._policy = tables, policy
+        self._tables = tables
+        self._policy = policy
         self._engine = Engine(tables.game, [policy])
         words = math.ceil(policy.memory.itemsize / 8) if isinstance(policy, Script) else 0
         self._memory = np.zeros((tables.count, tables.game.players, words), np.uint64)
@@ -43,10 +44,13 @@ class Assistant:
         self._memory[row] = 0
 
     def act(self, rows: Array, numbers: Array) -> Array:
-        tables, engine = self._tables, self._engine
+        tables = self._tables
+        engine = self._engine
         if not isinstance(self._policy, Script):
             return as_answers(tables.game, self._policy.act(tables.view(rows, numbers)), len(rows))
-        entries, actions = np.zeros(len(tables.config), np.int64), np.zeros(len(rows), np.int64)
-        script, asked = (self._memory, engine.scripts, entries, True), np.ones(len(rows), bool)
+        entries = np.zeros(len(tables.config), np.int64)
+        actions = np.zeros(len(rows), np.int64)
+        script = self._memory, engine.scripts, entries, True
+        asked = np.ones(len(rows), bool)
         engine.advise(tables.records, tables.config, *script, rows, numbers, asked, actions)
         return actions

@@ -2,11 +2,12 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from hagglegym.baselines.language.transcript import Call, Question, Transcript
 from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.replies.reader import Answer
 from hagglegym.envs.viewing.replay.file import Said
 
 
@@ -18,20 +19,22 @@ class Ledger:
     """All the models of an evaluation share one, from any thread."""
 
     def __init__(self, max_calls: int | None = None) -> None:
-        self.max_calls, self._lock = max_calls, threading.Lock()
+        self.max_calls = max_calls
+        self._lock = threading.Lock()
         self.calls = 0  # with those that failed, and those of the run that this one resumes
         self.replies = 0  # that this run has used, new or recalled
         self.transcript: Transcript | None = None
         self.on_call: Callable[[int], None] = lambda calls: None
 
     def write_to(self, transcript: Transcript) -> None:
-        self.transcript, self.calls = transcript, transcript.earlier_calls
+        self.transcript = transcript
+        self.calls = transcript.earlier_calls
 
-    def recall(self, question: Question) -> str | None:
+    def recall(self, question: Question, legal: Collection[str]) -> tuple[str, Answer] | None:
         with self._lock:
-            reply = self.transcript.recall(question) if self.transcript else None
-            self.replies += reply is not None
-        return reply
+            recalled = self.transcript.recall(question, legal) if self.transcript else None
+            self.replies += recalled is not None
+        return recalled
 
     def charge(self) -> None:
         """Before a call, so that calls in flight can't overrun the cap."""
@@ -44,7 +47,10 @@ class Ledger:
         with self._lock:
             self.replies += call.reply is not None
             if self.transcript:
-                self.transcript.write(call)
+                try:
+                    self.transcript.write(call)
+                except OSError as error:
+                    raise Stopped(f"Can't write {self.transcript.path}: {error.strerror}.") from None
             self.on_call(self.calls)
 
 

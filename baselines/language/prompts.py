@@ -23,7 +23,8 @@ class Witness:
     """One game, as one seat has seen it so far."""
 
     def __init__(self, game: Game[Any], state: Record, seat: int, history: int) -> None:
-        self._game, self._seat = game, seat
+        self._game = game
+        self._seat = seat
         self._picture = picture_of(game, game.agents, state)  # not the policies' names, which would give them away
         self._events: deque[tuple[str, str]] = deque(maxlen=history)
         self._forgot = False
@@ -40,7 +41,8 @@ class Witness:
             self._events.append((time, " ".join(told)))
 
     def prompt(self, moves: Sequence[str], may_delegate: bool) -> str:
-        game, picture = self._game, self._picture
+        game = self._game
+        picture = self._picture
         parts = {
             f"You are {game.agents[self._seat]} in a game of {game.players} players.": picture.how_to_play(),
             "What you have seen so far:": list(self._history()),

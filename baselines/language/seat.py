@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from hagglegym.baselines.language.answers import Reader
 from hagglegym.baselines.language.assistant import Assistant, kept_moves
 from hagglegym.baselines.language.calls import Batch
 from hagglegym.baselines.language.ledger import Account, Ledger
@@ -60,15 +59,17 @@ class ModelAtTables:
 
     def __init__(self, tables: Tables, policy: BatchPolicy) -> None:
         assert isinstance(policy.act, Model)
-        self._tables, self._policy, self._model = tables, policy, policy.act
-        baseline, actions = self._model.baseline, tables.game.actions
+        self._tables = tables
+        self._policy = policy
+        self._model = policy.act
+        baseline = self._model.baseline
         self._assistant = Assistant(tables, baseline) if baseline else None
-        self._reader = Reader([*actions, DELEGATE] if baseline else actions)
         self._witnesses: dict[int, dict[int, Witness]] = {}  # by table and seat
         self._delegated = np.zeros((tables.count, tables.game.players), bool)
 
     def begin(self, row: int, state: Record) -> None:
-        tables, history = self._tables, self._model.options.history
+        tables = self._tables
+        history = self._model.options.history
         is_teacher = any(tables.lineup[entry] is self._policy for entry in tables.lineup.teachers)
         ours = (self._policy, None) if is_teacher else (self._policy,)
         seats = [seat for seat, entry in enumerate(tables.seats["entry"][row]) if tables.lineup[entry] in ours]
@@ -89,7 +90,8 @@ class ModelAtTables:
         return ~has_a_say | self._delegated[rows, numbers]
 
     def act(self, view: View, rows: Array) -> Array:
-        actions, quick = np.zeros(len(rows), np.int64), self.is_quick(rows, view.seat)
+        actions = np.zeros(len(rows), np.int64)
+        quick = self.is_quick(rows, view.seat)
         for notes in view.memory:
             notes.pop(SAID, None)
         if not quick.all():
@@ -104,12 +106,14 @@ class ModelAtTables:
 
     def _ask_model(self, view: View, rows: Array, places: list[int]) -> dict[int, int | None]:
         """The action for each of these places in the view, or `None` where it is left to the baseline."""
-        tables, account = self._tables, self._model.account or Account(Ledger(), self._policy.name)
+        tables = self._tables
+        account = self._model.account or Account(Ledger(), self._policy.name)
         decisions = [self._decision(account, view, place, int(rows[place])) for place in places]
-        answers = Batch(self._model.options, self._reader, account.ledger).decide(decisions)
+        answers = Batch(self._model.options, account.ledger).decide(decisions)
         actions: dict[int, int | None] = {}
         for place, (question, legal), said in zip(places, decisions, answers, strict=True):
-            row, game = rows[place], tables.game_at(rows[place])
+            row = rows[place]
+            game = tables.game_at(row)
             account.add(question, said)
             view.memory[place][SAID] = said
             tables.seats["illegal_moves"][row, said.seat] += said.move is None
@@ -122,9 +126,12 @@ class ModelAtTables:
         return actions
 
     def _decision(self, account: Account, view: View, place: int, row: int) -> tuple[Question, set[str]]:
-        tables, seat, mask = self._tables, int(view.seat[place]), view.action_mask[place]
+        tables = self._tables
+        seat = int(view.seat[place])
+        mask = view.action_mask[place]
         moves = [view.actions[action] for action in np.flatnonzero(mask & self._model.kept)]
-        may_delegate, is_team = len(moves) < mask.sum(), tables.learners == tables.game.players
+        may_delegate = len(moves) < mask.sum()
+        is_team = tables.learners == tables.game.players
         question = Question(
             setup=account.setup,
             scenario=account.scenario,

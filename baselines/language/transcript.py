@@ -3,17 +3,20 @@
 import contextlib
 import hashlib
 import json
+import os
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 import pydantic
 
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.files import held
+from hagglegym.envs.core.replies.reader import Answer
 
 TRANSCRIPT_FORMAT = 1
-LINE_START = b'{"format":'
+LINE_START = f'{{"format": {TRANSCRIPT_FORMAT}, "setup": "'
+LAST_FIELD = re.compile(r'"seconds":[^"]*[,}]')
 
 
 class Question(pydantic.BaseModel):
@@ -50,52 +53,79 @@ class Call(Question):
 class Transcript:
     """The caller lets one thread use it at a time."""
 
-    def __init__(self, path: Path, file: BinaryIO, setups: Collection[str]) -> None:
-        self.path, self._file, self.earlier_calls = path, file, 0
-        self._replies: dict[tuple[object, ...], tuple[bytes, str]] = {}  # each after a digest of its prompt
-        end = file.seek(0)
-        for number, line in enumerate(file, start=1):
-            if not line.endswith(b"\n") and LINE_START.startswith(line[: len(LINE_START)]):
-                file.truncate(end)  # the run was killed while it wrote this
-                break
-            call, end = self._parse(line, number), end + len(line)
-            if call.setup not in setups:
-                raise UsageError(
-                    f"Can't resume {path}: line {number} is from another evaluation. "
-                    "Give the same game, settings, seed, opponents and names of policies as before."
-                )
-            self.earlier_calls += 1
-            if call.reply is not None:
-                self._replies[call.key] = _digest(call.prompt), call.reply
+    def __init__(self, path: Path, setups: Collection[str]) -> None:
+        self.path = path
+        self.earlier_calls = 0
+        self._file = path.absolute()  # whatever a model's function does to the working folder
+        self._replies: dict[tuple[object, ...], tuple[bytes, str, Answer]] = {}  # each after a digest of its prompt
+        self._ends_a_line = True
+        self._file.open("ab").close()  # before any call is paid for
+        self._read(setups)
 
-    def _parse(self, line: bytes, number: int) -> Call:
+    def _read(self, setups: Collection[str]) -> None:
+        torn = ""  # what a run that was killed left of its last line
+        with self._file.open(encoding="utf-8-sig", newline="") as file:
+            for number, line in enumerate(file, start=1):
+                if torn and line.strip():
+                    raise self._damaged(number - len(torn.splitlines()))
+                if torn or _is_torn(line):
+                    torn += line
+                    continue
+                self._ends_a_line = line.endswith(("\n", "\r"))
+                if line.strip():
+                    self._keep(self._parse(line, number), number, setups)
+        if torn:
+            os.truncate(self._file, self._file.stat().st_size - len(torn.encode()))
+
+    def _parse(self, line: str, number: int) -> Call:
         try:
             content = json.loads(line)
             if content["format"] <= TRANSCRIPT_FORMAT:
                 return Call.model_validate(content)
         except (ValueError, RecursionError, KeyError, TypeError):
-            raise UsageError(f"{self.path} is damaged, or not a transcript: line {number} is not a call.") from None
+            raise self._damaged(number) from None
         raise UsageError(f"{self.path} has format {content['format']}, from a newer hagglegym. Upgrade to open it.")
 
-    def recall(self, question: Question) -> str | None:
+    def _damaged(self, number: int) -> UsageError:
+        return UsageError(f"{self.path} is damaged, or not a transcript: line {number} is not a call.")
+
+    def _keep(self, call: Call, number: int, setups: Collection[str]) -> None:
+        if call.setup not in setups:
+            raise UsageError(
+                f"Can't resume {self.path}: line {number} is from another evaluation. "
+                "Give the same game, settings, seed, opponents and names of policies as before."
+            )
+        self.earlier_calls += 1
+        if call.reply is not None:
+            self._replies[call.key] = _digest(call.prompt), call.reply, Answer(call.move, call.problem)
+
+    def recall(self, question: Question, legal: Collection[str]) -> tuple[str, Answer] | None:
+        """A reply is not read again, since all later prompts follow from the move that was played."""
         if question.key not in self._replies:
             return None
-        digest, reply = self._replies[question.key]
+        digest, reply, answer = self._replies[question.key]
+        where = f"Can't resume {self.path}: in deal {question.deal}, step {question.step}"
         if digest != _digest(question.prompt):
             raise UsageError(
-                f"Can't resume {self.path}: in deal {question.deal}, step {question.step}, the prompt is not the one "
-                "that was answered. An option of the policy has changed, or another seat plays differently."
+                f"{where}, the prompt is not the one that was answered. "
+                "An option of the policy has changed, or another seat plays differently."
             )
-        return reply
+        if answer.move is not None and answer.move not in legal:
+            raise UsageError(f"{where}, the recorded move {answer.move!r} is not legal.")
+        return reply, answer
 
     def write(self, call: Call) -> None:
-        """At once, since the call has been paid for."""
+        """At once, since the call has been paid for. A failure leaves no part of a line."""
         line = json.dumps(call.model_dump()).encode() + b"\n"
+        size = self._file.stat().st_size
         try:
-            self._file.write(line)
-            self._file.flush()
-        except OSError as error:
-            raise UsageError(f"Can't write {self.path}: {error.strerror}.") from None
+            with self._file.open("ab") as file:
+                file.write(line if self._ends_a_line else b"\n" + line)
+        except OSError:
+            with contextlib.suppress(OSError):
+                os.truncate(self._file, size)
+            raise
+        self._ends_a_line = True
 
 
 @contextlib.contextmanager
@@ -103,11 +133,24 @@ def open_transcript(path: Path, setups: Collection[str]) -> Iterator[Transcript]
     """To go on with, if it exists. Its calls must all be from these `setups`."""
     with held(path, is_file=True):
         try:
-            file = path.open("a+b")
+            transcript = Transcript(path, setups)
         except OSError as error:
             raise UsageError(f"Can't write {path}: {error.strerror}.") from None
-        with file:
-            yield Transcript(path, file, setups)
+        except UnicodeDecodeError:
+            raise UsageError(f"{path} is not UTF-8 text. If it is a transcript, save it as UTF-8.") from None
+        yield transcript
+
+
+def _is_torn(line: str) -> bool:
+    """Whether it is just the beginning of a call. A line that is damaged in any other way must not be dropped."""
+    start = line.rstrip()[: len(LINE_START)]
+    if not start or not LINE_START.startswith(start) or LAST_FIELD.search(line):
+        return False
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return True
+    return False
 
 
 def _digest(prompt: str) -> bytes:

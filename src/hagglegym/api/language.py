@@ -24,6 +24,7 @@ def language_policy(
 ) -> "LanguagePolicy":
     """Make a policy of `model(prompt)`, a plain or `async` function that returns a reply.
 
+    It should return `CutOff(reply)` where the token limit ended the reply.
     Up to `concurrency` calls are in flight. A decision gets `tries` replies to name a move, and then the default move
     is played. A call that raises is repeated `retries` times, after waits that double from `backoff` seconds.
     A prompt tells of the latest `history` steps. Given a `baseline`, the model chooses only among `moves`, which are

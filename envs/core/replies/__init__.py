@@ -1,0 +1,1 @@
+"""Reading the move in a language model's reply."""
