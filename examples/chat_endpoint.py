@@ -1,4 +1,4 @@
-"""Measure a model behind any OpenAI-compatible endpoint against the baselines.
+"""Measure a model behind any OpenAI-compatible endpoint against the baselines. It needs `pip install openai`.
 
     python examples/chat_endpoint.py ultimatum --url BASE_URL --model NAME --transcript calls.jsonl
 
@@ -6,42 +6,59 @@ BASE_URL is what comes before /chat/completions. If the endpoint needs a key, pu
 """
 
 import argparse
-import json
 import os
 import sys
-import urllib.error
-import urllib.request
+
+import openai
 
 import hagglegym
-
-WORTH_RETRYING = (408, 409, 429)  # and any fault of the server's own
-
-
-class NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would take the key to an address that you did not name."""
-
-    def redirect_request(self, *arguments):
-        return None
 
 
 def chat(url, model, max_tokens, timeout):
     """The function from a prompt to a reply."""
-    key, opener = os.environ.get("CHAT_API_KEY", "").strip(), urllib.request.build_opener(NoRedirects)
-    headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
+    key = os.environ.get("CHAT_API_KEY", "").strip()
+    client = openai.OpenAI(
+        base_url=url,
+        # Left to itself, the client would send your OpenAI key and account to this endpoint, and follow it to others.
+        api_key=key or "none",
+        default_headers={"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit},
+        http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        timeout=timeout,
+        max_retries=5,  # it waits as long as Retry-After says
+    )
+    limit_name = "max_completion_tokens"  # some endpoints know only the older name, which others refuse
+
+    def complete(prompt):
+        nonlocal limit_name
+        limit = {limit_name: max_tokens} if max_tokens else {}
+        messages = [{"role": "user", "content": prompt}]
+        try:
+            completion = client.chat.completions.create(model=model, messages=messages, **limit)
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            if "max_completion_tokens" not in limit or "max_completion_tokens" not in str(error.body):
+                raise
+            limit_name = "max_tokens"
+            return complete(prompt)
+        if not getattr(completion, "choices", None):
+            raise ConnectionError("the endpoint's answer holds no reply")
+        if max_tokens and completion.usage and (completion.usage.completion_tokens or 0) > max_tokens:
+            limit_name = "max_tokens"  # the newer name was ignored
+        return completion.choices[0]
 
     def ask(prompt):
-        body = {"model": model, "messages": [{"role": "user", "content": prompt}], "max_tokens": max_tokens}
-        request = urllib.request.Request(f"{url.rstrip('/')}/chat/completions", json.dumps(body).encode(), headers)
         try:
-            with opener.open(request, timeout=timeout) as response:
-                return json.load(response)["choices"][0]["message"]["content"] or ""
-        except urllib.error.HTTPError as error:
-            with error:
-                if error.code >= 500 or error.code in WORTH_RETRYING:
-                    raise
-                cause = error.read(300).decode(errors="replace")
-            cause = cause.replace(key, "(the key)") if key else cause  # the transcript keeps this message
-            raise hagglegym.UsageError(f"the endpoint answered {error.code}: {cause}") from None
+            choice = complete(prompt)
+        except openai.APIError as error:  # the client has already tried again, where that could help
+            cause = str(error).replace(key, "(the key)") if key else str(error)  # the transcript keeps this message
+            raise hagglegym.UsageError(cause[:300]) from None
+        reply = choice.message.content or ""
+        if isinstance(reply, list):  # in parts, of which some may be reasoning
+            reply = "".join(part["text"] for part in reply if part["type"] == "text")
+        if choice.finish_reason in ("length", "model_length"):
+            return hagglegym.CutOff(reply)
+        if choice.finish_reason == "error":
+            raise ConnectionError("the endpoint failed in the middle of its reply")
+        return "" if choice.finish_reason == "content_filter" else reply
 
     return ask
 
@@ -57,8 +74,10 @@ def main(arguments=None):
     parser.add_argument("--deals", type=int, default=20)
     parser.add_argument("--concurrency", type=int, default=8)
     parser.add_argument("--max-calls", type=int, default=2000)
-    parser.add_argument("--max-tokens", type=int, default=400)
-    parser.add_argument("--timeout", type=float, default=120, help="seconds to wait for a reply")
+    parser.add_argument(
+        "--max-tokens", type=int, help="for a reply with its reasoning; by default, the endpoint's limit"
+    )
+    parser.add_argument("--timeout", type=float, default=600, help="seconds to wait for a reply")
     parser.add_argument("--transcript")
     parser.add_argument("--resume", action="store_true")
     parser.add_argument("--replays")
