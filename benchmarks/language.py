@@ -22,7 +22,8 @@ async def awaited(prompt: str) -> str:
 
 
 def seconds(model: object, concurrency: int) -> float:
-    policy, start = hagglegym.language_policy(model, concurrency=concurrency), time.perf_counter()
+    policy = hagglegym.language_policy(model, concurrency=concurrency)
+    start = time.perf_counter()
     hagglegym.evaluate_policies("dilemma", policy, against="tit_for_tat", deals=DEALS)
     return time.perf_counter() - start
 
@@ -30,6 +31,7 @@ def seconds(model: object, concurrency: int) -> float:
 def figures() -> Iterator[Figure]:
     seconds(plain, 32)  # loads the kernels
     for name, model in ("plain", plain), ("async", awaited):
-        alone, together = seconds(model, 1), seconds(model, 32)
+        alone = seconds(model, 1)
+        together = seconds(model, 32)
         detail = f"{together:.2f} s against {alone:.1f} s"
         yield Figure(f"{name} function: limit of 32 / limit of 1", alone / together, "x", at_least=20, detail=detail)

@@ -16,7 +16,8 @@ def text(s: AuctionSettings, state: Record) -> str:
     heading = [s.format, f"reserve {s.reserve}" if s.reserve else ""]
     if s.rounds > 1:
         heading.append(f"round {state['round']}/{s.rounds}")
-    played, over = state["round"] > 0, state["round"] == s.rounds
+    played = state["round"] > 0
+    over = state["round"] == s.rounds
     lines = ["  ".join(filter(None, heading))]
     for seat in range(s.players):
         guess = f"  guess {state['signals'][seat]:3}" if s.format == "common_value" else ""

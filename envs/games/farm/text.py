@@ -41,7 +41,8 @@ def doing(state: Record, seat: int) -> str:
 def position(state: Record, config: Record, seat: int) -> tuple[float, float]:
     """In tiles. The rules know only where a bot set off and when it arrives."""
     bot = state["bots"][seat]
-    start, goal = config["places"][bot["origin"]], config["places"][bot["place"]]
+    start = config["places"][bot["origin"]]
+    goal = config["places"][bot["place"]]
     ahead = max(0, bot["arrives_at"] - state["now"]) / max(1, bot["arrives_at"] - bot["left_at"])
     return float(goal["x"] + ahead * (start["x"] - goal["x"])), float(goal["y"] + ahead * (start["y"] - goal["y"]))
 
@@ -62,7 +63,8 @@ def text(state: Record, config: Record) -> str:
 
 
 def describe(state: Record, config: Record, seat: int) -> str:
-    bot, kind = state["bots"][seat], kind_of(config, seat)
+    bot = state["bots"][seat]
+    kind = kind_of(config, seat)
     prices = (f"upgrade_{name} costs {price_for(state, config, seat, number)}" for number, name in enumerate(UPGRADES))
     lines = [
         f"You are a {kind.name.lower()} bot on a farm. {BRIEFING}",
@@ -99,7 +101,8 @@ def _mark(state: Record, site: Site, spot: Record) -> str:
 def _land(state: Record, config: Record) -> list[str]:
     tiles = [[" "] * config["width"] for _ in range(config["height"])]
     for place, spot in zip(config["places"], state["spots"][: config["spot_count"]], strict=False):
-        left, top = int(place["x"] - place["width"] / 2), int(place["y"] - place["height"] / 2)
+        left = int(place["x"] - place["width"] / 2)
+        top = int(place["y"] - place["height"] / 2)
         for row in tiles[top : top + place["height"]]:
             row[left : left + place["width"]] = _mark(state, Site(place["site"]), spot) * place["width"]
     for seat in range(config["players"]):

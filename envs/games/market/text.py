@@ -21,12 +21,14 @@ def robot_name(seat: int) -> str:
 
 
 def text(state: Record, config: Record) -> str:
-    robots, jobs = state["robots"][: config["players"]], state["jobs"][: state["open_jobs"]]
+    robots = state["robots"][: config["players"]]
+    jobs = state["jobs"][: state["open_jobs"]]
     lines = [f"tick {state['tick']}/{config['ticks']}   power {state['spot_price']:.2f} a kWh"]
     lines += [*_floor(config, robots, jobs), LEGEND, ""]
     for seat, robot in enumerate(robots):
         activity = Activity(robot["activity"]).name.lower()
-        battery, profit = robot["battery"] / config["battery"], robot["books"]["credited"]
+        battery = robot["battery"] / config["battery"]
+        profit = robot["books"]["credited"]
         traits = f"  drain {robot['drain']:.3f}  margin {robot['margin']:.1f}" if is_mixed(config) else ""
         lines.append(f"{robot_name(seat)}  {activity:<9}  battery {battery:4.0%}  profit {profit:7.1f}{traits}")
     for job in jobs:

@@ -11,8 +11,10 @@ from hagglegym.envs.games.trading.words import cards_in_words, name, table_talk
 from hagglegym.envs.kit import Record
 
 LEGEND = "s0 settlement   C0 city   0 road, each of player_0   (R) robber"
-WIDTH, HEIGHT = 80, 37
-HEX_WIDTH, ROW_HEIGHT = 12, 6
+WIDTH = 80
+HEIGHT = 37
+HEX_WIDTH = 12
+ROW_HEIGHT = 6
 PORT_OFFSHORE = 0.5  # of the way from the shore to the middle of the sea hex
 
 
@@ -51,7 +53,8 @@ def seat_line(state: Record, seat: int) -> str:
 
 
 def _island(state: Record) -> list[str]:
-    canvas, board = np.full((HEIGHT, WIDTH), " "), state["board"]
+    canvas = np.full((HEIGHT, WIDTH), " ")
+    board = state["board"]
 
     def write(at: np.ndarray, word: str, down: int = 0) -> None:
         left = round(at[0]) - len(word) // 2
