@@ -2,8 +2,6 @@
 
 import contextlib
 import multiprocessing
-import os
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
@@ -18,9 +16,10 @@ from hagglegym.baselines.networks.distribution import QuickCategorical
 from hagglegym.baselines.roster import own_roster
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, look_up
+from hagglegym.envs.core.forks import ProcessLock, in_forked_children
 from hagglegym.envs.core.settings import Settings, setting
 
-GLOBAL_GENERATORS = threading.RLock()  # held by whoever draws from them, so that runs in threads stay apart
+GLOBAL_GENERATORS = ProcessLock()  # held by whoever draws from them, so that runs in threads stay apart
 ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
 
 
@@ -29,8 +28,7 @@ def _use_one_thread() -> None:
     torch.set_num_threads(1)
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_use_one_thread)
+in_forked_children(_use_one_thread)
 if multiprocessing.parent_process() and multiprocessing.get_start_method(allow_none=True) == "fork":
     _use_one_thread()  # the fork came before this import
 

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import gc
 import importlib.util
+import os
 import pickle
 import sys
 import threading
@@ -24,6 +25,11 @@ CompileError = numba.core.errors.NumbaError
 
 _compiling = threading.RLock()
 _ready: dict[Any, Any] = {}
+
+if hasattr(os, "register_at_fork"):  # a fork waits, since a child could never finish another thread's compilation
+    os.register_at_fork(
+        before=_compiling.acquire, after_in_parent=_compiling.release, after_in_child=_compiling.release
+    )
 
 
 def jit_enabled() -> bool:

@@ -15,10 +15,12 @@ from hagglegym.api.training import load_policy, train_policy
 from hagglegym.api.viewing import load_replay, play, record, watch
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.policy import View
+from hagglegym.envs.core.replies.reader import CutOff
 from hagglegym.envs.core.text_policy import text_policy
 
 __version__ = version("hagglegym")
 __all__ = [
+    "CutOff",
     "UsageError",
     "View",
     "batch",

@@ -5,7 +5,6 @@ import copy
 import inspect
 import pickle
 import random
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,12 +22,13 @@ from torch import nn
 from hagglegym.baselines.exact import NoExactAnswer
 from hagglegym.baselines.networks.actor import LIBRARIES, Actor
 from hagglegym.baselines.networks.actor_critic import ActorCritic
+from hagglegym.envs.core.forks import ProcessLock
 from hagglegym.envs.core.policy import View
 from hagglegym.envs.core.records import Array
 
 PLAIN_LAYERS = (nn.Linear, nn.Sequential, nn.ModuleList, nn.Flatten, nn.Identity, nn.Tanh, nn.ReLU, nn.GRU)
 
-_BORROWING = threading.RLock()
+_BORROWING = ProcessLock()
 
 
 @contextlib.contextmanager
