@@ -8,6 +8,7 @@ from hagglegym.api.built_in import register_built_in_games
 from hagglegym.api.registration import list_games, load_plugins, register_game, register_policy, register_scenario
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.policy import View
+from hagglegym.envs.core.replies.reader import CutOff
 from hagglegym.envs.core.text_policy import text_policy
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 __version__ = version("hagglegym")
 __all__ = [  # `PPO` is left out, so that `import *` does not load torch
-    "UsageError", "View", "batch", "check_game", "collect", "compare_settings", "describe_game", "env",
+    "CutOff", "UsageError", "View", "batch", "check_game", "collect", "compare_settings", "describe_game", "env",
     "evaluate_policies", "evolve", "exploit", "language_policy", "list_games", "load_dataset", "load_policy",
     "load_replay", "parallel_env", "play", "position", "record", "register_game", "register_policy",
     "register_scenario", "text_policy", "tournament", "train_policy", "vec_env", "watch",
