@@ -1,5 +1,7 @@
 """Public: all that a game's rules need. `docs/extending.md` describes each name."""
 
+from typing import TYPE_CHECKING
+
 from hagglegym.envs.compiled import (
     WINDOW,
     borrow,
@@ -23,7 +25,6 @@ from hagglegym.envs.core.chance import (
     poisson,
     shuffle,
     uniform,
-    uniform_for,
 )
 from hagglegym.envs.core.errors import UsageError, unknown
 from hagglegym.envs.core.features import Feature, Features
@@ -35,5 +36,12 @@ __all__ = [
     "STREAM", "WINDOW", "Array", "Chance", "Feature", "Features", "Game", "Record", "Rules", "Settings", "Status",
     "UsageError", "below", "borrow", "clear", "count_bits", "dense", "derive", "fill_where", "fixed",
     "flags_as_bits", "inlined_rule", "keyed_uniform", "layout", "lowest_bit", "open_stream", "pack", "pick_allowed",
-    "poisson", "read_toml", "rule", "run_compiled", "setting", "shuffle", "uniform", "uniform_for", "unknown",
+    "poisson", "read_toml", "rule", "run_compiled", "setting", "shuffle", "uniform", "unknown",
 ]  # fmt: skip
+
+if not TYPE_CHECKING:  # where it would make every misspelt name valid
+
+    def __getattr__(name: str) -> None:
+        if name == "uniform_for":
+            raise ImportError("uniform_for was removed. Use keyed_uniform, which is independent of uniform's draws.")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,7 +6,7 @@ from hagglegym.baselines.kit import Baseline
 from hagglegym.envs.games.market.index import WORD_BITS
 from hagglegym.envs.games.market.pricing import TOLERANCE, cost, floor_price, record_bid
 from hagglegym.envs.games.market.state import BID, CHARGE, LISTED, MAX_UNDERCUT, NOBODY, WAIT, bid_action
-from hagglegym.envs.kit import Record, Settings, inlined_rule, layout, lowest_bit, rule, setting, uniform_for
+from hagglegym.envs.kit import Record, Settings, derive, inlined_rule, layout, lowest_bit, rule, setting
 
 FAR = 1_000_000
 RULED_OUT = 1e30  # credits, more than any settings can make a job cost
@@ -130,8 +130,9 @@ def _battery_low(config: Record, robot: Record, temper: Record) -> bool:
 
 @rule
 def _draw(seat: Record, job: Record, purpose: int) -> float:
-    """One draw for each job, however many ticks its auction lasts."""
-    return uniform_for(seat["luck"], int(job["number"]) * DRAWS_PER_JOB + purpose)
+    """One draw in [0, 1) for each job, however many ticks its auction lasts."""
+    bits = derive(seat["luck"]["counter"], int(job["number"]) * DRAWS_PER_JOB + purpose)
+    return float(bits >> np.uint64(11)) * 2.0**-53
 
 
 @rule

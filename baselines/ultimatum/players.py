@@ -8,7 +8,9 @@ import pydantic
 from hagglegym.baselines.kit import Baseline
 from hagglegym.envs.games.ultimatum.game import Ultimatum
 from hagglegym.envs.games.ultimatum.rules import ACCEPT, FIRST_OFFER, REJECT
-from hagglegym.envs.kit import Array, Record, Settings, pack, rule, setting, uniform_for
+from hagglegym.envs.kit import Array, Record, Settings, below, layout, pack, rule, setting
+
+MEMORY = layout(threshold=np.int64)  # 0 until it is drawn
 
 
 class Terms(Settings):
@@ -39,12 +41,13 @@ def _has_one_threshold(terms: Record) -> bool:
 def act(state: Record, config: Record, seat: Record, terms: Record, memory: Record) -> int:
     if not state["answering"]:
         return FIRST_OFFER + terms["offer"]
-    threshold = terms["lowest"] + int(uniform_for(seat["luck"], 0) * (terms["highest"] - terms["lowest"] + 1))
-    return ACCEPT if state["offer"] >= threshold else REJECT
+    if not memory["threshold"]:
+        memory["threshold"] = terms["lowest"] + below(seat["luck"], terms["highest"] - terms["lowest"] + 1)
+    return ACCEPT if state["offer"] >= memory["threshold"] else REJECT
 
 
 PLAYERS = [
-    Baseline(name, summary, act, terms, tabulate=_in_coins, deterministic=_has_one_threshold)
+    Baseline(name, summary, act, terms, MEMORY, _in_coins, deterministic=_has_one_threshold)
     for name, summary, terms in [
         ("rational", "offers 1, and accepts 1 or more", Terms()),
         ("proud", "offers 40, and rejects under 30", Terms(offer=40, threshold=30)),
@@ -57,7 +60,7 @@ PLAYERS = [
     ]
 ]
 PLAYERS += [
-    Baseline(name, summary, act, terms, tabulate=_in_coins, deterministic=_has_one_threshold, in_field=False)
+    Baseline(name, summary, act, terms, MEMORY, _in_coins, deterministic=_has_one_threshold, in_field=False)
     for name, summary, terms in [
         ("idle", "offers 50, and rejects under 100", Terms(offer=50, threshold=100)),
         ("shrewd", "offers 45, and accepts 1 or more", Terms(offer=45)),

@@ -50,7 +50,7 @@ def uniform(stream: Record) -> float:
 
 @rule
 def keyed_uniform(stream: Record, subject: int) -> float:
-    """Like `uniform_for`, whose draws are the very ones that `uniform` gives next. These are independent of them."""
+    """A draw in [0, 1) that belongs to `subject`. It uses none up, and is independent of those of `uniform`."""
     return float(derive(derive(stream["counter"] ^ _APART, 0), subject) >> np.uint64(11)) * 2.0**-53
 
 

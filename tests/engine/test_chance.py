@@ -2,6 +2,7 @@ import itertools
 from collections import Counter
 
 import numpy as np
+import pytest
 from scipy import stats
 
 from hagglegym.envs import kit
@@ -53,3 +54,9 @@ def test_keyed_draws_are_tied_to_no_other_draw_of_their_stream():
         plain.append(kit.uniform(stream))
     assert len({*np.ravel(keyed), *plain}) == 2200 and abs(np.mean(keyed) - 0.5) < 0.02
     assert np.abs(np.corrcoef(np.transpose(keyed), plain) - np.eye(11)).max() < 0.25
+
+
+def test_the_kit_names_the_replacement_of_uniform_for():
+    with pytest.raises(ImportError, match="keyed_uniform"):
+        from hagglegym.envs.kit import uniform_for  # noqa: F401
+    assert not hasattr(kit, "uniform_fro")

@@ -9,11 +9,11 @@ from hagglegym.envs.kit import (
     Status,
     below,
     clear,
+    derive,
     inlined_rule,
     layout,
     open_stream,
     rule,
-    uniform_for,
 )
 
 BIDDER_TIERS = (4, 16, 256)
@@ -84,11 +84,13 @@ def default_action(state: Record, config: Record, seat: int) -> int:
 
 @rule
 def step(state: Record, config: Record, bids: Array, rewards: Array) -> Status:
-    highest, first_lot = 0, int(state["round"]) * MOST_BIDDERS
+    highest = 0
+    first_lot = int(state["round"]) * MOST_BIDDERS
     state["bids"][0] = bids[0]
     for seat in range(1, config["players"]):
         state["bids"][seat] = bids[seat]
-        lot, lot_to_beat = uniform_for(state["lots"], first_lot + seat), uniform_for(state["lots"], first_lot + highest)
+        lot = derive(state["lots"]["counter"], first_lot + seat)
+        lot_to_beat = derive(state["lots"]["counter"], first_lot + highest)
         if (bids[seat], lot) > (bids[highest], lot_to_beat):
             highest = seat
     _sell(state, config, highest)

@@ -9,7 +9,7 @@ from hagglegym.envs.games.market.pricing import cost, record_bid
 from hagglegym.envs.games.market.settings import LARGEST_FLEET
 from hagglegym.envs.games.market.state import NOBODY, Activity, read_bid
 from hagglegym.envs.games.market.traits import drain_range
-from hagglegym.envs.kit import Record, rule, uniform_for
+from hagglegym.envs.kit import Record, derive, rule
 
 
 @rule
@@ -40,8 +40,8 @@ def has_bid(job: Record, seat: int) -> bool:
 
 
 @rule
-def _lot(state: Record, seat: int) -> float:
-    return uniform_for(state["lots"], state["tick"] * LARGEST_FLEET + int(seat))
+def _lot(state: Record, seat: int) -> np.uint64:
+    return derive(state["lots"]["counter"], state["tick"] * LARGEST_FLEET + int(seat))
 
 
 @rule
