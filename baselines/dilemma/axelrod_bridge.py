@@ -50,7 +50,7 @@ class Bridge:
     def _clone(self, axelrod: Any, luck: float) -> Any:
         s, player = self.settings, self.player.clone()
         payoffs = axelrod.Game(r=s.both_share, s=s.sharer, t=s.snatcher, p=s.both_snatch)
-        length = float("inf") if s.end_chance or s.hide_length else s.rounds
+        length = s.rounds if s.show_round and not s.end_chance else float("inf")
         player.set_match_attributes(length=length, game=payoffs, noise=s.noise)
         player.set_seed(int(luck * 2**32))
         return player

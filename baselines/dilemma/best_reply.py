@@ -20,6 +20,7 @@ MAX_STATES = 8_000_000  # positions in all rounds, times the possible opponents
 QUICK_STATES, QUICK_STATES_WITH_NETWORKS, QUICK_ROUNDS = 1_000_000, 20_000, 200
 MAX_WINDOW = 31  # two histories must fit one integer
 SHOWN_ROUNDS = 20
+NEGLIGIBLE = 1e-4  # chance of reaching the last round
 
 
 class _Tabulated:
@@ -62,6 +63,12 @@ class _Round(NamedTuple):
 
 def best_reply(game: Dilemma, against: Sequence[Policy], budget: float = math.inf) -> BestReply:
     """It gives up as soon as it is heading for more states than its `budget`."""
+    s = game.settings
+    if not s.show_round and (1 - s.end_chance) ** (s.rounds - 1) > NEGLIGIBLE:
+        raise NoExactAnswer(
+            "An exact best reply would plan for the last round, which show_round=false hides from every seat. "
+            "There is one for a match with end_chance and without rounds."
+        )
     seats = range(2 if any(isinstance(policy, BatchPolicy) for policy in against) else 1)  # scripts play both alike
     return over_seats([_reply_from(seat, game, against, budget) for seat in seats])
 

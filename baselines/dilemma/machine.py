@@ -10,7 +10,7 @@ import numpy as np
 from hagglegym.envs.games.dilemma.rules import SHARE, SNATCH, past_move
 from hagglegym.envs.kit import Array, Record, UsageError, layout, rule, uniform
 
-STATE_TIERS = (512, 2**18)
+STATE_TIERS = (512, 2**13, 2**18)
 NODE = layout(snatch_chance=np.float64, then=(np.int32, (2, 2)))  # `then[own move, other's move]`
 MEMORY = layout(node=np.int32)
 MOVES = (SHARE, SNATCH)
@@ -23,6 +23,12 @@ class Machine:
     start: Hashable
     snatch_chance: Callable[[Any], float]
     then: Callable[[Any, int, int], Hashable]
+
+
+def memory_one(cc: float, cd: float, dc: float, dd: float, first: int = SHARE) -> Machine:
+    """Chances of sharing after each outcome, own move first: C is share, and D snatch."""
+    sharing = ((cc, cd), (dc, dd))
+    return Machine(None, lambda last: first if last is None else 1 - sharing[last[0]][last[1]], lambda _, *last: last)
 
 
 @functools.lru_cache(maxsize=256)

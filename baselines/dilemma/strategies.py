@@ -3,23 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
-from hagglegym.baselines.dilemma.machine import MEMORY, Machine, act, never_draws, tabulate
+from hagglegym.baselines.dilemma import from_payoffs
+from hagglegym.baselines.dilemma.machine import MEMORY, Machine, act, memory_one, never_draws, tabulate
 from hagglegym.baselines.kit import Baseline
-from hagglegym.envs.games.dilemma.game import Dilemma
+from hagglegym.envs.games.dilemma.game import Dilemma, DilemmaSettings
 from hagglegym.envs.games.dilemma.rules import SHARE, SNATCH
-from hagglegym.envs.kit import Array, Settings, setting
+from hagglegym.envs.kit import Array, Settings, UsageError, setting
 
 Moves = tuple[int, ...]
+Design = Machine | Callable[[DilemmaSettings], Machine]
 
 
 class Endgame(Settings):
-    last_snatches: int = setting(0, "snatches in this many of the last rounds, whatever else it would do", 0, 100_000)
-
-
-def memory_one(cc: float, cd: float, dc: float, dd: float, first: int = SHARE) -> Machine:
-    """Chances of sharing after each outcome, own move first: C is share, and D snatch."""
-    sharing = ((cc, cd), (dc, dd))
-    return Machine(None, lambda last: first if last is None else 1 - sharing[last[0]][last[1]], lambda _, *last: last)
+    last_snatches: int = setting(0, "snatches in this many of the last rounds, if it is told the length", 0, 100_000)
 
 
 def watching(rounds: int, snatch_if: Callable[[Moves], bool]) -> Machine:
@@ -80,12 +76,20 @@ TIT_FOR_TAT = memory_one(1, 0, 1, 0)
 GRUDGER = Machine(False, bool, lambda wronged, own, other: wronged or bool(other))
 
 
-def _options_for(machine: Machine, game: Dilemma, endgame: Endgame) -> Array:
-    return tabulate(machine, game.settings.rounds, 0 if game.settings.hide_length else endgame.last_snatches)
+def _options_for(name: str, design: Design, game: Dilemma, endgame: Endgame) -> Array:
+    s = game.settings
+    try:
+        machine = design if isinstance(design, Machine) else design(s)
+    except UsageError as error:
+        raise UsageError(
+            f"There is no {name} under these payoffs: {error}. Change them, or name the policies and leave it out."
+        ) from None
+    return tabulate(machine, s.rounds, endgame.last_snatches if s.show_round else 0)
 
 
-def strategy(name: str, summary: str, machine: Machine, last_snatches: int = 0) -> Baseline:
-    endgame, options_for = Endgame(last_snatches=last_snatches), partial(_options_for, machine)
+def strategy(name: str, summary: str, design: Design, last_snatches: int = 0) -> Baseline:
+    endgame = Endgame(last_snatches=last_snatches)
+    options_for = partial(_options_for, name, design)
     return Baseline(name, summary, act, endgame, MEMORY, options_for, deterministic=never_draws)
 
 
@@ -93,7 +97,11 @@ STRATEGIES = [
     strategy("always_share", "shares", cycle(SHARE)),
     strategy("always_snatch", "snatches", cycle(SNATCH)),
     strategy("tit_for_tat", "shares, then copies the other's last move", TIT_FOR_TAT),
-    strategy("generous_tit_for_tat", "tit for tat, but forgives one snatch in three", memory_one(1, 1 / 3, 1, 1 / 3)),
+    strategy(
+        "generous_tit_for_tat",
+        "tit for tat, but forgives as often as is safe: one snatch in three by default",
+        from_payoffs.generous_tit_for_tat,
+    ),
     strategy("suspicious_tit_for_tat", "snatches, then copies", memory_one(1, 0, 1, 0, first=SNATCH)),
     strategy("tit_for_two_tats", "snatches only after two snatches in a row", watching(2, lambda seen: sum(seen) == 2)),
     strategy("two_tits_for_tat", "answers each snatch with two", watching(2, any)),
@@ -122,11 +130,17 @@ STRATEGIES = [
     strategy("joss", "tit for tat, but snatches one time in ten for no reason", memory_one(0.9, 0, 0.9, 0)),
     strategy("soft_majority", "plays the other's commoner move, and shares on a tie", majority(1)),
     strategy("hard_majority", "plays the other's commoner move, and snatches on a tie", majority(0)),
-    strategy("extort_2", "zero-determinant: its gain over 1 is twice the other's", memory_one(8 / 9, 1 / 2, 1 / 3, 0)),
+    strategy("extort_2", "zero-determinant: its gain over `both_snatch` is twice the other's", from_payoffs.extort_2),
     strategy(
-        "generous_zd", "zero-determinant: its shortfall from 3 is twice the other's", memory_one(1, 1 / 8, 1, 1 / 4)
+        "generous_zd",
+        "zero-determinant: its shortfall from `both_share` is twice the other's",
+        from_payoffs.generous_zd,
     ),
-    strategy("equalizer", "zero-determinant: holds the other to 2 a round", memory_one(3 / 4, 1 / 4, 1 / 2, 1 / 4)),
+    strategy(
+        "equalizer",
+        "zero-determinant: holds the other to the median payoff, 2 a round by default",
+        from_payoffs.equalizer,
+    ),
     strategy("late_tit_for_tat", "tit for tat, but snatches in the last round", TIT_FOR_TAT, last_snatches=1),
     strategy("endgame_tit_for_tat", "tit for tat, but snatches in the last two rounds", TIT_FOR_TAT, last_snatches=2),
     strategy("late_grudger", "grudger, but snatches in the last round", GRUDGER, last_snatches=1),
@@ -137,7 +151,7 @@ STRANGERS = [
     strategy("soft_grudger", "answers an offence with four snatches, then shares twice", punishing(lambda n: 4)),
     strategy("soft_joss", "tit for tat, but forgives one snatch in ten", memory_one(1, 0.1, 1, 0.1)),
     strategy(
-        "extort_4", "zero-determinant: its gain over 1 is four times the other's", memory_one(11 / 17, 0, 8 / 17, 0)
+        "extort_4", "zero-determinant: its gain over `both_snatch` is four times the other's", from_payoffs.extort_4
     ),
     strategy(
         "hard_prober",

@@ -5,7 +5,7 @@ import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import pydantic
 
@@ -27,6 +27,7 @@ def fixed(default: Any, meaning: str, low: float | None = None, high: float | No
 
 class Settings(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
+    _removed: ClassVar[Mapping[str, str]] = {}  # what to use in place of each setting that is gone
 
     @pydantic.field_validator("*", mode="before")
     @classmethod
@@ -41,15 +42,25 @@ class Settings(pydantic.BaseModel):
                 return float(value)  # takes 1e6 and 1_000_000, which int() and pydantic do not both take
         return value.strip() if kind is str else value.strip().lower()
 
+    @classmethod
+    def known_name(cls, key: object, owner: str) -> str:
+        """The setting that a user means by `key`."""
+        name = str(key).strip().lower()
+        if name in cls._removed:
+            raise UsageError(f"The {owner} setting {name!r} was removed. Use {cls._removed[name]}.")
+        if name not in cls.model_fields:
+            raise unknown(f"{owner} setting", name, cls.model_fields)
+        return name
+
     def updated(self, changes: Mapping[str, Any], owner: str) -> Self:
-        """A copy with `changes` applied. `owner` names the thing in error messages."""
-        known = type(self).model_fields
-        changes = {str(key).strip().lower(): value for key, value in changes.items()}
-        for key in changes:
-            if key not in known:
-                raise unknown(f"{owner} setting", key, known)
+        """A copy with `changes` applied. `owner` names the thing in error messages.
+
+        Settings that were never given take their defaults anew, since a default may depend on another setting.
+        """
+        changes = {self.known_name(key, owner): value for key, value in changes.items()}
+        given = {name: value for name, value in self if name in self.model_fields_set}
         try:
-            return self.model_validate({**dict(self), **changes})
+            return self.model_validate(given | changes)
         except pydantic.ValidationError as error:
             problems = "; ".join(_explain(problem, changes) for problem in error.errors())
             raise UsageError(f"Bad {owner} setting: {problems}.") from None

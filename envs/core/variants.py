@@ -24,7 +24,7 @@ class Variants(NamedTuple):
         if not choices:
             return cls((game,))
         changes = (dict(zip(choices, values, strict=True)) for values in _combinations(list(choices.values())))
-        games = tuple(type(game)(**{**dict(game.settings), **change}) for change in changes)
+        games = tuple(type(game)(**dict(game.settings.updated(change, game.name))) for change in changes)
         for variant in games:
             _require_alike(game, variant, list(choices))
         game.features = game.features.across([variant.features for variant in games])

@@ -202,7 +202,7 @@ def _join(parts: list[Array]) -> Array:
     return joined
 
 
-def read_dataset(path: Path) -> Dataset:
+def read_dataset(path: Path) -> tuple[About, dict[str, Array]]:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
             if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_BYTES + MAX_HEADER_BYTES:
@@ -219,7 +219,7 @@ def read_dataset(path: Path) -> Dataset:
     except (ValueError, TypeError, KeyError, EOFError, RuntimeError, MemoryError, zipfile.error, zlib.error) as error:
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise UsageError(f"{path} is damaged, or not a dataset: {cause}.") from None
-    return Dataset(about, arrays)
+    return about, arrays
 
 
 def _check(about: About, arrays: dict[str, Array]) -> None:

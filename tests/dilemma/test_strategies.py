@@ -127,25 +127,3 @@ def test_noise_outside_0_to_1_is_refused(cli, noise):
 def test_payoffs_that_are_no_dilemma_get_a_warning(cli, setting):
     code, _, error = cli("evaluate", "dilemma", "grudger", "--against", "joss", "--set", setting, "--deals", 2)
     assert code == 0 and error.startswith("Warning: These payoffs are no dilemma") and error.count("\n") == 1
-
-
-@pytest.mark.parametrize("player", ["endgame_tit_for_tat", "axelrod:BackStabber"])
-def test_only_hide_length_keeps_the_length_from_scripts(player):
-    if ":" in player:
-        pytest.importorskip("axelrod")
-
-    def payoff(**settings):
-        result = hagglegym.evaluate_policies("dilemma", player, against="always_share", deals=2, settings=settings)
-        return result.results[0].mean
-
-    assert (payoff(), payoff(show_round=False), payoff(hide_length=True)) == (34, 34, 30)
-
-
-def test_with_a_hidden_length_a_seat_sees_the_same_whatever_it_is():
-    def seen(rounds):
-        position = hagglegym.position("dilemma", rounds=rounds, hide_length=True)
-        game, state = position.game, position._tables.states[0]
-        scene = game.picture(game, game.agents, state).scene(0)
-        return position.observe(0).tolist(), position.describe(0), game.features.fields, repr(scene)
-
-    assert seen(1) == seen(7) == seen(50)

@@ -1,7 +1,10 @@
 """The dilemma's settings, and the game as the generic code knows it."""
 
 import warnings
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import pydantic
 
 from hagglegym.envs.games.dilemma import rules
 from hagglegym.envs.games.dilemma.picture import DilemmaPicture
@@ -9,10 +12,15 @@ from hagglegym.envs.games.dilemma.rules import ACTIONS, MAX_HISTORY, STATE, past
 from hagglegym.envs.kit import Array, Feature, Features, Game, Record, Rules, Settings, fixed, setting
 
 SHOWN_ROUNDS = 30
+MAX_ROUNDS = 100_000
+OPEN_END = 20  # times the mean length, which about two matches in a billion reach
+LEAST_OPEN_END_CHANCE = 10 / MAX_ROUNDS  # with less, MAX_ROUNDS would shorten the mean by more than 0.005%
 
 
 class DilemmaSettings(Settings):
-    rounds: int = fixed(10, "length of a match, unless `end_chance` ends it sooner", 1, 100_000)
+    rounds: int = fixed(
+        10, "the most that a match lasts; with `end_chance`, the default is 20 / `end_chance`", 1, MAX_ROUNDS
+    )
     both_share: float = fixed(3.0, "payoff to each", -1e6, 1e6)
     both_snatch: float = fixed(1.0, "payoff to each", -1e6, 1e6)
     snatcher: float = fixed(5.0, "payoff for snatching from a sharer", -1e6, 1e6)
@@ -20,8 +28,20 @@ class DilemmaSettings(Settings):
     noise: float = setting(0.0, "chance that a move is flipped by accident", 0, 1)
     end_chance: float = setting(0.0, "chance that the match ends after each round", 0, 1)
     history: int = setting(9, "past rounds in the observation", 1, MAX_HISTORY)
-    show_round: bool = setting(True, "whether the observation tells the time left")
-    hide_length: bool = setting(False, "keeps the length from every seat, scripts included; turns `show_round` off")
+    show_round: bool = setting(True, "whether any seat is told the round and the length of the match")
+
+    _removed: ClassVar[Mapping[str, str]] = {"hide_length": "show_round=false, which hides the length from every seat"}
+
+    @pydantic.model_validator(mode="after")
+    def _leave_the_end_to_chance(self) -> Self:
+        if self.end_chance and "rounds" not in self.model_fields_set:
+            if self.end_chance < LEAST_OPEN_END_CHANCE:
+                raise ValueError(
+                    f"an end_chance under {LEAST_OPEN_END_CHANCE:g} needs rounds, which is at most {MAX_ROUNDS:,}"
+                )
+            # Written past pydantic, so that it still counts as not given.
+            vars(self)["rounds"] = min(round(OPEN_END / self.end_chance), MAX_ROUNDS)
+        return self
 
 
 class Dilemma(Game[DilemmaSettings]):
@@ -37,8 +57,6 @@ class Dilemma(Game[DilemmaSettings]):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        if self.settings.hide_length:
-            self.settings = self.settings.model_copy(update={"show_round": False})
         s = self.settings
         if not (s.snatcher > s.both_share > s.both_snatch > s.sharer and 2 * s.both_share > s.snatcher + s.sharer):
             warnings.warn(
@@ -52,7 +70,7 @@ class Dilemma(Game[DilemmaSettings]):
             time_a_round=s.show_round / s.rounds,
             round_flagged=s.rounds - 1 if s.show_round else -1,
         )
-        length = 1 if s.hide_length else s.rounds
+        length = s.rounds if s.show_round else 1
         self.features = Features(
             Feature("time_left", "share of `rounds`; 0 without `show_round`", unit="rounds", scale=length),
             Feature("last_round", "1 in the last of `rounds`; 0 without `show_round`"),

@@ -52,7 +52,8 @@ def load_dataset(
 
     Each seat of a replay gives an episode, unless `policy` or `seat` picks some.
     """
-    from hagglegym.envs.datasets.dataset import read_dataset
+    from hagglegym.baselines.runs import migrate
+    from hagglegym.envs.datasets.dataset import Dataset, read_dataset
 
     listed: Sequence[Any] = path if isinstance(path, list | tuple) else [path]
     if not listed or not all(isinstance(each, str | os.PathLike) for each in listed):
@@ -62,7 +63,9 @@ def load_dataset(
         return _convert([file for each in paths for file in _replays_at(each)], policy, seat)
     if len(paths) > 1 or policy is not None or seat is not None:
         raise UsageError("A saved dataset opens alone and whole. Lists, `policy` and `seat` are for replays.")
-    return read_dataset(paths[0])
+    about, arrays = read_dataset(paths[0])
+    about.settings = migrate.settings(about.game, about.settings)
+    return Dataset(about, arrays)
 
 
 def _replays_at(path: Path) -> list[Path]:

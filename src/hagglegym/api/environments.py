@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from hagglegym import catalogue
 from hagglegym.envs.adapters import RENDER_MODES
 from hagglegym.envs.core import registry
-from hagglegym.envs.core.errors import UnexpectedKeyword, UsageError, unknown, whole_number
+from hagglegym.envs.core.errors import UnexpectedKeyword, UsageError, whole_number
 
 if TYPE_CHECKING:
     from hagglegym.envs.adapters.aec import AECGame
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from hagglegym.envs.adapters.sb3 import SB3VecEnv
     from hagglegym.envs.engine.position import Position
 
-_PASSED_ON = ("max_cycles", "illegal", "seat", "skip_forced")
+_PASSED_ON = ("max_cycles", "illegal", "seat", "skip_forced", "flat_info")
 
 
 def env(game: str, **keywords: Any) -> "AECGame":
@@ -52,7 +52,7 @@ def seat_env(game: str, **keywords: Any) -> "GymEnv":
     """What `gymnasium.make` calls. Stored `EnvSpec`s name this function."""
     from hagglegym.envs.adapters.gym import GymEnv
 
-    return _make(GymEnv, game, keywords, **_one_seat(keywords), **_take(keywords, "flat_info"))
+    return _make(GymEnv, game, keywords, **_one_seat(keywords))
 
 
 vars(seat_env)["metadata"] = {"render_modes": RENDER_MODES}  # from which `gymnasium.make` works out the `_list` modes
@@ -86,7 +86,7 @@ def _make(adapter: Any, name: str, settings: dict[str, Any], learners: int | Non
     against, scenario, teacher, vary = (settings.pop(key, None) for key in ("against", "scenario", "teacher", "vary"))
     _require_settings(name, settings)
     if against is None and scenario is None and learners is None:
-        game, learners = catalogue.make_game(name, settings), None
+        game = catalogue.make_game(name, settings)
     else:
         game, wanted = catalogue.table_for(name, against, scenario, settings)
         most = game.players if against is None else game.players - 1  # named opponents need a seat
@@ -102,10 +102,14 @@ def _make(adapter: Any, name: str, settings: dict[str, Any], learners: int | Non
 
 
 def _require_settings(game: str, keywords: dict[str, Any]) -> None:
-    known = type(registry.find(game).load().defaults).model_fields
-    if strange := [key for key in keywords if key.strip().lower() not in known]:
-        listing = unknown(f"{game} setting", strange[0], known)
-        raise UnexpectedKeyword(f"{listing} The environment got an unexpected keyword argument {strange[0]!r}.")
+    from hagglegym.baselines.runs import migrate
+
+    defaults = registry.find(game).load().defaults
+    for key in migrate.if_stored(game, keywords):
+        try:
+            defaults.known_name(key, game)
+        except UsageError as error:
+            raise UnexpectedKeyword(f"{error} The environment got an unexpected keyword argument {key!r}.") from None
 
 
 def _take(keywords: dict[str, Any], *names: str) -> dict[str, Any]:
