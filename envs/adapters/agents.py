@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from hagglegym.envs.adapters import common
-from hagglegym.envs.adapters.infos import SeatInfos, called_by_torchrl
+from hagglegym.envs.adapters.infos import SeatInfos
 from hagglegym.envs.adapters.interface import Interface
 from hagglegym.envs.core.errors import look_up
 from hagglegym.envs.core.game import Game, Status
@@ -71,7 +71,6 @@ class Agents(Interface):
         self._refuse_options(options)
         self.tables.reset(seed, self._fixed_seats)
         self.agents = self.possible_agents.copy()
-        self._seat_infos.flat = self._seat_infos.flat or called_by_torchrl()
         return self._seat_infos([False] * len(self.agents), [0] * len(self.agents), over=False)
 
     def _require_playing(self) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hagglegym.envs.adapters import common
+from hagglegym.envs.adapters.infos import spread
 from hagglegym.envs.adapters.interface import Interface
 from hagglegym.envs.core.game import Game, Status
 from hagglegym.envs.core.policy import Policy
@@ -89,7 +90,7 @@ class Batch(Interface):
             final, states = tables.step_and_restart(actions.reshape(tables.shape), outputs)
             step = BatchStep(self.game.features.flat(observations), masks, rewards, finished, cut_off, illegal, final)
             step._info = partial(_info, self.game, about, states)
-            return step
+            return self._flattened(step) if self._infos.flat else step
         reward, illegal, status, elapsed = tables.step(actions)
         ended, shape = np.flatnonzero(status), self._shape
         final = tables.observe(ended)[0].reshape(len(ended), self.learners, self.game.features.size)
@@ -98,6 +99,12 @@ class Batch(Interface):
         finished, cut_off = status == Status.FINISHED.value, status == Status.CUT_OFF.value
         step = BatchStep(*self._observe(), reward.reshape(shape), finished, cut_off, illegal.reshape(shape), final)
         step.acting, step.seat, step.elapsed, step._info = self.acting, self.seat, elapsed.reshape(shape), step_info
+        return self._flattened(step) if self._infos.flat else step
+
+    def _flattened(self, step: BatchStep) -> BatchStep:
+        ended = np.flatnonzero(step.terminated | step.truncated)
+        statistics = spread(step.info["statistics"], ended, self.num_envs)
+        step.info = self._infos.flattened(step.info | {"statistics": statistics}, self._shape)
         return step
 
     def _observe(self) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """One seat as a Gymnasium environment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -8,30 +8,33 @@ import gymnasium
 from hagglegym.envs.adapters import common
 from hagglegym.envs.adapters.infos import SeatInfos
 from hagglegym.envs.adapters.interface import Interface
-from hagglegym.envs.core.errors import true_or_false, whole_number
+from hagglegym.envs.core.errors import UsageError, whole_number
 from hagglegym.envs.core.game import Game, Status
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.engine.actions import as_actions
 from hagglegym.envs.engine.lineup import Varied
-from hagglegym.envs.engine.tables import MAX_SEED
+from hagglegym.envs.engine.tables import MAX_RESET_SEED, MAX_STEPS
 
 
 class GymEnv(Interface, gymnasium.Env):
-    def __init__(
-        self, game: Game[Any], against: Sequence[Policy | Varied], flat_info: bool = False, **options: Any
-    ) -> None:
+    def __init__(self, game: Game[Any], against: Sequence[Policy | Varied], **options: Any) -> None:
         Interface.__init__(self, game, against, 1, **options)
         self.metadata = common.render_metadata(game)
-        self._seat_infos = SeatInfos(self.tables, ["learner"], self._infos, true_or_false("flat_info", flat_info))
+        self._seat_infos = SeatInfos(self.tables, ["learner"], self._infos)
         self.observation_space = common.observation_box(game)
         self.action_space = common.action_space(game)
         self._over = False
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
+        """`options["deal"]` skips so many of the seed's episodes."""
+        options = dict(options) if isinstance(options, Mapping) else {}
+        if seed is None and "deal" in options:
+            raise UsageError("A deal is one of a seed's episodes, so give reset() the seed too.")
+        deal = whole_number("deal", options.pop("deal", 0), 0, MAX_STEPS)
         self._refuse_options(options)
-        seed = None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
-        self.tables.reset(seed, self._fixed_seats)
+        seed = None if seed is None else whole_number("seed", seed, 0, MAX_RESET_SEED)
+        self.tables.reset(seed, self._fixed_seats, first_deal=deal)
         super().reset(seed=seed)
         self._over = False
         return self._observe(illegal=False, elapsed=0)

@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from hagglegym.envs.adapters import common
+from hagglegym.envs.adapters.infos import spread
 from hagglegym.envs.adapters.interface import Interface
 from hagglegym.envs.core.errors import UsageError, look_up, whole_number
 from hagglegym.envs.core.game import Game, Status
@@ -19,6 +20,7 @@ from hagglegym.envs.engine.lineup import Varied
 from hagglegym.envs.engine.tables import MAX_STEPS, Outcome
 
 AUTORESETS = {mode.value: mode for mode in (AutoresetMode.NEXT_STEP, AutoresetMode.DISABLED)}
+NO_TABLES = np.zeros(0, int)
 LIST_MODES = {"ansi_list": "ansi", "rgb_array_list": "rgb_array"}
 
 
@@ -52,7 +54,7 @@ class GymVectorEnv(Interface, VectorEnv):
         self.single_action_space = common.action_space(game)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._finished = np.zeros(0, int)
+        self._finished = NO_TABLES
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
         """`seed` may be a list with one or `None` for each table. `options["reset_mask"]` picks tables."""
@@ -63,7 +65,7 @@ class GymVectorEnv(Interface, VectorEnv):
         self._finished = np.setdiff1d(self._finished, rows)
         self._steps[rows] = 0
         self._show(restarted=rows, moved=rows)
-        return self._observe(np.zeros(self.num_envs, bool), np.zeros(self.num_envs, int), rows)
+        return self._observe(np.zeros(self.num_envs, bool), np.zeros(self.num_envs, int), asking=rows)
 
     def _rows_to_reset(self, mask: Any) -> Array:
         if mask is None:
@@ -82,9 +84,7 @@ class GymVectorEnv(Interface, VectorEnv):
             self.tables.deal(restarted)
             status[restarted] = Status.PLAYING
         self._finished = np.flatnonzero(status)
-        observations, info = self._observe(illegal, elapsed)
-        if len(self._finished):
-            info |= self._statistics()
+        observations, info = self._observe(illegal, elapsed, ended=self._finished)
         terminated, truncated = status == Status.FINISHED.value, status == Status.CUT_OFF.value
         if self._limit:
             self._steps += 1
@@ -125,7 +125,9 @@ class GymVectorEnv(Interface, VectorEnv):
         Interface.close(self)
         VectorEnv.close(self, **options)
 
-    def _observe(self, illegal: Array, elapsed: Array, asking: Array | None = None) -> tuple[Array, dict[str, Any]]:
+    def _observe(
+        self, illegal: Array, elapsed: Array, *, asking: Array | None = None, ended: Array = NO_TABLES
+    ) -> tuple[Array, dict[str, Any]]:
         observations, masks = self.tables.observe()
         info = {
             "action_mask": masks.view(np.int8),
@@ -135,17 +137,15 @@ class GymVectorEnv(Interface, VectorEnv):
             **self._infos.about(),
             **self._infos.advice(asking),
         }
-        return observations, _for_every_table(info, self.num_envs)
-
-    def _statistics(self) -> dict[str, Any]:
-        """In Gymnasium's form: beside each key, one with an underscore says which tables have it."""
-        ended, figures = self._finished, dict[str, Array]()
-        for name, known in self._infos.statistics(ended).items():
-            spread = np.full(self.num_envs, np.nan)
-            spread[ended] = known
-            if (has := ~np.isnan(spread)).any():
-                figures |= {name: np.where(has, spread, 0.0), f"_{name}": has}
-        return {"statistics": figures, "_statistics": self.tables.records["status"] != Status.PLAYING.value}
+        statistics = spread(self._infos.statistics(ended), ended, self.num_envs) if len(ended) else {}
+        if self._infos.flat:
+            info = self._infos.flattened(info | {"statistics": statistics}, self._shape)
+            return observations, _for_every_table(info, self.num_envs)
+        info = _for_every_table(info, self.num_envs)
+        if len(ended):
+            info["statistics"] = _where_known(statistics)
+            info["_statistics"] = self.tables.records["status"] != Status.PLAYING.value
+        return observations, info
 
     @property
     def _shape(self) -> tuple[int, ...]:
@@ -155,3 +155,12 @@ class GymVectorEnv(Interface, VectorEnv):
 def _for_every_table(info: dict[str, Any], count: int) -> dict[str, Any]:
     inner = {key: _for_every_table(value, count) if isinstance(value, dict) else value for key, value in info.items()}
     return inner | {f"_{key}": np.ones(count, bool) for key in info}
+
+
+def _where_known(statistics: dict[str, Array]) -> dict[str, Array]:
+    """In Gymnasium's form: beside each key, one with an underscore says which tables have it."""
+    known = {}
+    for name, figures in statistics.items():
+        if (has := ~np.isnan(figures)).any():
+            known |= {name: np.where(has, figures, 0.0), f"_{name}": has}
+    return known

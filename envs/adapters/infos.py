@@ -1,8 +1,6 @@
 """What the interfaces put into `info`."""
 
 import math
-import sys
-import traceback
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,14 +9,15 @@ import numpy as np
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.engine.tables import Tables
 
-TORCHRL_WRAPPER = "torchrl.envs.libs.pettingzoo"
-
 
 class TableInfos:
     """Facts about the games at a batch of tables, as arrays."""
 
-    def __init__(self, tables: Tables) -> None:
-        self._tables, self._known_after = tables, -1
+    def __init__(self, tables: Tables, flat: bool) -> None:
+        self._tables = tables
+        self.flat = flat
+        self._statistic_names = list(tables.game.statistics(tables.states[:0])) if flat else []
+        self._known_after = -1
         self._advice = np.zeros(len(tables.caller_rows), np.int64)
         games, varied = tables.variants
         self._settings = {name: np.array([getattr(game.settings, name) for game in games]) for name in varied}
@@ -49,6 +48,27 @@ class TableInfos:
         figures, seats = self._tables.game.statistics(self._tables.states[rows]), self._tables.caller_seats[rows, 0]
         return {name: np.asarray(by_seat, float)[np.arange(len(rows)), seats] for name, by_seat in figures.items()}
 
+    def flattened(self, info: dict[str, Any], shape: tuple[int, ...] = ()) -> dict[str, Any]:
+        """Only numbers, under the same keys in every step: `{"last_bid": {"job": 3}}` becomes `{"last_bid_job": 3}`.
+
+        Statistics that are not there are NaN, in this `shape`.
+        """
+        flat = {f"statistics_{name}": np.full(shape, np.nan) if shape else math.nan for name in self._statistic_names}
+        for key, value in info.items():
+            if isinstance(value, dict):
+                flat |= {f"{key}_{name}": part for name, part in value.items()}
+            else:
+                flat[key] = value
+        return {key: value for key, value in flat.items() if np.asarray(value).dtype.kind in "biuf"}
+
+
+def spread(statistics: dict[str, Array], rows: Array, count: int) -> dict[str, Array]:
+    """The figures of the games at these rows, among NaNs for the rest of `count` tables."""
+    whole = {name: np.full((count, *figures.shape[1:]), np.nan) for name, figures in statistics.items()}
+    for name, figures in statistics.items():
+        whole[name][rows] = figures
+    return whole
+
 
 def known_figures(names: Iterable[str], figures: Iterable[float]) -> dict[str, float]:
     """Without the NaNs, which would make two equal infos compare as different."""
@@ -63,29 +83,14 @@ def table_of(about: dict[str, Any], row: int) -> dict[str, Any]:
     return info
 
 
-def called_by_torchrl() -> bool:
-    """Its PettingZoo wrapper makes a tensor of every entry of `info`, and has no way to be told to leave one out."""
-    if TORCHRL_WRAPPER not in sys.modules:
-        return False
-    return any(frame.f_globals.get("__name__") == TORCHRL_WRAPPER for frame, _ in traceback.walk_stack(sys._getframe()))
-
-
-def _only_numbers(info: dict[str, Any], statistics: Iterable[str]) -> dict[str, Any]:
-    """With the same keys in every step: `{"last_bid": {"price": 3}}` becomes `{"last_bid_price": 3}`."""
-    flat = {f"statistics_{name}": math.nan for name in statistics}
-    for key, value in info.items():
-        flat |= {f"{key}_{name}": part for name, part in value.items()} if isinstance(value, dict) else {key: value}
-    return {key: value for key, value in flat.items() if isinstance(value, int | float)}
-
-
 class SeatInfos:
     """The `info` of each of the caller's seats at a single table.
 
     Decoding a record costs more than a step of the game, so only those whose bytes changed are decoded.
     """
 
-    def __init__(self, tables: Tables, agents: list[str], infos: TableInfos, flat: bool = False) -> None:
-        self._tables, self._agents, self._infos, self.flat = tables, agents, infos, flat
+    def __init__(self, tables: Tables, agents: list[str], infos: TableInfos) -> None:
+        self._tables, self._agents, self._infos = tables, agents, infos
         self._mixed = tables.learners < tables.game.players
         self._plain = not (self._mixed or tables.variants.varied or len(tables.lineup.teachers) or tables.skips_forced)
         self._sources = []
@@ -94,7 +99,7 @@ class SeatInfos:
             self._sources.append((key, records, raw, [b""] * len(raw), list[dict[str, Any]]([{}] * len(raw))))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SeatInfos, (self._tables, self._agents, self._infos, self.flat)  # to look into the copied tables
+        return SeatInfos, (self._tables, self._agents, self._infos)  # to look into the copied tables
 
     def __call__(self, illegal: list[bool], elapsed: list[int], over: bool) -> dict[str, dict[str, Any]]:
         agents = self._agents
@@ -117,7 +122,6 @@ class SeatInfos:
             figures = self._tables.game.statistics(self._tables.states)
             for info, seat in zip(infos.values(), self._tables.caller_seats[0].tolist(), strict=True):
                 info["statistics"] = known_figures(figures, [by_seat[0, seat] for by_seat in figures.values()])
-        if self.flat:
-            names = self._tables.game.statistics(self._tables.states[:0])
-            return {agent: _only_numbers(info, names) for agent, info in infos.items()}
+        if self._infos.flat:
+            return {agent: self._infos.flattened(info) for agent, info in infos.items()}
         return infos

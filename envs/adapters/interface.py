@@ -19,7 +19,10 @@ from hagglegym.envs.engine.joint import JointTables
 from hagglegym.envs.engine.lineup import Varied
 from hagglegym.envs.engine.tables import Tables
 
-OPTIONS = ("against", "scenario", "learners", "seat", "skip_forced", "max_cycles", "illegal", "teacher", "vary")
+OPTIONS = (
+    "against", "scenario", "learners", "seat", "skip_forced", "max_cycles", "illegal", "teacher", "vary", "flat_info",
+    "deal",
+)  # fmt: skip
 
 
 class Interface:
@@ -41,6 +44,7 @@ class Interface:
         variants: Variants | None = None,
         resolve: Callable[[Any], Sequence[Policy | Varied]] = tuple,
         render_mode: str | None = None,
+        flat_info: bool = False,
         **rules: Any,
     ) -> None:
         self.game, self._resolve = game, resolve
@@ -51,7 +55,7 @@ class Interface:
         else:
             self.tables = JointTables(game, num_envs, variants=variants, **rules)
         self._fixed_seats = None if seat is None else self._checked_seats(seat)
-        self._infos = TableInfos(self.tables)
+        self._infos = TableInfos(self.tables, true_or_false("flat_info", flat_info))
         self.render_mode, self._render = render_mode, Renderer(self.tables, render_mode)
 
     def __getstate__(self) -> dict[str, Any]:

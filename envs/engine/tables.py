@@ -28,6 +28,7 @@ from hagglegym.envs.engine.observers import ActionLog, Observer, Observers
 MAX_TABLES = 2**20
 MAX_BYTES = 8 * 2**30
 MAX_SEED = 2**63 - 1
+MAX_RESET_SEED = 2**64 - 1  # Minari's DataCollector draws seeds of 64 bits
 MAX_STEPS = 2**62
 ILLEGAL_MODES = ("replace", "raise")
 
@@ -202,7 +203,7 @@ class Tables:
         self.started = True
         self.deal(self._every_row)
 
-    def reset(self, seed: Seed, seats: ArrayLike | None = None, rows: Array | None = None) -> None:
+    def reset(self, seed: Seed, seats: ArrayLike | None = None, rows: Array | None = None, first_deal: int = 0) -> None:
         """Reset as Gymnasium does: table `i` starts over from `seed + i` or `seed[i]`, or moves on to its next deal.
 
         Once all have started, `rows` may pick some. A copy may move on to deals of its own: see `Lineage`.
@@ -216,7 +217,7 @@ class Tables:
             self._lineage = Lineage(seeded or (given is not None and bool(given.any())))
         if seeds is not None and given is not None:
             anew = rows[given[rows]] if self.started else rows
-            self.records["seed"][anew], self.records["next_deal"][anew] = seeds[anew], 0
+            self.records["seed"][anew], self.records["next_deal"][anew] = seeds[anew], first_deal
             self._choose_focal_seats(seats)
         self.started = True
         self.deal(rows)
@@ -417,7 +418,7 @@ class Tables:
 
 
 def _seed_or_random(seed: object) -> np.uint64:
-    return np.uint64(secrets.randbits(62) if seed is None else whole_number("seed", seed, 0, MAX_SEED))
+    return np.uint64(secrets.randbits(62) if seed is None else whole_number("seed", seed, 0, MAX_RESET_SEED))
 
 
 def _new_table_memory() -> defaultdict[int, dict[str, Any]]:

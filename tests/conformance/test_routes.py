@@ -12,6 +12,37 @@ SHORT = {"max_cycles": 4}
 TABLES = pytest.mark.parametrize("table", [SHORT, {**SHORT, "against": "random"}], ids=["all seats", "among bots"])
 
 
+def test_gymnasium_converts_a_flat_info_to_tensors(env_id):
+    pytest.importorskip("array_api_compat")
+    import torch
+
+    single = gymnasium.wrappers.NumpyToTorch(gymnasium.make(env_id, flat_info=True, **SHORT))
+    vector = gymnasium.wrappers.vector.NumpyToTorch(gymnasium.make_vec(env_id, 2, flat_info=True, **SHORT))
+    for env in single, vector:
+        info = env.reset(seed=0)[1]
+        over = False
+        while not over:
+            *_, terminated, truncated, info = env.step(info["action_mask"].argmax(-1))
+            over = torch.as_tensor(terminated | truncated).any()
+            assert all(isinstance(value, torch.Tensor) for value in info.values())
+
+
+def test_minari_records_a_flat_info(env_id, tmp_path, monkeypatch):
+    pytest.importorskip("jax")
+    import minari
+
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    env = minari.DataCollector(gymnasium.make(env_id, flat_info=True, **SHORT), record_infos=True)
+    masks = []
+    for _ in range(8):  # it draws the seeds
+        masks.append(env.reset()[1]["action_mask"])
+        while not any(env.step(0)[2:4]):
+            pass
+    episodes = list(env.create_dataset("ours-v0"))
+    assert np.array_equal([episode.infos["action_mask"][0] for episode in episodes], masks)
+    assert all(len(values) == len(episode) + 1 for episode in episodes for values in episode.infos.values())
+
+
 def test_torchrl_opens_one_seat(env_id):
     envs = pytest.importorskip("torchrl.envs")
     for env in (
@@ -30,6 +61,7 @@ def test_torchrl_opens_vectors(env_id):
     for env in (
         envs.GymWrapper(gymnasium.make_vec(env_id, 2, "sync", by_hand, **SHORT)),
         envs.GymWrapper(gymnasium.make_vec(env_id, 2, **by_hand, **SHORT)),
+        envs.GymWrapper(gymnasium.make_vec(env_id, 2, **by_hand, flat_info=True, **SHORT)),
     ):
         assert env.rollout(6, break_when_any_done=False)["next", "done"].any(1).all()
         env.close()
@@ -47,14 +79,13 @@ def test_torchrl_opens_processes():
 @pytest.mark.parametrize("make", [hagglegym.parallel_env, hagglegym.env])
 def test_torchrl_opens_pettingzoo(game, make, table):
     envs = pytest.importorskip("torchrl.envs")
-    inner = make(game, illegal="raise", **table)
+    inner = make(game, illegal="raise", flat_info=True, **table)
     group = {"agents": inner.possible_agents}
     env = envs.PettingZooWrapper(inner, group_map=group, use_mask=True, categorical_actions=True, seed=0)
     last = env.rollout(100)[-1]["next"]
     figures = {f"statistics_{name}" for name in inner.game.statistics(inner.tables.states)}
     assert last["done"].all() and {"illegal_action", *figures} <= set(last["agents", "info"].keys())
     assert game != "market" or "last_bid_price" in last["agents", "info"]
-    assert game != "market" or "price" in hagglegym.parallel_env(game).reset()[1]["player_0"]["last_bid"]
 
 
 @TABLES
