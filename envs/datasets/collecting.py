@@ -3,14 +3,17 @@
 The tables have one learner, whose seat their teacher plays: `Tables(..., skip_forced=True, teacher=policy)`.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from hagglegym.envs.core.chance import act_at_random
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game, Status
-from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.core.policy import Policy, Script
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.datasets.backlog import Backlog, Outcomes
 from hagglegym.envs.datasets.dataset import Builder
@@ -19,6 +22,8 @@ from hagglegym.envs.engine.tables import Tables
 # Tables at once. They depend only on the game, so that a policy always sees the same batches.
 STEP_BYTES, FEWEST_TABLES, MOST_TABLES = 2**19, 256, 2048
 FORECAST_MARGIN = 1.2
+LONG_GAME = 1000  # decisions, after which the length of the games is forecast
+DEALS_PER_TRIAL = 16  # so that the forecast adds little to the work
 
 
 class Lesson(NamedTuple):
@@ -80,7 +85,8 @@ def collect_deals(
         if tables is None or tables.count != len(chunk):
             tables = Tables(game, len(chunk), None, against, skip_forced=True, teacher=policy)
         tables.start(seed, np.arange(chunk.start, chunk.stop))
-        chunks.append(_play_out(tables, backlog, builder))
+        if_long = None if done else partial(_refuse_long_games, game, [policy, *against], deals, seed, builder)
+        chunks.append(_play_out(tables, backlog, builder, if_long))
         episodes += len(chunks[-1].lengths)
         deal_bytes = builder.bytes_of(backlog.decisions, episodes, policy.name) / (done + len(chunk))
         if deal_bytes * len(deals) > builder.limit * FORECAST_MARGIN:  # refuse now, not at the end
@@ -107,8 +113,24 @@ class _Played(NamedTuple):
     masks: Array
 
 
-def _play_out(tables: Tables, backlog: Backlog, builder: Builder) -> _Played:
-    """Play the games that were just dealt to their ends."""
+def _refuse_long_games(
+    game: Game[Any], policies: Sequence[Policy], deals: range, seed: int, builder: Builder, steps_a_decision: float
+) -> None:
+    """Scripts play a few deals without recording them, which is quick. Random play stands in for Python policies."""
+    steps_that_fit = steps_a_decision * builder.limit / builder.decision_bytes / len(deals)
+    focal, *against = (policy if isinstance(policy, Script) else Script("random", act_at_random) for policy in policies)
+    count = min(math.ceil(len(deals) / DEALS_PER_TRIAL), FEWEST_TABLES)
+    trials = Tables(game, count, focal, against, max_cycles=math.ceil(2 * steps_that_fit))
+    trials.start(seed, np.array(deals[:count]))
+    if trials.records["steps"].mean() > steps_that_fit * FORECAST_MARGIN:
+        raise UsageError(
+            f"{len(deals):,} deals would be past a dataset's limit of {builder.limit:,} bytes, which leaves room for "
+            f"{steps_that_fit / steps_a_decision:,.0f} decisions in each. Collect fewer deals, or shorter games."
+        )
+
+
+def _play_out(tables: Tables, backlog: Backlog, builder: Builder, if_long: Callable[[float], None] | None) -> _Played:
+    """Play the games that were just dealt to their ends. If most are long, `if_long` is told their steps a decision."""
     playing = deciding = np.flatnonzero(tables.records["status"] == Status.PLAYING.value)
     first_place, played = backlog.decisions, []  # the tables that were still playing, step by step
     while len(playing):
@@ -117,6 +139,8 @@ def _play_out(tables: Tables, backlog: Backlog, builder: Builder) -> _Played:
         _follow_teacher(tables, playing, step)
         played.append(playing)
         playing = playing[step.status == Status.PLAYING.value]
+        if if_long and len(played) == LONG_GAME and 2 * len(playing) > tables.count:
+            if_long(tables.records["steps"][playing].mean() / LONG_GAME)
     table = np.concatenate(played or [deciding])
     time = np.repeat(np.arange(len(played)), [len(rows) for rows in played])
     lengths = np.bincount(table, minlength=tables.count)

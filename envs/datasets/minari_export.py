@@ -61,14 +61,17 @@ def _episodes(arrays: dict[str, Array]) -> Iterator[dict[str, Any]]:
     start = 0
     for episode, last in enumerate(np.flatnonzero(arrays["terminated"] | arrays["truncated"]).tolist()):
         rows, length = slice(start, last + 1), last + 1 - start
+        masks = np.vstack([arrays["action_mask"][rows], arrays["final_action_mask"][episode]])
         yield {
+            "seed": int(arrays["episode_seed"][episode]),
+            "options": {"deal": int(arrays["deal"][last])},  # with these two, `reset` deals the episode again
             "observations": np.vstack([arrays["observation"][rows], arrays["final_observation"][episode]]),
             "actions": arrays["action"][rows],
             "rewards": arrays["reward"][rows],
             "terminations": arrays["terminated"][rows],
             "truncations": arrays["truncated"][rows],
             "infos": {
-                "action_mask": np.vstack([arrays["action_mask"][rows], arrays["final_action_mask"][episode]]),
+                "action_mask": masks.astype(np.int8),  # as in the environment's `info`
                 "elapsed": np.append(0, arrays["elapsed"][rows]),
                 "seat": np.full(length + 1, arrays["seat"][last]),
                 "deal": np.full(length + 1, arrays["deal"][last]),

@@ -212,6 +212,30 @@ def test_what_is_past_the_limit_is_refused(small, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    "game, policy, settings",
+    [
+        ("auction", "shader", {"rounds": 1_000_000}),
+        ("auction", lambda view: view.action_mask.argmax(axis=1), {"rounds": 1_000_000}),
+        ("market", "sniper", {"ticks": 10_000_000}),
+    ],
+)
+def test_games_that_are_too_long_are_refused_after_their_first_decisions(game, policy, settings, monkeypatch):
+    def little_room(builder, decisions):
+        assert decisions <= 200 * collecting.LONG_GAME
+
+    monkeypatch.setattr(dataset.Builder, "require_room", little_room)
+    with pytest.raises(UsageError, match=r"200 deals would be past .* shorter games"):
+        hagglegym.collect(game, policy, settings=settings)
+
+
+def test_long_games_that_just_fit_are_collected(monkeypatch):
+    table = {"deals": 3, "settings": {"rounds": 2 * collecting.LONG_GAME}}
+    whole = hagglegym.collect("ultimatum", "proud", **table)
+    monkeypatch.setattr(dataset, "MAX_BYTES", sum(whole[name].nbytes for name in whole))
+    assert_same(hagglegym.collect("ultimatum", "proud", **table), whole)
+
+
+@pytest.mark.parametrize(
     "call, complaint",
     [
         (lambda: hagglegym.collect("dilemma", "joss", deals=0), "deals must be"),
@@ -219,6 +243,8 @@ def test_what_is_past_the_limit_is_refused(small, monkeypatch):
         (lambda: hagglegym.collect("dilemma", "joss,grudger"), "one policy"),
         (lambda: hagglegym.collect("dilemma", "joss", deals=1).save("data.csv"), "ends in .npz"),
         (lambda: hagglegym.load_dataset("missing.npz"), "Can't read"),
+        (lambda: gymnasium.make("hagglegym/Dilemma-v0").reset(options={"deal": 1}), "seed too"),
+        (lambda: hagglegym.batch("dilemma").reset(0, {"deal": 1}), "can't change 'deal'"),
         (lambda: hagglegym.load_dataset([]), "Give the path"),
         (lambda: hagglegym.load_dataset("."), "no replays"),
         (lambda: hagglegym.load_dataset(SAMPLES / "dataset-1.npz", seat=0), "alone and whole"),
@@ -248,6 +274,11 @@ def test_minari_loads_the_episodes_and_their_environment(game, tmp_path, monkeyp
     env = loaded.recover_environment()
     assert (loaded.observation_space, loaded.action_space) == (env.observation_space, env.action_space)
     assert_the_environment_repeats(data, env, seed=3)
+    for episode, noted in zip(loaded, loaded.storage.get_episode_metadata([0, 1]), strict=True):
+        observation, info = env.reset(seed=noted["seed"], options=noted["options"])
+        assert noted["seed"] == 3 and np.array_equal(observation, episode.observations[0])
+        np.testing.assert_array_equal(episode.infos["action_mask"][0], info["action_mask"], strict=True)
+        assert [env.step(action)[1] for action in episode.actions] == episode.rewards.tolist()
 
 
 def test_a_mistake_leaves_minaris_datasets_as_they_were(small, tmp_path, monkeypatch):
