@@ -58,7 +58,8 @@ class Ultimatum(Game[UltimatumSettings]):
         )
 
     def situation(self, state: Record, seat: int) -> str:
-        coins, offer = self.settings.coins, state["offer"]
+        coins = self.settings.coins
+        offer = state["offer"]
         choice = (
             f"You are offered {offer} coins, and the other would keep {coins - offer}."
             if state["answering"]
@@ -69,4 +70,5 @@ class Ultimatum(Game[UltimatumSettings]):
     def statistics(self, states: Array) -> dict[str, Array]:
         with np.errstate(invalid="ignore"):
             offers = states["coins_offered"] / states["offers_made"]
-        return {"offer": offers, "agreement": np.repeat((states["deals"] / states["round"])[:, None], 2, axis=1)}
+            agreement = states["deals"] / states["round"]
+        return {"offer": offers, "agreement": np.repeat(agreement[:, None], 2, axis=1)}
