@@ -45,7 +45,8 @@ def _require_independent_rounds(game: Auction, against: Sequence[Policy]) -> Non
 
 
 def quick_reply(game: Auction, against: Sequence[Policy]) -> BestReply:
-    bids, seats = len(game.actions), 1 if all(isinstance(policy, Script) for policy in against) else game.players
+    bids = len(game.actions)
+    seats = 1 if all(isinstance(policy, Script) for policy in against) else game.players
     tables = _possible_tables(against, game.players - 1, ordered=False)
     if seats * (len(tables) * game.players**2 + bids) * bids**2 > QUICK_WORK:
         raise NoExactAnswer("An exact best reply would take long.")
@@ -54,12 +55,14 @@ def quick_reply(game: Auction, against: Sequence[Policy]) -> BestReply:
 
 def expected_profits(game: Auction, against: Sequence[Policy]) -> list[Array]:
     """In one round, as `[signal, bid]` weighted by the signal's chance. Seats that are alike share one."""
-    s, coins = game.settings, np.arange(game.settings.max_value + 1)
+    s = game.settings
+    coins = np.arange(game.settings.max_value + 1)
     if s.format == "common_value":
         values = coins[s.min_value + s.guess_error : len(coins) - s.guess_error]
         our_signal = their_signal = (abs(values[:, None] - coins) <= s.guess_error) / (2 * s.guess_error + 1)
     else:
-        values, our_signal = coins[s.min_value :], np.eye(len(coins))[s.min_value :]
+        values = coins[s.min_value :]
+        our_signal = np.eye(len(coins))[s.min_value :]
         their_signal = our_signal.mean(axis=0, keepdims=True)
     seats = s.players if any(_bids_by_seat(game, policy) for policy in set(against)) else 1
     if seats > MAX_UNEQUAL_SEATS:

@@ -31,7 +31,8 @@ def shaded(values: Array, settings: AuctionSettings) -> Array:
 
 def allowing_for_the_curse(guesses: Array, settings: AuctionSettings) -> Array:
     """The continuous game's equilibrium for uniform errors, carried on to the highest guesses."""
-    error, bidders = settings.guess_error, settings.players
+    error = settings.guess_error
+    bidders = settings.players
     if error == 0:
         return guesses
     guesses = guesses - settings.min_value

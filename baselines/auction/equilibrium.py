@@ -18,8 +18,11 @@ def equilibrium_bids(values: Array, s: AuctionSettings) -> Array:
         return allowing_for_the_curse(values, s)
     if s.format == "second_price" or s.min_value == s.max_value:
         return np.where(values >= s.reserve, values, 0)
-    bidders, span, cutoff = s.players, s.max_value - s.min_value + 1, _lowest_entrant(s)
-    rank, lowest_rank = _rank(values, s), _rank(cutoff, s)
+    bidders = s.players
+    span = s.max_value - s.min_value + 1
+    cutoff = _lowest_entrant(s)
+    rank = _rank(values, s)
+    lowest_rank = _rank(cutoff, s)
     # By the envelope theorem, a bidder's expected profit is the integral of its chance to win, from the cutoff up.
     # This is that profit over its chance, in a form that does not underflow in a crowd.
     ratio = np.divide(lowest_rank, rank, out=np.ones(len(rank)), where=rank > lowest_rank)

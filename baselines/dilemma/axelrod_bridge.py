@@ -32,7 +32,8 @@ class Bridge:
             )
 
     def __call__(self, view: View) -> list[int]:
-        axelrod, named = sys.modules["axelrod"], view.named
+        axelrod = sys.modules["axelrod"]
+        named = view.named
         share, snatch = axelrod.Action.C, axelrod.Action.D
         actions = []
         for memory, luck, mine, theirs in zip(
@@ -48,7 +49,8 @@ class Bridge:
         return actions
 
     def _clone(self, axelrod: Any, luck: float) -> Any:
-        s, player = self.settings, self.player.clone()
+        s = self.settings
+        player = self.player.clone()
         payoffs = axelrod.Game(r=s.both_share, s=s.sharer, t=s.snatcher, p=s.both_snatch)
         length = s.rounds if s.show_round and not s.end_chance else float("inf")
         player.set_match_attributes(length=length, game=payoffs, noise=s.noise)

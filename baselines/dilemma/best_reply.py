@@ -17,7 +17,9 @@ from hagglegym.envs.games.dilemma.rules import SNATCH
 from hagglegym.envs.kit import Array
 
 MAX_STATES = 8_000_000  # positions in all rounds, times the possible opponents
-QUICK_STATES, QUICK_STATES_WITH_NETWORKS, QUICK_ROUNDS = 1_000_000, 20_000, 200
+QUICK_STATES = 1_000_000
+QUICK_STATES_WITH_NETWORKS = 20_000
+QUICK_ROUNDS = 200
 MAX_WINDOW = 31  # two histories must fit one integer
 SHOWN_ROUNDS = 20
 NEGLIGIBLE = 1e-4  # chance of reaching the last round
@@ -25,7 +27,8 @@ NEGLIGIBLE = 1e-4  # chance of reaching the last round
 
 class _Tabulated:
     def __init__(self, options: Array) -> None:
-        self._nodes, self._snatch_from = options[0]["nodes"], options[0]["snatch_from"]
+        self._nodes = options[0]["nodes"]
+        self._snatch_from = options[0]["snatch_from"]
 
     def snatch_chance(self, nodes: Array, round_number: int) -> Array:
         return np.maximum(self._nodes["snatch_chance"][nodes], round_number >= self._snatch_from)
@@ -38,7 +41,9 @@ class _Observing:
     """A policy that sees only its observation. Its state is the two histories in that, side by side."""
 
     def __init__(self, game: Dilemma, policy: Policy, seat: int) -> None:
-        self._game, self._policy, self._seat = game, policy, seat
+        self._game = game
+        self._policy = policy
+        self._seat = seat
         self._window = 0 if isinstance(policy, Script) else min(game.settings.history, game.settings.rounds - 1)
         if self._window > MAX_WINDOW:
             raise NoExactAnswer(f"An exact best reply needs a history of at most {MAX_WINDOW} rounds.")
@@ -81,10 +86,12 @@ def quick_reply(game: Dilemma, against: Sequence[Policy]) -> BestReply:
 
 
 def _reply_from(seat: int, game: Dilemma, against: Sequence[Policy], budget: float) -> BestReply:
-    s, payoffs = game.settings, game.config[0]["payoffs"]
+    s = game.settings
+    payoffs = game.config[0]["payoffs"]
     rounds = _explore(game, against, 1 - seat, budget)
     outcome = np.array([[1 - s.noise, s.noise], [s.noise, 1 - s.noise]])  # [meant, came out]
-    values, plans = np.zeros(1), []
+    values = np.zeros(1)
+    plans = []
     for their_move, then in reversed(rounds):
         totals = payoffs + (0.0 if then is None else (1 - s.end_chance) * values[then])
         by_intent = (totals * their_move[:, None, :]).sum(axis=2) @ outcome.T
@@ -99,8 +106,10 @@ def _explore(game: Dilemma, against: Sequence[Policy], their_seat: int, budget: 
         _Tabulated(p.options) if isinstance(p, Script) and p.act is act else _Observing(game, p, their_seat)
         for p in against
     ]
-    nodes, beliefs = np.zeros((1, len(rivals)), np.int64), np.full((1, len(rivals)), 1 / len(rivals))
-    rounds, states = [], 0
+    nodes = np.zeros((1, len(rivals)), np.int64)
+    beliefs = np.full((1, len(rivals)), 1 / len(rivals))
+    rounds = []
+    states = 0
     for round_number in range(s.rounds):
         meant = np.stack([rival.snatch_chance(nodes[:, i], round_number) for i, rival in enumerate(rivals)], axis=1)
         snatch = meant * (1 - s.noise) + (1 - meant) * s.noise
@@ -137,10 +146,14 @@ def _merge(nodes: Array, beliefs: Array) -> tuple[Array, Array, Array]:
 
 
 def _likeliest_line(rounds: list[_Round], plans: list[Array]) -> str:
-    position, ours, theirs = 0, "", ""
+    position = 0
+    ours = ""
+    theirs = ""
     for (their_move, then), plan in zip(rounds[:SHOWN_ROUNDS], plans, strict=False):
-        move, answer = plan[position], their_move[position].argmax()
-        ours, theirs = ours + "CD"[move], theirs + "CD"[answer]
+        move = plan[position]
+        answer = their_move[position].argmax()
+        ours = ours + "CD"[move]
+        theirs = theirs + "CD"[answer]
         position = 0 if then is None else then[position, move, answer]
     more = "..." if len(rounds) > SHOWN_ROUNDS else ""
     return f"It plays {ours}{more} against the likeliest answers, {theirs}{more} (C share, D snatch)."

@@ -53,7 +53,8 @@ def _state_machine(content: dict[str, Any], path: Path) -> Machine:
             raise UsageError(f"{path}: {place}: {unknown('state', name, states)}")
         return tidy
 
-    chances, links = {}, {}
+    chances = {}
+    links = {}
     for name, entry in states.items():
         state = _checked_table(entry, f"{path}: states.{name}", ("move", "if_shared", "if_snatched"))
         chances[name] = _snatch_chance(state["move"], f"{path}: states.{name}.move")

@@ -18,7 +18,8 @@ def generous_tit_for_tat(s: DilemmaSettings) -> Machine:
         raise UsageError("it needs both_share > sharer and snatcher > both_snatch")
     against_alternating = 1 - (temptation - reward) / (reward - sucker)
     against_snatching = (reward - punishment) / (temptation - punishment)
-    forgiveness = float(max(0, min(against_alternating, against_snatching, 1)))
+    safe = float(min(against_alternating, against_snatching))
+    forgiveness = min(max(safe, 0), 1)
     return memory_one(1, forgiveness, 1, forgiveness)
 
 

@@ -35,7 +35,8 @@ def memory_one(cc: float, cd: float, dc: float, dd: float, first: int = SHARE) -
 def tabulate(machine: Machine, rounds: int, last_snatches: int = 0) -> Array:
     """The states that a match of this length can reach, as the script's options."""
     numbers = {machine.start: 0}
-    layer, links = [machine.start], []
+    layer = [machine.start]
+    links = []
     for _ in range(rounds - 1):
         known = len(numbers)
         successors = [machine.then(state, own, other) for state in layer for own in MOVES for other in MOVES]

@@ -15,7 +15,8 @@ def think(decision: Decision) -> Thought | None:
     policy = decision.policy
     if not isinstance(policy, Script) or policy.memory != MEMORY:
         return None
-    notes, temper = decision.notes(), policy.options[0]
+    notes = decision.notes()
+    temper = policy.options[0]
     learns = temper["win_step"] or temper["loss_step"]
     bid = bid_section(notes["last_bid"], FLOOR_NOTE, notes["last_noise"], int(temper["discount"]))
     sections = bid, _entries(decision, notes, temper["charge_below"])
@@ -23,8 +24,10 @@ def think(decision: Decision) -> Thought | None:
 
 
 def _entries(decision: Decision, notes: dict[str, Any], charge_below: float) -> Section:
-    state, robot = decision.state, decision.state["robots"][decision.seat]
-    title, when = "Why it entered or kept out", f"At tick {state['tick']}"
+    state = decision.state
+    robot = decision.state["robots"][decision.seat]
+    title = "Why it entered or kept out"
+    when = f"At tick {state['tick']}"
     if robot["battery"] < charge_below * decision.game.settings.battery:
         return Section(title, (), f"{when} its battery was under {charge_below:.0%}, so it weighed no job.")
     chosen = read_bid(decision.action)[0] if decision.action >= FIRST_BID else None

@@ -7,7 +7,10 @@ from hagglegym.envs.games.ultimatum.rules import ACCEPT, FIRST_OFFER, REJECT
 from hagglegym.envs.kit import Record, layout, rule
 
 MIRRORS_OPENING = 45
-FIRST_CONCESSION, CONCESSION, LAST_CONCESSION, YIELDING_THRESHOLD = 10, 15, 70, 40
+FIRST_CONCESSION = 10
+CONCESSION = 15
+LAST_CONCESSION = 70
+YIELDING_THRESHOLD = 40
 BRACKET = layout(lowest=np.int64, highest=np.int64, begun=np.int64)  # where the other's threshold can still be
 PROBED_UP_TO = 65
 

@@ -36,7 +36,9 @@ def quick_reply(game: Ultimatum, against: Sequence[Policy]) -> BestReply:
 class _Search:
     def __init__(self, game: Ultimatum, against: Sequence[Policy], seat: int, max_states: int) -> None:
         self._max_states = max_states
-        self._rounds, self._seat, self._offers = game.settings.rounds, seat, np.arange(game.settings.coins + 1)
+        self._rounds = game.settings.rounds
+        self._seat = seat
+        self._offers = np.arange(game.settings.coins + 1)
         self._rivals = [_odds_of(game, policy, 1 - seat) for policy in against]
         self._rivals_look_back = any(isinstance(policy, BatchPolicy) for policy in against)
         self._known: dict[tuple[int, Last, bytes], float] = {}
@@ -83,10 +85,12 @@ def _odds_of(game: Ultimatum, policy: Policy, seat: int) -> Odds:
             thresholds = np.arange(terms["lowest"], terms["highest"] + 1)[:, None]
             return np.tile(offers == terms["offer"], thresholds.shape) if proposing else offers >= thresholds
         states = np.zeros(1 if proposing else len(offers), game.state)
-        states["round"], (states["last_offer"], states["last_accepted"]) = round_number, last
+        states["round"] = round_number
+        states["last_offer"], states["last_accepted"] = last
         if proposing:
             return action_odds(game, policy, states, seat)[:, FIRST_OFFER:]
-        states["answering"], states["offer"] = True, offers
+        states["answering"] = True
+        states["offer"] = offers
         return action_odds(game, policy, states, seat)[None, :, ACCEPT]
 
     return odds

@@ -86,7 +86,8 @@ class Stepper:
     """Steps the table with plain lists."""
 
     def __init__(self, tables: Tables, agents: list[str]) -> None:
-        self._tables, self._agents = tables, agents
+        self._tables = tables
+        self._agents = agents
 
     def step(self, moves: list[Any]) -> Stepped:
         reward, illegal, status, elapsed = (
@@ -106,10 +107,14 @@ class JointStepper:
     """At this size, making arrays would cost more than the game. What leaves here is always a copy."""
 
     def __init__(self, tables: JointTables, agents: list[str]) -> None:
-        self._tables, self._agents, self._one_each = tables, agents, [1] * len(agents)
+        self._tables = tables
+        self._agents = agents
+        self._one_each = [1] * len(agents)
         self._actions = np.zeros(tables.shape, np.int64)
         self._outputs = outputs = tables.new_outputs()
-        self._moves, self._rewards, self._illegal = self._actions[0], outputs.rewards[0], outputs.illegal[0]
+        self._moves = self._actions[0]
+        self._rewards = outputs.rewards[0]
+        self._illegal = outputs.illegal[0]
         observations = tables.game.features.flat(outputs.observations[0])
         self._seats = list(zip(agents, observations, outputs.masks[0].view(np.int8), strict=True))
 

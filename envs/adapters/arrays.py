@@ -84,7 +84,8 @@ class Batch(Interface):
         """Takes an action for every learner, or a flat list with one for each that is `acting`."""
         tables = self.tables
         tables.require_started()
-        actions, about = self._complete(actions), self._infos.about()
+        actions = self._complete(actions)
+        about = self._infos.about()
         if isinstance(tables, JointTables):
             observations, masks, rewards, illegal, finished, cut_off = outputs = tables.new_outputs()
             final, states = tables.step_and_restart(actions.reshape(tables.shape), outputs)
@@ -92,13 +93,18 @@ class Batch(Interface):
             step._info = partial(_info, self.game, about, states)
             return self._flattened(step) if self._infos.flat else step
         reward, illegal, status, elapsed = tables.step(actions)
-        ended, shape = np.flatnonzero(status), self._shape
+        ended = np.flatnonzero(status)
+        shape = self._shape
         final = tables.observe(ended)[0].reshape(len(ended), self.learners, self.game.features.size)
         step_info = partial(_info, self.game, about, tables.states[ended], tables.caller_seats[ended])
         tables.deal(ended)
-        finished, cut_off = status == Status.FINISHED.value, status == Status.CUT_OFF.value
+        finished = status == Status.FINISHED.value
+        cut_off = status == Status.CUT_OFF.value
         step = BatchStep(*self._observe(), reward.reshape(shape), finished, cut_off, illegal.reshape(shape), final)
-        step.acting, step.seat, step.elapsed, step._info = self.acting, self.seat, elapsed.reshape(shape), step_info
+        step.acting = self.acting
+        step.seat = self.seat
+        step.elapsed = elapsed.reshape(shape)
+        step._info = step_info
         return self._flattened(step) if self._infos.flat else step
 
     def _flattened(self, step: BatchStep) -> BatchStep:
@@ -116,7 +122,8 @@ class Batch(Interface):
     def _complete(self, actions: Any) -> Array:
         if (actions.ndim if hasattr(actions, "ndim") else np.array(actions, object).ndim) != 1:
             return as_actions(actions, self._shape)
-        acting, tables = self.acting.ravel(), self.tables
+        acting = self.acting.ravel()
+        tables = self.tables
         complete = tables.records["actions"][tables.caller_rows, tables.caller_seats.ravel()]  # the only moves
         if acting.any() or len(actions):
             complete[acting] = as_actions(actions, (int(acting.sum()),))

@@ -45,7 +45,8 @@ class GymVectorEnv(Interface, VectorEnv):
         Interface.__init__(self, game, against, render_mode=self._frame_mode, **options)
         self.metadata = {**common.render_metadata(game), "autoreset_mode": self.autoreset_mode}
         self.metadata["render_modes"] += LIST_MODES
-        self.num_envs, self.render_mode = self.tables.count, render_mode
+        self.num_envs = self.tables.count
+        self.render_mode = render_mode
         self._frames = [list[Any]() for _ in range(self.num_envs)] if render_mode in LIST_MODES else None
         unlimited = max_episode_steps in (None, -1)
         self._limit = None if unlimited else whole_number("max_episode_steps", max_episode_steps, 1, MAX_STEPS)
@@ -85,7 +86,8 @@ class GymVectorEnv(Interface, VectorEnv):
             status[restarted] = Status.PLAYING
         self._finished = np.flatnonzero(status)
         observations, info = self._observe(illegal, elapsed, ended=self._finished)
-        terminated, truncated = status == Status.FINISHED.value, status == Status.CUT_OFF.value
+        terminated = status == Status.FINISHED.value
+        truncated = status == Status.CUT_OFF.value
         if self._limit:
             self._steps += 1
             self._steps[restarted] = 0
@@ -117,7 +119,8 @@ class GymVectorEnv(Interface, VectorEnv):
 
     def render(self) -> Any:
         if self._frames is not None:
-            frames, self._frames = self._frames, [[] for _ in self._frames]
+            frames = self._frames
+            self._frames = [[] for _ in self._frames]
             return tuple(frames)
         return tuple(self._render(row, self.render_mode) for row in range(self.num_envs))
 
@@ -159,7 +162,7 @@ def _for_every_table(info: dict[str, Any], count: int) -> dict[str, Any]:
 
 def _where_known(statistics: dict[str, Array]) -> dict[str, Array]:
     """In Gymnasium's form: beside each key, one with an underscore says which tables have it."""
-    known = {}
+    known: dict[str, Array] = {}
     for name, figures in statistics.items():
         if (has := ~np.isnan(figures)).any():
             known |= {name: np.where(has, figures, 0.0), f"_{name}": has}

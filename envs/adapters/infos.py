@@ -24,10 +24,12 @@ class TableInfos:
 
     def about(self) -> dict[str, Any]:
         """Of each table's present game: its `opponents` in the order of their seats, and its drawn `settings`."""
-        tables, about = self._tables, dict[str, Any]()
+        tables = self._tables
+        about = dict[str, Any]()
         if tables.learners < tables.game.players:
             if self._known_after != tables.times_dealt:
-                entries, self._known_after = tables.seats["entry"], tables.times_dealt
+                entries = tables.seats["entry"]
+                self._known_after = tables.times_dealt
                 self._opponents = tables.lineup.names[entries[entries > 0]].reshape(tables.count, -1)
             about["opponents"] = self._opponents.copy()
         if self._settings:
@@ -45,7 +47,8 @@ class TableInfos:
 
     def statistics(self, rows: Array) -> dict[str, Array]:
         """Of the first learner's finished games at these tables. NaN stands for none."""
-        figures, seats = self._tables.game.statistics(self._tables.states[rows]), self._tables.caller_seats[rows, 0]
+        figures = self._tables.game.statistics(self._tables.states[rows])
+        seats = self._tables.caller_seats[rows, 0]
         return {name: np.asarray(by_seat, float)[np.arange(len(rows)), seats] for name, by_seat in figures.items()}
 
     def flattened(self, info: dict[str, Any], shape: tuple[int, ...] = ()) -> dict[str, Any]:
@@ -90,7 +93,9 @@ class SeatInfos:
     """
 
     def __init__(self, tables: Tables, agents: list[str], infos: TableInfos) -> None:
-        self._tables, self._agents, self._infos = tables, agents, infos
+        self._tables = tables
+        self._agents = agents
+        self._infos = infos
         self._mixed = tables.learners < tables.game.players
         self._plain = not (self._mixed or tables.variants.varied or len(tables.lineup.teachers) or tables.skips_forced)
         self._sources = []

@@ -47,7 +47,8 @@ class Interface:
         flat_info: bool = False,
         **rules: Any,
     ) -> None:
-        self.game, self._resolve = game, resolve
+        self.game = game
+        self._resolve = resolve
         skip = bool(against) if skip_forced is None else true_or_false("skip_forced", skip_forced)
         if against or skip or teacher:
             rules |= {"learners": learners, "skip_forced": skip, "teacher": teacher}
@@ -56,7 +57,8 @@ class Interface:
             self.tables = JointTables(game, num_envs, variants=variants, **rules)
         self._fixed_seats = None if seat is None else self._checked_seats(seat)
         self._infos = TableInfos(self.tables, true_or_false("flat_info", flat_info))
-        self.render_mode, self._render = render_mode, Renderer(self.tables, render_mode)
+        self.render_mode = render_mode
+        self._render = Renderer(self.tables, render_mode)
 
     def __getstate__(self) -> dict[str, Any]:
         """A registry's `spec` holds the keywords as given. A model among them would drag its whole training along."""
@@ -77,7 +79,8 @@ class Interface:
     def critic_observation(self) -> Array:
         """Each learner's observation, followed by what is hidden from it. No seated policy gets this."""
         tables = self.tables
-        seen, hidden = tables.observe()[0], tables.hidden_from(tables.caller_rows, tables.caller_seats.ravel())
+        seen = tables.observe()[0]
+        hidden = tables.hidden_from(tables.caller_rows, tables.caller_seats.ravel())
         return np.concatenate([seen, hidden], axis=1).reshape(*self._shape, -1)
 
     @property
@@ -94,7 +97,8 @@ class Interface:
         return self.tables.caller_seats.shape
 
     def _checked_seats(self, seat: Any) -> list[int]:
-        learners, players = self.tables.learners, self.game.players
+        learners = self.tables.learners
+        players = self.game.players
         listed = seat if isinstance(seat, list | tuple | range) else [seat]
         seats = [whole_number("seat", each, 0, players - 1) for each in listed]
         if learners == players:

@@ -135,7 +135,8 @@ class Features:
 
 def _in_words(fields: Sequence[Feature], observation: Record, prefix: str) -> Iterator[str]:
     for field in (field for field in fields if math.prod(field.shape)):
-        name, values = prefix + field.name, observation[field.name]
+        name = prefix + field.name
+        values = observation[field.name]
         if not field.parts:
             yield f"{name}: {' '.join(f'{value:.3g}' for value in np.ravel(values))} ({field.meaning})"
             continue

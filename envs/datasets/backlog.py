@@ -65,11 +65,13 @@ class _States:
         kept[0][:] = tables.states.view(self._raw)[rows]
 
     def write(self, kept: list[Array], places: Array, arrays: dict[str, Array]) -> None:
-        order, table_states = places.argsort(kind="stable"), self._tables.states.view(self._raw)
+        order = places.argsort(kind="stable")
+        table_states = self._tables.states.view(self._raw)
         for unbroken in np.split(order, 1 + np.flatnonzero(np.diff(places[order]) > 1)):
             for start in range(0, len(unbroken), STATES_AT_ONCE):
                 part = unbroken[start : start + STATES_AT_ONCE]
-                rows, own = np.arange(len(part)), slice(places[part[0]], places[part[-1]] + 1)
+                rows = np.arange(len(part))
+                own = slice(places[part[0]], places[part[-1]] + 1)
                 table_states[: len(part)] = kept[0][part]
                 self._tables.restate(rows)
                 self._tables.write_observations(
@@ -96,13 +98,15 @@ class Backlog:
         kept, outcomes = self._blocks[-1]
         own = slice(self._filled[-1], self._filled[-1] + len(rows))
         self._keeper.note(tables, rows, [array[own] for array in kept])
-        self._filled[-1], self.decisions = own.stop, self.decisions + len(rows)
+        self._filled[-1] = own.stop
+        self.decisions = self.decisions + len(rows)
         return outcomes.at(own)
 
     def drain(self, places: Array, arrays: dict[str, Array]) -> None:
         """Move the decisions to these rows of a dataset's arrays, whose `seat` must be filled in already."""
         while self._blocks:
-            (kept, outcomes), filled = self._blocks.pop(0), self._filled.pop(0)
+            kept, outcomes = self._blocks.pop(0)
+            filled = self._filled.pop(0)
             own, places = np.split(places, [filled])
             self._keeper.write([array[:filled] for array in kept], own, arrays)
             for name, values in outcomes.at(slice(filled)).by_name().items():

@@ -20,7 +20,9 @@ from hagglegym.envs.datasets.dataset import Builder
 from hagglegym.envs.engine.tables import Tables
 
 # Tables at once. They depend only on the game, so that a policy always sees the same batches.
-STEP_BYTES, FEWEST_TABLES, MOST_TABLES = 2**19, 256, 2048
+STEP_BYTES = 2**19
+FEWEST_TABLES = 256
+MOST_TABLES = 2048
 FORECAST_MARGIN = 1.2
 LONG_GAME = 1000  # decisions, after which the length of the games is forecast
 DEALS_PER_TRIAL = 16  # so that the forecast adds little to the work
@@ -46,10 +48,13 @@ class Lesson(NamedTuple):
 
 def lessons(tables: Tables, length: int) -> Iterator[Lesson]:
     """Endless consecutive stretches, from tables that were just reset. A finished table moves on to its next deal."""
-    everywhere, fresh = np.arange(tables.count), np.ones(tables.count, bool)
-    reward, elapsed = np.zeros(tables.count), np.zeros(tables.count, int)
+    everywhere = np.arange(tables.count)
+    fresh = np.ones(tables.count, bool)
+    reward = np.zeros(tables.count)
+    elapsed = np.zeros(tables.count, int)
     while True:
-        outcomes, beforehand = Outcomes.empty(length, tables.count), []
+        outcomes = Outcomes.empty(length, tables.count)
+        beforehand = []
         observation = np.empty((length, tables.count, tables.game.features.size), np.float32)
         action_mask = np.empty((length, tables.count, len(tables.game.actions)), bool)
         for time in range(length):
@@ -57,7 +62,8 @@ def lessons(tables: Tables, length: int) -> Iterator[Lesson]:
             tables.write_observations(everywhere, tables.caller_seats.ravel(), observation[time], action_mask[time])
             _follow_teacher(tables, everywhere, step := outcomes.at(time))
             fresh = step.status != Status.PLAYING.value
-            reward, elapsed = np.where(fresh, 0.0, step.reward), np.where(fresh, 0, step.elapsed)
+            reward = np.where(fresh, 0.0, step.reward)
+            elapsed = np.where(fresh, 0, step.elapsed)
             if fresh.any():
                 tables.deal(np.flatnonzero(fresh))
         seat, first, last_reward, last_elapsed = map(np.stack, zip(*beforehand, strict=True))
@@ -79,7 +85,10 @@ def collect_deals(
 ) -> None:
     """Add an episode for each deal, with the policy in the seat that the deal draws."""
     count = min(max(STEP_BYTES // builder.decision_bytes, FEWEST_TABLES), MOST_TABLES)
-    backlog, chunks, tables, episodes = Backlog(game, count), [], None, 0
+    backlog = Backlog(game, count)
+    chunks = []
+    tables = None
+    episodes = 0
     for done in range(0, len(deals), count):
         chunk = deals[done : done + count]
         if tables is None or tables.count != len(chunk):
@@ -132,7 +141,8 @@ def _refuse_long_games(
 def _play_out(tables: Tables, backlog: Backlog, builder: Builder, if_long: Callable[[float], None] | None) -> _Played:
     """Play the games that were just dealt to their ends. If most are long, `if_long` is told their steps a decision."""
     playing = deciding = np.flatnonzero(tables.records["status"] == Status.PLAYING.value)
-    first_place, played = backlog.decisions, []  # the tables that were still playing, step by step
+    first_place = backlog.decisions
+    played = []  # the tables that were still playing, step by step
     while len(playing):
         builder.require_room(backlog.decisions + len(playing))
         step = backlog.note(tables, playing)
@@ -145,7 +155,8 @@ def _play_out(tables: Tables, backlog: Backlog, builder: Builder, if_long: Calla
     time = np.repeat(np.arange(len(played)), [len(rows) for rows in played])
     lengths = np.bincount(table, minlength=tables.count)
     places = first_place + (lengths.cumsum() - lengths)[table] + time
-    seats, deals = tables.caller_seats[deciding, 0], tables.records["next_deal"][deciding] - 1
+    seats = tables.caller_seats[deciding, 0]
+    deals = tables.records["next_deal"][deciding] - 1
     return _Played(places, lengths[deciding], seats, deals, *tables.observe(deciding))
 
 

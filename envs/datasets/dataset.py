@@ -52,8 +52,10 @@ class About(pydantic.BaseModel):
 
 def _layouts(about: About) -> tuple[Layout, Layout]:
     """Of the arrays with a row for each decision, and of those with a row for each episode."""
-    observation, mask = (np.float32, (len(about.low),)), (np.bool_, (len(about.actions),))
-    number, flag = (np.int64, ()), (np.bool_, ())
+    observation = np.float32, (len(about.low),)
+    mask = np.bool_, (len(about.actions),)
+    number = np.int64, ()
+    flag = np.bool_, ()
     decisions: Layout = {
         "observation": observation,
         "action_mask": mask,
@@ -94,7 +96,8 @@ class Dataset:
     episode_policy: Array
 
     def __init__(self, about: About, arrays: dict[str, Array]) -> None:
-        self._about, self._names = about, dict.fromkeys(arrays)
+        self._about = about
+        self._names = dict.fromkeys(arrays)
         vars(self).update(arrays)
 
     @property
@@ -143,7 +146,10 @@ class Builder:
     """Gathers episodes, and refuses those past the limit."""
 
     def __init__(self, about: About) -> None:
-        self.about, self.limit, self.bytes, self._episodes = about, MAX_BYTES, 0, 0
+        self.about = about
+        self.limit = MAX_BYTES
+        self.bytes = 0
+        self._episodes = 0
         self._decision_layout, self._episode_layout = _layouts(about)
         self._parts: list[dict[str, Array]] = []
         self.decision_bytes = _bytes(_blank(self._decision_layout, 1))
@@ -166,7 +172,8 @@ class Builder:
     ) -> dict[str, Array]:
         """Add episodes that end in these observations. Returns their decisions' rows, for the caller to fill."""
         episodes = self._blank_episodes(len(lengths), policy)
-        episodes["final_observation"][:], episodes["final_action_mask"][:] = observations, masks
+        episodes["final_observation"][:] = observations
+        episodes["final_action_mask"][:] = masks
         episodes["episode_seed"][:] = seeds
         self.require_room(lengths.sum(), _bytes(episodes))
         decisions = _blank(self._decision_layout, lengths.sum())
@@ -198,7 +205,8 @@ def _join(parts: list[Array]) -> Array:
     joined = np.empty((end, *parts[0].shape[1:]), np.result_type(*{part.dtype for part in parts}))
     while parts:
         start = end - len(parts[-1])
-        joined[start:end], end = parts.pop(), start
+        joined[start:end] = parts.pop()
+        end = start
     return joined
 
 

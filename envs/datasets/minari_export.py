@@ -60,7 +60,8 @@ def _episodes(arrays: dict[str, Array]) -> Iterator[dict[str, Any]]:
     """Observations and infos have one more row than the actions: the first is what `reset` gives."""
     start = 0
     for episode, last in enumerate(np.flatnonzero(arrays["terminated"] | arrays["truncated"]).tolist()):
-        rows, length = slice(start, last + 1), last + 1 - start
+        rows = slice(start, last + 1)
+        length = last + 1 - start
         masks = np.vstack([arrays["action_mask"][rows], arrays["final_action_mask"][episode]])
         yield {
             "seed": int(arrays["episode_seed"][episode]),

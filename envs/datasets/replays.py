@@ -19,7 +19,9 @@ def add_replay(game: Game[Any], replay: Replay, seats: Sequence[int], builder: B
     playback = Playback(game, replay.seed, deal, max_steps=len(replay.actions) or None)
     observations, masks = playback.tables.observe()
     decisions: dict[int, list[dict[str, Any]]] = {seat: [] for seat in seats}
-    earned, elapsed, count = np.zeros(game.players), np.zeros(game.players, int), 0
+    earned = np.zeros(game.players)
+    elapsed = np.zeros(game.players, int)
+    count = 0
 
     def settle(seat: int) -> None:
         """What was earned before a seat's first decision stays for that decision."""
@@ -42,11 +44,13 @@ def add_replay(game: Game[Any], replay: Replay, seats: Sequence[int], builder: B
         if not own:
             continue
         settle(seat)
-        lengths, policy = np.array([len(own)]), replay.policies[seat]
+        lengths = np.array([len(own)])
+        policy = replay.policies[seat]
         arrays = builder.add(lengths, observations[seat], masks[seat], np.uint64(replay.seed), deal, policy)
         for name in own[0]:
             arrays[name][:] = [decision[name] for decision in own]
-        arrays["seat"][:], arrays[ending][-1] = seat, True
+        arrays["seat"][:] = seat
+        arrays[ending][-1] = True
 
 
 def _require_the_same_spaces(shared: About, new: About) -> None:

@@ -24,7 +24,8 @@ class Engine:
     """Holds machine addresses, so it is rebuilt wherever it is copied or unpickled."""
 
     def __init__(self, game: Game[Any], lineup: Sequence[Policy | None]) -> None:
-        self._game, self._lineup = game, lineup
+        self._game = game
+        self._lineup = lineup
         self._compiled = game.compiled and jit_enabled()
         self.table = table_layout(game)
         self.entries = np.array([self._entry(policy) for policy in lineup], ENTRY)
@@ -52,7 +53,8 @@ class Engine:
             return (Role.CALLER if policy is None else Role.BATCH), 0, 0
         if not self._compiled:
             return Role.SCRIPT, 0, 0
-        game, seat = self._game, self.table["seats"].base
+        game = self._game
+        seat = self.table["seats"].base
         records = game.state, game.config.dtype, seat, policy.options.dtype, policy.memory
         with _compiling(f"Policy {policy.name!r}", "write it as a function of a View"):
             return Role.SCRIPT, script_address(policy.act, *records), policy.options.ctypes.data

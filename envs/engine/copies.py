@@ -27,9 +27,12 @@ class Lineage:
     """
 
     def __init__(self, seeded: bool, path: tuple[int, ...] = ()) -> None:
-        self.seeded, self._path = seeded, path
+        self.seeded = seeded
+        self._path = path
         self._moment: Hashable = None
-        self._copies, self._process, self._forks = 0, os.getpid(), _forks
+        self._copies = 0
+        self._process = os.getpid()
+        self._forks = _forks
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lineage, (self.seeded, self._path)

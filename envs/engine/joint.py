@@ -35,12 +35,14 @@ class JointTables(Tables):
         super().__init__(game, count, **options)
         self.shape = self.count, game.players
         self._mask_shape = *self.shape, len(game.actions)
-        self._finals, self._no_room = self._room_for(self.count), self._room_for(0)
+        self._finals = self._room_for(self.count)
+        self._no_room = self._room_for(0)
         self._logged: bytearray | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self._finals, self._no_room = self._room_for(self.count), self._room_for(0)
+        self._finals = self._room_for(self.count)
+        self._no_room = self._room_for(0)
 
     def add_observer(self, observer: Observer) -> None:
         if self.started:
@@ -63,8 +65,11 @@ class JointTables(Tables):
         return Finals(np.empty((games, self.game.players), self.game.features.dtype), np.empty(games, self.game.state))
 
     def new_outputs(self) -> Outputs:
-        shape, count, empty = self.shape, self.count, np.empty
-        observations, masks = empty(shape, self.game.features.dtype), empty(self._mask_shape, bool)
+        shape = self.shape
+        count = self.count
+        empty = np.empty
+        observations = empty(shape, self.game.features.dtype)
+        masks = empty(self._mask_shape, bool)
         return Outputs(observations, masks, empty(shape), empty(shape, bool), empty(count, bool), empty(count, bool))
 
     def step_jointly(self, actions: Array, outputs: Outputs, finals: Finals | None = None) -> int:
@@ -73,7 +78,8 @@ class JointTables(Tables):
         if self._observers:
             restarted = self._step_observed(actions, outputs, room)
         else:
-            config, batch = self.config, self._batch_settings
+            config = self.config
+            batch = self._batch_settings
             restarted = self._engine.step_jointly(self.records, config, batch, actions, *outputs, *room)
         if restarted < 0:
             row, number = divmod(-1 - restarted, self.game.players)
@@ -85,12 +91,15 @@ class JointTables(Tables):
     def _step_observed(self, actions: Array, outputs: Outputs, finals: Finals) -> int:
         """The same step the ordinary way, which reports it."""
         reward, illegal, status, _ = self.step(actions.ravel())
-        outputs.rewards[:], outputs.illegal[:] = reward.reshape(self.shape), illegal.reshape(self.shape)
-        outputs.finished[:], outputs.cut_off[:] = status == Status.FINISHED.value, status == Status.CUT_OFF.value
+        outputs.rewards[:] = reward.reshape(self.shape)
+        outputs.illegal[:] = illegal.reshape(self.shape)
+        outputs.finished[:] = status == Status.FINISHED.value
+        outputs.cut_off[:] = status == Status.CUT_OFF.value
         ended = np.flatnonzero(status)[: len(finals.states)]
         if count := len(ended):
             last = self.observe(ended)[0].reshape(count, self.game.players, -1)
-            self.game.features.flat(finals.observations)[:count], finals.states[:count] = last, self.states[ended]
+            self.game.features.flat(finals.observations)[:count] = last
+            finals.states[:count] = self.states[ended]
             self.deal(ended)
         self.observe_into(outputs.observations.ravel(), outputs.masks.reshape(len(self.caller_rows), -1))
         return count

@@ -49,7 +49,8 @@ class Observers(list[Observer]):
         before, observers = self._games[row]
         choices = table["seats"]["choices"][:players]
         moves = {seat: int(table["actions"][seat]) for seat in np.flatnonzero(choices).tolist()}
-        choosers, rewards = np.flatnonzero(choices > 1).tolist(), table["rewards"][:players].copy()
+        choosers = np.flatnonzero(choices > 1).tolist()
+        rewards = table["rewards"][:players].copy()
         step = Step(before, _snapshot(table["state"]), moves, choosers, rewards, last=bool(table["status"]))
         self._games[row] = step.after, observers
         for observer in observers:

@@ -26,7 +26,8 @@ class Position:
 
     def copy(self) -> Self:
         """An independent twin, with the same luck to come."""
-        twin, records = object.__new__(type(self)), self._tables.records
+        twin = object.__new__(type(self))
+        records = self._tables.records
         vars(twin).update(vars(self), _tables=copy.copy(self._tables))
         twin._tables.records = np.frombuffer(bytearray(records.tobytes()), records.dtype)  # not field by field
         return twin
@@ -62,11 +63,13 @@ class Position:
 
     def play(self, action: Action | Mapping[int, Action], outcome: Chance | None = None) -> Array:
         """Take one step, and return each seat's reward. Where several seats act, give `{seat: action}`."""
-        moves, actions = self._checked(action), self._tables.records["actions"][0, : self.game.players].copy()
+        moves = self._checked(action)
+        actions = self._tables.records["actions"][0, : self.game.players].copy()
         for seat, number in moves.items():
             actions[seat] = number
         if outcome is not None:
-            number, possible = next(iter(moves.values())), list(self._outcomes(moves))
+            number = next(iter(moves.values()))
+            possible = list(self._outcomes(moves))
             if outcome not in possible:
                 name = self.game.actions[number]
                 raise UsageError(f"{name} can't have the outcome {outcome!r} here. It can have: {possible or 'none'}.")
@@ -90,7 +93,8 @@ class Position:
         given = action if isinstance(action, Mapping) else {acting[0]: action}
         if given.keys() != set(acting):
             raise UsageError(f"Give an action for each of the seats {acting}, as {{seat: action}}.")
-        moves, masks = {seat: self._number(given[seat]) for seat in acting}, self._tables.seats["mask"][0]
+        moves = {seat: self._number(given[seat]) for seat in acting}
+        masks = self._tables.seats["mask"][0]
         for seat, number in moves.items():
             if not masks[seat, number]:
                 raise refusal(self.game, number, f"player_{seat}")

@@ -61,7 +61,8 @@ def _pick(dealer: Record, running_chances: Array) -> int:
 def seat_in_order(players: int, taken: Mapping[int, T], opponents: Sequence[T], seed: int) -> list[T]:
     """For a game to look at: the opponents fill the free seats in their order. If they are too many, the seed draws."""
     free = [seat for seat in range(players) if seat not in taken]
-    pool, luck = opponent_pool(len(opponents), len(free)), random.Random(seed)
+    pool = opponent_pool(len(opponents), len(free))
+    luck = random.Random(seed)
     if weights := getattr(opponents, "weights", None):
         drawn = luck.choices(range(len(opponents)), weights, k=len(free))
     else:

@@ -71,9 +71,13 @@ class Tables:
         self.max_steps = MAX_STEPS if max_cycles is None else whole_number("max_cycles", max_cycles, 1, MAX_STEPS)
         self.count = whole_number("num_envs", count, 1, MAX_TABLES)
         self.learners = whole_number("learners", learners, 1, game.players - 1) if against else game.players
-        self.game, self.variants = game, variants or Variants((game,))
-        self.strict, self.skips_forced = illegal == "raise", skip_forced
-        self.started, self.times_dealt, self._lineage = False, 0, Lineage(seeded=True)
+        self.game = game
+        self.variants = variants or Variants((game,))
+        self.strict = illegal == "raise"
+        self.skips_forced = skip_forced
+        self.started = False
+        self.times_dealt = 0
+        self._lineage = Lineage(seeded=True)
         self.config = (
             np.require(game.config, requirements=["W", "E"])  # an unpickled game's may be read-only
             if variants is None
@@ -90,7 +94,8 @@ class Tables:
         self._bind_lineup()
         self.records = np.zeros(count, self._engine.table)
         self._batch_memory: defaultdict[int, defaultdict[int, dict[str, Any]]] = defaultdict(_new_table_memory)
-        self._observers, self._log = Observers(), ActionLog(count, game.players, length=0)
+        self._observers = Observers()
+        self._log = ActionLog(count, game.players, length=0)
         self.potential: Potential | None = None  # each of the caller's rewards gains the change in this
         self._followers = Followers()
         self._seat_followers()
@@ -115,7 +120,8 @@ class Tables:
 
     def set_opponents(self, against: Sequence[Policy | Varied]) -> None:
         """For later deals. The games in play keep their opponents."""
-        before, free_seats = self.lineup, self.game.players - self.learners
+        before = self.lineup
+        free_seats = self.game.players - self.learners
         self.lineup = copy.copy(before)
         try:
             self.lineup.set_opponents(against, free_seats, seated=np.unique(self.seats["entry"]).tolist())
@@ -132,11 +138,13 @@ class Tables:
 
     def _bind_lineup(self) -> None:
         """Compile its scripts, and make room for what they remember."""
-        engine, memory = Engine(self.game, self.lineup), self._script_memory
+        engine = Engine(self.game, self.lineup)
+        memory = self._script_memory
         words = max(memory.shape[2], math.ceil(self.lineup.memory_bytes / 8))
         most = MAX_BYTES // (engine.table.itemsize + self.game.players * words * 8)
         whole_number("With these settings, num_envs", self.count, 1, most)
-        self._engine, self._script_memory = engine, np.zeros((*memory.shape[:2], words), np.uint64)
+        self._engine = engine
+        self._script_memory = np.zeros((*memory.shape[:2], words), np.uint64)
         self._script_memory[..., : memory.shape[2]] = memory
 
     @property
@@ -199,7 +207,8 @@ class Tables:
             self.records["focal_seats"][:, : self.learners] = seats
 
     def _begin(self, seeds: ArrayLike, deals: ArrayLike) -> None:
-        self.records["seed"], self.records["next_deal"] = seeds, deals
+        self.records["seed"] = seeds
+        self.records["next_deal"] = deals
         self.started = True
         self.deal(self._every_row)
 
@@ -217,7 +226,8 @@ class Tables:
             self._lineage = Lineage(seeded or (given is not None and bool(given.any())))
         if seeds is not None and given is not None:
             anew = rows[given[rows]] if self.started else rows
-            self.records["seed"][anew], self.records["next_deal"][anew] = seeds[anew], first_deal
+            self.records["seed"][anew] = seeds[anew]
+            self.records["next_deal"][anew] = first_deal
             self._choose_focal_seats(seats)
         self.started = True
         self.deal(rows)
@@ -230,7 +240,8 @@ class Tables:
 
     def deal(self, rows: Array) -> None:
         """Move these tables on to their next deals."""
-        engine, draws = self._engine, (self.lineup.pools, self.lineup.running_chances)
+        engine = self._engine
+        draws = self.lineup.pools, self.lineup.running_chances
         engine.deal(self.records, self._script_memory, self.config, self._batch_settings, engine.entries, *draws, rows)
         self.times_dealt += 1
         if self.learners < self.game.players:
@@ -296,14 +307,16 @@ class Tables:
         """For a critic in these seats: the game's `hidden` numbers, or else the following seats' observations."""
         if (hidden := self.game.hidden(self.states[rows], numbers)) is not None:
             return hidden.astype(np.float32)
-        rivals, size = self.game.players - 1, self.game.features.size
+        rivals = self.game.players - 1
+        size = self.game.features.size
         following = (numbers[:, None] + 1 + np.arange(rivals)) % self.game.players
         return self.observe_seats(np.repeat(rows, rivals), following.ravel())[0].reshape(len(rows), rivals * size)
 
     def resample(self, seat: int, seed: int) -> None:
         """Redraw at each table whatever this seat can't know, future luck included."""
         self.require_started()
-        seat, seed = whole_number("seat", seat, 0, self.game.players - 1), whole_number("seed", seed, 0, MAX_SEED)
+        seat = whole_number("seat", seat, 0, self.game.players - 1)
+        seed = whole_number("seed", seed, 0, MAX_SEED)
         self._engine.resample(self.records, self.config, seat, np.uint64(seed))
         self.restate()
 
@@ -318,8 +331,10 @@ class Tables:
     def advice(self, where: Array | bool = True, rows: Array | None = None) -> Array:
         """What the teacher would play in the caller's seats. Ask once a step, as it keeps its memory there."""
         rows, numbers = self._callers_at(rows)
-        engine, teachers = self._engine, self.lineup.teachers
-        actions, asked = np.zeros(len(rows), np.int64), np.full(len(rows), where, bool)
+        engine = self._engine
+        teachers = self.lineup.teachers
+        actions = np.zeros(len(rows), np.int64)
+        asked = np.full(len(rows), where, bool)
         scripted = isinstance(self.lineup[teachers[0]], Script)
         if not scripted:
             choosing = asked & (self.seats["choices"][rows, numbers] > 1)
@@ -355,20 +370,24 @@ class Tables:
 
     def _play_on(self, rows: Array) -> bool:
         """Returns whether any table paused after a step."""
-        engine, batch = self._engine, self._batch_settings
-        memory, log = self._script_memory, self._log.actions
+        engine = self._engine
+        batch = self._batch_settings
+        memory = self._script_memory
+        log = self._log.actions
         try:
             return engine.advance(self.records, memory, self.config, batch, engine.scripts, log, rows)
         except Exception as error:
             asking = self.records["asking"][rows].max()
             if not asking:
                 raise
-            culprit, self.records["asking"][rows] = self.lineup.names[asking - 1], 0
+            culprit = self.lineup.names[asking - 1]
+            self.records["asking"][rows] = 0
             raise UsageError(f"Policy {culprit!r} failed: {error}") from error
 
     def _ask_batch_policies(self, tables: Array) -> bool:
         """Let each Python policy answer wherever it is awaited, and say whether any was."""
-        waiting, entries = self.seats["waiting"][tables], self.seats["entry"][tables]
+        waiting = self.seats["waiting"][tables]
+        entries = self.seats["entry"][tables]
         awaited = np.where(waiting, self.lineup.python_policy_of[entries], NOT_PYTHON)
         due = []
         for place, policy in enumerate(self.lineup.python_policies):
@@ -394,7 +413,9 @@ class Tables:
 
     def view(self, rows: Array, numbers: Array) -> View:
         """What a Python policy in these seats is given. It uses up one draw of each seat's luck."""
-        luck, reward, elapsed = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows), int)
+        luck = np.empty(len(rows))
+        reward = np.empty(len(rows))
+        elapsed = np.empty(len(rows), int)
         self._engine.brief(self.records, rows, numbers, luck, reward, elapsed)
         seats = list(zip(rows.tolist(), numbers.tolist(), strict=True))
         memory = [self._batch_memory[row][number] for row, number in seats]
@@ -402,9 +423,11 @@ class Tables:
         def describe() -> list[str]:
             return [self.game_at(row).describe(self.states[row], number) for row, number in seats]
 
-        seen, game = self.observe_seats(rows, numbers), self.game
+        seen = self.observe_seats(rows, numbers)
+        game = self.game
         features = game.features.at(self.records["variant"][rows])
-        deal, step = self.records["next_deal"][rows] - 1, self.records["steps"][rows] + 1
+        deal = self.records["next_deal"][rows] - 1
+        step = self.records["steps"][rows] + 1
         return View(*seen, luck, memory, features, numbers, game.actions, describe, reward, elapsed, deal, step)
 
     def _answer(self, rows: Array, numbers: Array, actions: Array, strict: bool) -> None:

@@ -28,7 +28,8 @@ class Camera:
     def pixels(self, row: int) -> Array:
         from hagglegym.envs.viewing.draw import raster
 
-        tables, game_number = self._tables, self._tables.records["games_dealt"][row]
+        tables = self._tables
+        game_number = self._tables.records["games_dealt"][row]
         if row not in self._followed or self._followed[row].game_number != game_number:
             playback = Playback(tables.game_at(row), *tables.dealt(row), tables.max_steps)
             picture = picture_of(tables.game_at(row), tables.names(row), playback.opening)

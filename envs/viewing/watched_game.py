@@ -28,7 +28,9 @@ class WatchedGame:
     """A notebook shows it as its page."""
 
     def __init__(self, game: Game[Any], replay: Replay, steps: Sequence[Step]) -> None:
-        self._game, self._replay, self._steps = game, replay, steps
+        self._game = game
+        self._replay = replay
+        self._steps = steps
 
     @cached_property
     def html(self) -> str:

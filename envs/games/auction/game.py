@@ -49,7 +49,8 @@ class Auction(Game[AuctionSettings]):
 
     def hidden(self, states: Array, seats: Array) -> Array:
         """The lot's true worth to this bidder, then each following bidder's signal, as shares of `max_value`."""
-        rows, rivals = np.arange(len(states)), (seats[:, None] + np.arange(1, self.players)) % self.players
+        rows = np.arange(len(states))
+        rivals = (seats[:, None] + np.arange(1, self.players)) % self.players
         return (
             np.column_stack([states["values"][rows, seats], states["signals"][rows[:, None], rivals]])
             / self.settings.max_value

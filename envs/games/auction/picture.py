@@ -19,8 +19,12 @@ RULES = {
     "common_value": "All guess at one jar's worth. The highest bid wins, and pays what it bid.",
     "all_pay": "Each bidder knows its own value. The highest bid wins, and all pay what they bid.",
 }
-HEIGHT, BASE, TALLEST, LEFT = 520, 452, 390, 46
-SALE_HEIGHT, HISTORY_HEIGHT = 190, 170
+HEIGHT = 520
+BASE = 452
+TALLEST = 390
+LEFT = 46
+SALE_HEIGHT = 190
+HISTORY_HEIGHT = 170
 MOST_SHOWN = 12
 
 
@@ -38,13 +42,16 @@ class AuctionPicture(Picture):
 
     def see(self, step: Step) -> None:
         super().see(step)
-        state, players = step.after, self.game.players
-        self._lot, self._worth = step.before, round(step.rewards[state["winner"]] + state["price"])
+        state = step.after
+        players = self.game.players
+        self._lot = step.before
+        self._worth = round(step.rewards[state["winner"]] + state["price"])
         self._past_bids.append(state["bids"][:players].tolist())
         self._past_prices.append([*state["reports"]["price"][:players].tolist(), int(state["price"])])
 
     def scene(self, viewer: int | None) -> Scene:
-        settings, repeated = self.game.settings, self.game.settings.rounds > 1
+        settings = self.game.settings
+        repeated = self.game.settings.rounds > 1
         profits = self.standings("Profit", viewer if self._played and not self._sees_all(viewer) else None)
         sale = self._sale(max(HEIGHT - GAP - profits.height, SALE_HEIGHT), viewer)
         panels = self._bids(viewer), *([self._history(viewer)] if repeated else []), profits, sale
@@ -54,7 +61,9 @@ class AuctionPicture(Picture):
         return Scene("  ·  ".join(parts), panels)
 
     def remarks(self, step: Step, viewer: int | None) -> list[Remark]:
-        winner, price, said = self._winner(viewer), self._price(viewer), []
+        winner = self._winner(viewer)
+        price = self._price(viewer)
+        said = []
         if winner is not None:
             worth = f" for what is worth {self._worth} to it" if self._sees_secrets(winner, viewer) else ""
             said.append(Remark(winner, f"wins, and pays {price}{worth}."))
@@ -83,7 +92,8 @@ class AuctionPicture(Picture):
         )
 
     def menu(self, seat: int, legal: Sequence[int]) -> Menu:
-        signal, reserve = int(self.state["signals"][seat]), self.config["reserve"]
+        signal = int(self.state["signals"][seat])
+        reserve = self.config["reserve"]
         price = "the second highest bid" if self.config["second_price"] else "your bid"
         worth = "the jar's true worth" if self.config["common_value"] else signal
         otherwise = "you lose your bid" if self.config["all_pay"] else "it is 0"
@@ -156,7 +166,8 @@ class AuctionPicture(Picture):
         return price is not None and price < self.config["reserve"]
 
     def _result(self, viewer: int | None) -> str:
-        winner, price = self._winner(viewer), self._price(viewer)
+        winner = self._winner(viewer)
+        price = self._price(viewer)
         if not self._played:
             return "the bids are sealed"
         if self._unsold(viewer):
@@ -182,11 +193,13 @@ class AuctionPicture(Picture):
         return "guess" if self.config["common_value"] else "value"
 
     def _sale(self, height: int, viewer: int | None) -> Panel:
-        winner, rule = self._winner(viewer), wrapped(RULES[self.game.settings.format], 48, 3)
+        winner = self._winner(viewer)
+        rule = wrapped(RULES[self.game.settings.format], 48, 3)
         shapes = [text(MARGIN, 42 + 18 * row, words, 12, MUTED) for row, words in enumerate(rule)]
         worth = self._worth if winner is not None and self._sees_secrets(winner, viewer) else None
         figures = {"price": self._price(viewer), "worth to the winner": worth}
-        width, middle = (SIDE - 2 * MARGIN - GAP) / 2, (height + 70) / 2
+        width = (SIDE - 2 * MARGIN - GAP) / 2
+        middle = (height + 70) / 2
         for place, (name, coins) in enumerate(figures.items()):
             x = MARGIN + place * (width + GAP)
             shown = "-" if self._unsold(viewer) else "?" if coins is None else coins
@@ -220,7 +233,9 @@ class AuctionPicture(Picture):
         )
 
     def _levels(self, viewer: int | None) -> Group:
-        levels, shapes, price = [], [], self._price(viewer)
+        levels = []
+        shapes = []
+        price = self._price(viewer)
         if price is not None and not self._unsold(viewer):
             levels.append(("price", price, GOLD))
         if self.config["common_value"] and self._sees_all(viewer):
@@ -234,7 +249,9 @@ class AuctionPicture(Picture):
         return Group("levels", tuple(shapes))
 
     def _bidder(self, seat: int, x: float, width: float, viewer: int | None) -> Group:
-        state, bar, colour = self.state, min(0.38 * width, 46), seat_colour(seat)
+        state = self.state
+        bar = min(0.38 * width, 46)
+        colour = seat_colour(seat)
         shapes = [
             *self.badge(seat, 0, 22, 11),
             text(0, 48, clipped(self.names[seat], int(width / 9)), 13, INK, "middle"),
@@ -247,6 +264,7 @@ class AuctionPicture(Picture):
             height = self._height(coins) if seen else 30
             shapes += [box(left, -height, bar, height, coat, 4) for coat in (WHITE, fill if seen else WASH)]
             inside = height > 24
-            y, ink = (15 if inside else -10) - height, WHITE if inside and seen and fill == colour else INK
+            y = (15 if inside else -10) - height
+            ink = WHITE if inside and seen and fill == colour else INK
             shapes.append(text(left + bar / 2, y, coins if seen else "?", min(17, 0.55 * bar), ink, "middle", True))
         return self.seat_group("bidder", seat, shapes, x, BASE)

@@ -89,7 +89,8 @@ class Dilemma(Game[DilemmaSettings]):
         return "\n".join(lines)
 
     def describe(self, state: Record, seat: int) -> str:
-        s, shown = self.settings, range(min(state["round"], self.settings.history))[::-1]
+        s = self.settings
+        shown = range(min(state["round"], self.settings.history))[::-1]
         mine, theirs = (
             ", ".join(ACTIONS[past_move(state, who, rounds_ago)] for rounds_ago in shown) or "none"
             for who in (seat, 1 - seat)

@@ -35,7 +35,8 @@ class DilemmaPicture(Picture):
 
     def see(self, step: Step) -> None:
         super().see(step)
-        slipped, payoffs = step.after["slipped"].tolist(), step.rewards.tolist()
+        slipped = step.after["slipped"].tolist()
+        payoffs = step.rewards.tolist()
         self._rounds.append(
             [Outcome(past_move(step.after, seat, 0), slipped[seat], payoffs[seat]) for seat in self.seats]
         )
@@ -44,7 +45,8 @@ class DilemmaPicture(Picture):
             self._shared_percent[seat].append(100 * self._shared[seat] / int(step.after["round"]))
 
     def scene(self, viewer: int | None) -> Scene:
-        played, rounds = int(self.state["round"]), int(self.config["rounds"])
+        played = int(self.state["round"])
+        rounds = int(self.config["rounds"])
         if not self._knows_round(viewer):  # a chart's axis would tell
             return Scene("Share or snatch", (self._moves(viewer), self.standings("Score"), self._payoffs()))
         span = growing_span(played, rounds)
@@ -96,7 +98,8 @@ class DilemmaPicture(Picture):
         return viewer is None or self.game.settings.show_round
 
     def _moves(self, viewer: int | None) -> Panel:
-        first, shapes = self.state["round"] - len(self._rounds) + 1, []
+        first = self.state["round"] - len(self._rounds) + 1
+        shapes = []
         numbered = self._knows_round(viewer)
         for column in range(min(SHOWN_ROUNDS, self.config["rounds"]) if numbered else SHOWN_ROUNDS):
             x = MARGIN + COLUMN * (column + 0.5)
@@ -123,12 +126,15 @@ class DilemmaPicture(Picture):
         return Panel("Moves", STAGE, 298, (Group("moves", (*shapes, *key)), *labels))
 
     def _payoffs(self) -> Panel:
-        latest, shapes = [outcome.move for outcome in self._rounds[-1]] if self._rounds else None, []
+        latest = [outcome.move for outcome in self._rounds[-1]] if self._rounds else None
+        shapes = []
         for first in SHARE, SNATCH:
             shapes += [*self.badge(1, 132 + 120 * first, 46, 8), text(146 + 120 * first, 46, ACTIONS[first], 12)]
             shapes += [*self.badge(0, 26, 92 + 62 * first, 8), text(40, 92 + 62 * first, ACTIONS[first], 12)]
             for second in SHARE, SNATCH:
-                x, y, payoffs = 100 + 120 * second, 64 + 62 * first, self.config["payoffs"]
+                x = 100 + 120 * second
+                y = 64 + 62 * first
+                payoffs = self.config["payoffs"]
                 shapes.append(box(x, y, 114, 56, WASH, 8, GOLD if latest == [first, second] else "", 2.5))
                 shapes.append(
                     text(x + 57, y + 28, f"{payoffs[first, second]:g} : {payoffs[second, first]:g}", 17, INK, "middle")

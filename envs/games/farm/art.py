@@ -7,9 +7,22 @@ from collections.abc import Iterator
 from hagglegym.envs.drawing import INK, WHITE, Shape, box, disc, line, polygon
 from hagglegym.envs.games.farm.state import Kind
 
-GRASS, DRY_SOIL, WET_SOIL, STRAW, FENCE = "#e4eed6", "#e2cda4", "#8d6e50", "#f3e7bd", "#a98655"
-LEAF, SPROUT, BERRY, MUCK, BARN, ROOF = "#4c8f4a", "#a9dc7c", "#5b3fa8", "#6b4a2b", "#c9604c", "#7c3a2e"
-WATER, FUEL, SPARK, STEEL, SHEAF = "#2b86d1", "#d9822b", "#ffe36b", "#8b97a6", "#b98a1e"
+GRASS = "#e4eed6"
+DRY_SOIL = "#e2cda4"
+WET_SOIL = "#8d6e50"
+STRAW = "#f3e7bd"
+FENCE = "#a98655"
+LEAF = "#4c8f4a"
+SPROUT = "#a9dc7c"
+BERRY = "#5b3fa8"
+MUCK = "#6b4a2b"
+BARN = "#c9604c"
+ROOF = "#7c3a2e"
+WATER = "#2b86d1"
+FUEL = "#d9822b"
+SPARK = "#ffe36b"
+STEEL = "#8b97a6"
+SHEAF = "#b98a1e"
 CROP_COLOURS = ("#f48fb8", "#f3d566", "#ff9f45", "#ef4b3c", "#ffb020")
 STAGES = 4  # of growth; the last is ripe
 
@@ -31,7 +44,8 @@ def _placed(outline: Outline, x: float, y: float, size: float) -> list[tuple[flo
 
 def emblem(kind: Kind, x: float, y: float, size: float) -> list[Shape]:
     """The sign of a kind of bot, on a white button."""
-    button, size = disc(x, y, size, WHITE, STEEL, size / 9), 0.68 * size
+    button = disc(x, y, size, WHITE, STEEL, size / 9)
+    size = 0.68 * size
     if kind == Kind.BERRY:
         return [
             button,
@@ -55,7 +69,8 @@ def emblem(kind: Kind, x: float, y: float, size: float) -> list[Shape]:
 
 def ripe_crop(crop: int, x: float, y: float, size: float) -> list[Shape]:
     """Each has an outline of its own, and dearer ones are larger."""
-    colour, top = CROP_COLOURS[crop], polygon(_placed(SHOOT, x, y - 0.8 * size, 0.45 * size), SPROUT)
+    colour = CROP_COLOURS[crop]
+    top = polygon(_placed(SHOOT, x, y - 0.8 * size, 0.45 * size), SPROUT)
     pumpkin = box(x - 1.1 * size, y - 0.7 * size, 2.2 * size, 1.7 * size, colour, 0.8 * size)
     ribs = [
         line(_placed(((side, -0.5), (1.3 * side, 0.15), (side, 0.8)), x, y, size), FUEL, size / 7)
@@ -77,7 +92,8 @@ def sparkle(size: float) -> Shape:
 
 @functools.cache
 def patch(tile: float, rows: int, crop: int, dry: int, holding: int, stage: int, fertilized: bool) -> tuple[Shape, ...]:
-    top, plants = -rows * tile / 2, 2 * rows
+    top = -rows * tile / 2
+    plants = 2 * rows
     shapes = [box(-tile, top, 2 * tile, rows * tile, DRY_SOIL if dry else WET_SOIL, tile / 5)]
     for plant in range(plants):
         x, y = (plant % 2 - 0.5) * tile * 0.92, top + (plant // 2 + 0.5) * tile

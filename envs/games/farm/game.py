@@ -58,7 +58,8 @@ class Farm(Game[FarmSettings]):
         return text.describe(state, self.config[0], seat)
 
     def statistics(self, states: Array) -> dict[str, Array]:
-        books, bots = states["books"][:, None], states["bots"][:, : self.players]
+        books = states["books"][:, None]
+        bots = states["bots"][:, : self.players]
         with np.errstate(invalid="ignore"):
             figures = {
                 **{name: books[name] for name in ("crop_sales", "berry_sales", "upgrade_bill", "fuel_bill")},

@@ -30,13 +30,15 @@ def how_to_play(config: Record) -> tuple[str, ...]:
 
 
 def situation(state: Record, config: Record, seat: int) -> str:
-    bot, kind = state["bots"][seat], kind_of(config, seat)
+    bot = state["bots"][seat]
+    kind = kind_of(config, seat)
     load = "" if kind == Kind.FERTILIZER else f"carries {bot['carried']} of {bot['capacity']}, and "
     return f"{ROLES[kind]} It {load}has charge for {counted(bot['cycles'], 'job')}."
 
 
 def hint(state: Record, config: Record, seat: int, action: int) -> str:
-    bot, kind = state["bots"][seat], kind_of(config, seat)
+    bot = state["bots"][seat]
+    kind = kind_of(config, seat)
     if action >= FIRST_JOB:
         job = bot["jobs"][action - FIRST_JOB]
         taken = "; a teammate is on the way" if state["spots"][job["spot"]]["claims"][kind] else ""

@@ -32,8 +32,11 @@ MAPS = {
         "2 4 a 4 2 b 4 2",
     ),
 }
-COLUMNS, ROWS, CELL = 8, 5, 3
-PATH, SPOT_SIDE = 1, 2  # tiles
+COLUMNS = 8
+ROWS = 5
+CELL = 3
+PATH = 1  # tiles
+SPOT_SIDE = 2  # tiles
 SITES = {"2": Site.PATCH, "4": Site.PATCH, "b": Site.BUSH, "a": Site.PEN, "p": Site.PRESS, "S": Site.STORAGE}
 WORKPLACES = {
     Kind.WATER: Site.PATCH,
@@ -55,7 +58,8 @@ def plan(name: str, plots: int, crew: Sequence[Kind], radius: float, room_for: i
     across = math.ceil(math.sqrt(plots))
     corners = [(plot % across * COLUMNS * CELL, plot // across * ROWS * CELL) for plot in range(plots)]
     one_plot = _spots(MAPS[name])
-    spots, stations = _repeated(one_plot, corners), _repeated(_stations(one_plot, crew), corners)
+    spots = _repeated(one_plot, corners)
+    stations = _repeated(_stations(one_plot, crew), corners)
     places = np.concatenate([spots, stations], dtype=PLACE)
     stores = np.flatnonzero(places["site"] == Site.STORAGE)
     for place in places:

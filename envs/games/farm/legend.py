@@ -6,7 +6,9 @@ from hagglegym.envs.drawing import MARGIN, MUTED, STAGE, Group, Shape, box, text
 from hagglegym.envs.games.farm import art
 from hagglegym.envs.games.farm.state import CROPS, Kind
 
-TILE, ROW, COLUMNS = 9.0, 24, 7
+TILE = 9.0
+ROW = 24
+COLUMNS = 7
 
 
 def legend(top: float, prices: Sequence[int], station: Shape) -> Iterator[Group]:

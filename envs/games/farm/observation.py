@@ -20,7 +20,11 @@ from hagglegym.envs.kit import Feature, Features, Record, rule
 
 LIMIT = 10.0  # scaled values stop here
 PER_TEN_SECONDS = 1 / (10 * TENTHS)
-PER_PURSE, PER_PRICE, PER_WORTH, PER_STOCK, PER_UPGRADE = 1 / 2000, 1 / 50, 1 / 20, 1 / 20, 1 / 4
+PER_PURSE = 1 / 2000
+PER_PRICE = 1 / 50
+PER_WORTH = 1 / 20
+PER_STOCK = 1 / 20
+PER_UPGRADE = 1 / 4
 PER_RATE = TENTHS / 5  # from coins a tenth
 
 
@@ -85,12 +89,14 @@ def features_for(settings: FarmSettings) -> Features:
 
 def extremes(settings: FarmSettings, config: Record) -> dict[str, float]:
     """About how far these settings take the features that are clipped, in real units."""
-    s, places = settings, config["places"][: config["spot_count"] + config["players"]]
+    s = settings
+    places = config["places"][: config["spot_count"] + config["players"]]
     spots = places[: config["spot_count"]]
     plants = (spots["width"] * spots["height"])[spots["site"] == Site.PATCH]
     bushes, pens = (np.count_nonzero(spots["site"] == site) for site in (Site.BUSH, Site.PEN))
     crops = np.arange(CROP_COUNT)
-    prices, growth = s.crop_price + s.crop_price_step * crops, s.growth_seconds + s.growth_step_seconds * crops
+    prices = s.crop_price + s.crop_price_step * crops
+    growth = s.growth_seconds + s.growth_step_seconds * crops
     income = plants.sum() * (prices / growth).mean() + bushes * s.bush_berries * s.berry_price / s.bush_seconds
     meals = 1 if s.fertilizer_bots else pens * s.seconds / s.meal_seconds  # with nobody to spread it, it piles up
 
@@ -102,7 +108,8 @@ def extremes(settings: FarmSettings, config: Record) -> dict[str, float]:
         Kind.BERRY: (min(load, s.bush_berries), s.berry_price),
         Kind.WASTE: (min(load, s.meal_waste), np.median(prices)),
     }
-    stores, seconds_a_tile = places[places["storage"]], DISPLAYED_PER_TILE / s.speed
+    stores = places[places["storage"]]
+    seconds_a_tile = DISPLAYED_PER_TILE / s.speed
     to_storage = np.hypot(stores["x"] - places["x"], stores["y"] - places["y"]).max() * seconds_a_tile
     to_station = max(to_storage, s.range * seconds_a_tile)
     job = to_station + s.work_seconds * max(units for units, _ in handled.values())

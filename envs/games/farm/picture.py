@@ -27,7 +27,10 @@ from hagglegym.envs.games.farm.state import (
 )
 from hagglegym.envs.kit import Record
 
-LAND_HEIGHT, KEY_HEIGHT, CHART_HEIGHT, ROW = 404, 78, 290, 22
+LAND_HEIGHT = 404
+KEY_HEIGHT = 78
+CHART_HEIGHT = 290
+ROW = 22
 STRIPE = "#f3f5f7"
 MOST_BERRIES_DRAWN = 6
 
@@ -43,7 +46,8 @@ class FarmPicture(Picture):
         self._tile = min((STAGE - 2 * MARGIN) / width, (LAND_HEIGHT - MARGIN) / height)
         self._corner = (STAGE - width * self._tile) / 2, (LAND_HEIGHT + MARGIN / 2 - height * self._tile) / 2
         self._radius = max(0.42 * self._tile, 4.5)  # of a bot
-        self._income, self._invested = [0.0], [0.0]  # one a second
+        self._income = [0.0]  # one a second
+        self._invested = [0.0]  # one a second
 
     def see(self, step: Step) -> None:
         super().see(step)
@@ -85,12 +89,15 @@ class FarmPicture(Picture):
         return (Section(f"{self._kind(seat).name.capitalize()} bot", lines),)
 
     def menu(self, seat: int, legal: Sequence[int]) -> Menu:
-        bot, buttons = self.state["bots"][seat], []
+        bot = self.state["bots"][seat]
+        buttons = []
         for action in legal:
-            heading, label = "Upgrades" if action >= FIRST_UPGRADE else "", self.action_label(self.state, seat, action)
+            heading = "Upgrades" if action >= FIRST_UPGRADE else ""
+            label = self.action_label(self.state, seat, action)
             if action >= FIRST_JOB:
                 job = bot["jobs"][action - FIRST_JOB]
-                heading, label = "Jobs", f"{action - FIRST_JOB + 1}: {label} · {job['tenths'] / TENTHS:.1f} s"
+                heading = "Jobs"
+                label = f"{action - FIRST_JOB + 1}: {label} · {job['tenths'] / TENTHS:.1f} s"
             buttons.append(Button(heading, label.capitalize(), action))
         prompt = f"Your {self._kind(seat).name.lower()} bot is free.\n{guide.situation(self.state, self.config, seat)}"
         return Menu(prompt, buttons, spots=self._targets(seat))
@@ -131,7 +138,8 @@ class FarmPicture(Picture):
         return [self._point(x, y) for x, y in self.config["places"][["x", "y"]].tolist()]
 
     def _targets(self, seat: int) -> list[Group]:
-        bot, ring = self.state["bots"][seat], disc(0, 0, self._radius, WHITE + "dd", self._colour(seat), 2)
+        bot = self.state["bots"][seat]
+        ring = disc(0, 0, self._radius, WHITE + "dd", self._colour(seat), 2)
         return [
             Group(
                 f"target{rank}",
@@ -164,9 +172,12 @@ class FarmPicture(Picture):
         return self.badge(seat, x, y, 0.6 * self._radius)[0]._replace(fill=WHITE, stroke=self._colour(seat), width=1.5)
 
     def _spot(self, number: int) -> tuple[Shape, ...]:
-        place, spot, tile = self.config["places"][number], self.state["spots"][number], self._tile
+        place = self.config["places"][number]
+        spot = self.state["spots"][number]
+        tile = self._tile
         ripe_at, wanted, holding, crop, fertilized, _ = spot.item()
-        site, left = int(place["site"]), ripe_at - int(self.state["now"])
+        site = int(place["site"])
+        left = ripe_at - int(self.state["now"])
         ripe = holding > 0 and left <= 0
         if site == Site.PATCH:
             grown = max(0, 1 - left / usual_ripening(self.config, place, spot)) if left > 0 else 1
@@ -181,7 +192,8 @@ class FarmPicture(Picture):
         for seat in self.seats:
             bot = self.state["bots"][seat]
             if bot["arrives_at"] > self.state["now"]:
-                start, (x, y) = self._points[bot["origin"]], self._points[bot["place"]]
+                start = self._points[bot["origin"]]
+                x, y = self._points[bot["place"]]
                 colour = self._colour(seat)
                 way = line([start, (x, y)], colour + "99", self._radius / 5)
                 yield Group(f"route{seat}", (way, disc(x, y, self._radius / 3, colour, WHITE)))
@@ -210,7 +222,8 @@ class FarmPicture(Picture):
             "fertilizer": state["fertilizer"],
             "upgrades": state["bought"].sum(),
         }
-        width, shapes = (STAGE - 2 * MARGIN + 8) / len(figures), []
+        width = (STAGE - 2 * MARGIN + 8) / len(figures)
+        shapes = []
         for place, (name, figure) in enumerate(figures.items()):
             x = MARGIN + width * place
             shapes += [
@@ -228,7 +241,8 @@ class FarmPicture(Picture):
         return titled(f"Fleet{self.cut_note(len(rows))}", SIDE, 42 + ROW * len(rows), headings, *rows)
 
     def _row(self, seat: int, place: int) -> list[Shape]:
-        bot, player = self.state["bots"][seat], self.names[seat].removesuffix(f" ({self.tag(seat)})")
+        bot = self.state["bots"][seat]
+        player = self.names[seat].removesuffix(f" ({self.tag(seat)})")
         return [
             box(8, -ROW / 2, SIDE - 16, ROW, WHITE if place % 2 else STRIPE, 5),
             *self.badge(seat, 25, 0, 8),

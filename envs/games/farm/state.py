@@ -7,13 +7,16 @@ import numpy as np
 from hagglegym.envs.kit import STREAM, layout
 
 PLOT_TIERS = (1, 4, 16)
-BOTS_PER_PLOT, SPOTS_PER_PLOT = 12, 40  # room in the records
-LONGEST_RANGE, MOST_IN_REACH = 10, 64  # that range touches at most 8 x 8 cells of a map
+BOTS_PER_PLOT = 12  # room in the records
+SPOTS_PER_PLOT = 40  # room in the records
+LONGEST_RANGE = 10
+MOST_IN_REACH = 64  # that range touches at most 8 x 8 cells of a map
 TENTHS = 10
 LISTED = 8
 
 CROPS = ("radish", "wheat", "carrot", "tomato", "pumpkin")  # cheapest first
-CROP_COUNT, CHEAP_CROPS = len(CROPS), 3
+CROP_COUNT = len(CROPS)
+CHEAP_CROPS = 3
 
 UPGRADES = ("speed", "capacity")
 SPEED, CAPACITY = range(len(UPGRADES))

@@ -81,14 +81,16 @@ def _ways_along(block: int) -> Array:
 
     Between parallel aisles there is a detour, where both ends lie beside the same band of shelves.
     """
-    start, move = np.arange(block)[:, None], np.arange(-LONGEST_MOVE, LONGEST_MOVE + 1)
+    start = np.arange(block)[:, None]
+    move = np.arange(-LONGEST_MOVE, LONGEST_MOVE + 1)
     first, last = np.minimum(start, start + move), np.maximum(start, start + move)
     detour = 2 * np.maximum(0, np.minimum(first, block - last))
     return np.array([last - first, last - first + detour], np.uint8)
 
 
 LONGEST_MOVE = max(size_for(LARGEST_FLEET))
-WAYS_ACROSS, WAYS_DOWN = _ways_along(BLOCK_WIDTH), _ways_along(BLOCK_HEIGHT)
+WAYS_ACROSS = _ways_along(BLOCK_WIDTH)
+WAYS_DOWN = _ways_along(BLOCK_HEIGHT)
 
 
 @rule

@@ -50,7 +50,8 @@ class Market(Game[MarketSettings]):
         return {"last_bid": state["robots"]["last_bid"]}
 
     def statistics(self, states: Array) -> dict[str, Array]:
-        books, totals = states["robots"]["books"][:, : self.players], states["totals"][:, None]
+        books = states["robots"]["books"][:, : self.players]
+        totals = states["totals"][:, None]
         with np.errstate(invalid="ignore"):
             figures = {
                 "jobs_won": books["jobs_won"],

@@ -29,13 +29,15 @@ def how_to_play(config: Record) -> tuple[str, ...]:
 
 
 def menu(state: Record, config: Record, seat: int, legal: Sequence[int]) -> Menu:
-    robot, buttons = state["robots"][seat], []
+    robot = state["robots"][seat]
+    buttons = []
     for action in legal:
         if action < FIRST_BID:
             buttons.append(Button("", "Wait" if action == WAIT else "Charge", action))
             continue
         rank, step = read_bid(action)
-        job, trip = job_of(state, seat, action), int(robot["listings"][rank]["trip"])
+        job = job_of(state, seat, action)
+        trip = int(robot["listings"][rank]["trip"])
         heading = (
             f"Job {job['number']} · costs you {trip * cost_per_cell(config, robot):.1f} · "
             f"{counted(job['closes'] - state['tick'], 'tick')} left"
@@ -80,7 +82,8 @@ def remarks(step: Step, viewer: int | None) -> Iterator[Remark]:
         job = job_of(step.before, seat, step.moves[seat]) if step.moves[seat] >= FIRST_BID else _led(step.before, seat)
         yield Remark(seat, f"wins job {job['number']} at {after[seat]['price']}; its reward was {job['reward']}.")
     for seat, move in step.moves.items():
-        was, free = before[seat]["activity"], after[seat]["activity"] == Activity.FREE
+        was = before[seat]["activity"]
+        free = after[seat]["activity"] == Activity.FREE
         if move == CHARGE:
             yield Remark(seat, "goes to charge.")
         elif move >= FIRST_BID and viewer in (None, seat):

@@ -97,9 +97,11 @@ def _trait(name: str, unit: str, mean: float) -> Feature:
 
 def extremes(settings: MarketSettings, width: int, height: int) -> dict[str, float]:
     """About how far these settings take the features that are clipped, in real units."""
-    s, crossing = settings, width + height - 2
+    s = settings
+    crossing = width + height - 2
     haul = min(HAUL_WIDTH, width - 1) + min(HAUL_HEIGHT, height - 1)
-    trip, reward = crossing + haul, s.base_reward + s.haul_reward * haul + s.reward_spread
+    trip = crossing + haul
+    reward = s.base_reward + s.haul_reward * haul + s.reward_spread
     spot_price = s.power_price * (s.scarce_factor if s.scarce_chance else 1)
     drain = s.drain * (1 + s.drain_spread)
     arrivals = s.job_rate * s.players / STANDARD_FLEET

@@ -20,10 +20,15 @@ from hagglegym.envs.kit import Record
 
 STANDARD_NOTE = "This is how a robot with the standard margin prices that job. This one may have reasons of its own."
 OWN_NOTE = "This is how its own drain and margin price that job. It may have other reasons for its bid."
-FLOOR_HEIGHT, LEGEND_HEIGHT = 450, 30
-SHELF, CRATE, PARCEL = "#dcd5c6", "#cbc1ab", "#f6cf6e"
+FLOOR_HEIGHT = 450
+LEGEND_HEIGHT = 30
+SHELF = "#dcd5c6"
+CRATE = "#cbc1ab"
+PARCEL = "#f6cf6e"
 LOW_BATTERY = 0.3
-AUCTION_COLUMNS, AUCTION_ROWS, AUCTION_HEIGHT = 4, 2, 62
+AUCTION_COLUMNS = 4
+AUCTION_ROWS = 2
+AUCTION_HEIGHT = 62
 CARRYING = (Activity.FETCHING, Activity.HAULING)
 
 
@@ -59,7 +64,8 @@ class MarketPicture(Picture):
                 self._margins.setdefault(seat, [margin] * len(self._spot_prices))[-1] = margin
 
     def scene(self, viewer: int | None) -> Scene:
-        state, ticks = self.state, int(self.config["ticks"])
+        state = self.state
+        ticks = int(self.config["ticks"])
         profits = self.running_totals() if viewer is None else [Series(self.totals[viewer], viewer)]
         margins = [Series(self._margins[seat], seat) for seat in sorted(self._margins) if viewer is None]
         margins[:1] = [first._replace(name=f"learner's margin {first.values[-1]:.1f}") for first in margins[:1]]
@@ -83,7 +89,8 @@ class MarketPicture(Picture):
     def sections(self, seat: int) -> tuple[Section, ...]:
         robot = self.state["robots"][seat]
         doing = f"{_activity(robot)}, battery {robot['battery'] / self.config['battery']:.0%}"
-        lines, mixed = [Line(doing, f"profit {self.totals[seat][-1]:.1f}")], is_mixed(self.config)
+        lines = [Line(doing, f"profit {self.totals[seat][-1]:.1f}")]
+        mixed = is_mixed(self.config)
         if mixed:
             lines += [
                 Line("its drain", f"{robot['drain']:.3g} kWh a cell"),
@@ -135,7 +142,9 @@ class MarketPicture(Picture):
 
     @functools.cached_property
     def _warehouse(self) -> Group:
-        cell, width, height = self._cell, self.config["width"], self.config["height"]
+        cell = self._cell
+        width = self.config["width"]
+        height = self.config["height"]
         shapes = [box(*self._point(-0.6, -0.6), (width + 0.2) * cell, (height + 0.2) * cell, WASH, 8)]
         for x in range(0, width - 1, BLOCK_WIDTH):
             for y in range(0, height - 1, BLOCK_HEIGHT):
@@ -166,14 +175,16 @@ class MarketPicture(Picture):
 
     def _route(self, robot: Record) -> list[Point]:
         """The turns on its way to its goal."""
-        cell, longest = np.array([robot["at"]])[0], int(self.config["width"] + self.config["height"])
+        cell = np.array([robot["at"]])[0]
+        longest = int(self.config["width"] + self.config["height"])
         route = [self._point(*cell.item())]
         while drive_towards(cell, robot["goal"], longest):
             route.append(self._point(*cell.item()))
         return route
 
     def _robots(self, viewer: int | None) -> Iterator[Group]:
-        size, crowd = self._size, Counter[tuple[int, int]]()
+        size = self._size
+        crowd = Counter[tuple[int, int]]()
         for seat in self.seats:
             robot = self.state["robots"][seat]
             shapes = [*self.badge(seat, 0, 0, size)]
@@ -192,7 +203,8 @@ class MarketPicture(Picture):
         return meter(x, y, width, height, share, BAD if share < LOW_BATTERY else GOOD)
 
     def _auctions(self) -> Panel:
-        jobs, room = self._jobs, AUCTION_COLUMNS * AUCTION_ROWS
+        jobs = self._jobs
+        room = AUCTION_COLUMNS * AUCTION_ROWS
         width = (STAGE - 2 * MARGIN + 8) // AUCTION_COLUMNS
         cards = [
             Group(
@@ -223,7 +235,8 @@ class MarketPicture(Picture):
         )
 
     def _fleet(self, viewer: int | None) -> Panel:
-        rows, drains = [], bool(self.config["drain_spread"])  # their column takes its room from the names
+        rows = []
+        drains = bool(self.config["drain_spread"])  # their column takes its room from the names
         for row, seat in enumerate(self.leaders(viewer)):
             robot = self.state["robots"][seat]
             shapes = [

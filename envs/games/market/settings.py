@@ -6,7 +6,8 @@ import pydantic
 
 from hagglegym.envs.kit import Settings, fixed, setting
 
-STANDARD_FLEET, LARGEST_FLEET = 8, 256
+STANDARD_FLEET = 8
+LARGEST_FLEET = 256
 FURTHEST_FROM_CHARGER = 21  # cells, on the floor of any fleet
 
 

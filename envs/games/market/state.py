@@ -15,7 +15,8 @@ LISTED = 6
 NOBODY = -1
 
 WAIT, CHARGE, FIRST_BID = 0, 1, 2
-OPEN, MAX_UNDERCUT = 0, 3  # a bid's step: open at the reward, or undercut by 1 to 3
+OPEN = 0  # the step of a bid at the reward
+MAX_UNDERCUT = 3  # the largest step of any other
 STEPS = MAX_UNDERCUT + 1
 
 ACTIONS = (

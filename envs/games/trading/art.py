@@ -32,7 +32,10 @@ from hagglegym.envs.games.trading.pieces import (
 
 HEIGHT = 626
 REACH = 60  # from the middle of a hex to a corner
-SEA, SHALLOWS, SAND, TOKEN = "#cfe6f0", "#e2f0f5", "#efe2bd", "#fffaf0"
+SEA = "#cfe6f0"
+SHALLOWS = "#e2f0f5"
+SAND = "#efe2bd"
+TOKEN = "#fffaf0"
 LAND = ("#6fae7b", "#dd9573", "#bfdc8c", "#f2d372", "#b1b8c6", "#e6d5a8")  # by resource, then the desert
 SHADE = ("#2b6b42", "#a04a2b", "#5f8a2c", "#a97b0d", "#59637a", "#c4ad72")
 UNSEEN = WHITE + "01"  # a fill that still takes clicks
@@ -162,7 +165,8 @@ def costs() -> Group:
     """What each build takes, card by card, in a corner of the sea."""
     shapes = [box(0, 0, 148, 90, WHITE + "dd", 8), text(8, 11, "Costs", 10.5, bold=True)]
     for row, build in enumerate((ROAD, CARD, SETTLEMENT, CITY)):
-        y, cards = 27 + 17 * row, np.repeat(np.arange(DESERT), COST[build]).tolist()
+        y = 27 + 17 * row
+        cards = np.repeat(np.arange(DESERT), COST[build]).tolist()
         shapes.append(text(8, y, BUILD_NAMES[build], 10.5))
         for place, kind in enumerate(cards):
             x = 135 - 17 * (len(cards) - 1 - place)

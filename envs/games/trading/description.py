@@ -29,7 +29,8 @@ TOPICS = {"bargaining": ("terms_*", "request_*", "ask_*", "reason_*", "accept", 
 
 
 def describe(state: Record, config: Record, seat: int) -> str:
-    player, places = state["seats"][seat], range(1, config["players"])
+    player = state["seats"][seat]
+    places = range(1, config["players"])
     rivals = ", ".join(f"rival{place} is {name(seat_at(config, seat, place))}" for place in places)
     costs = "; ".join(
         f"{build}: {cards_in_words(cost, joint=', ')}" for build, cost in zip(BUILD_NAMES, COST, strict=True)

@@ -90,7 +90,8 @@ class Trading(Game[TradingSettings]):
         return (states["winner"][:, None] == np.arange(self.players)).astype(float)
 
     def statistics(self, states: Array) -> dict[str, Array]:
-        seats, numbers = states["seats"][:, : self.players], np.arange(self.players)
+        seats = states["seats"][:, : self.players]
+        numbers = np.arange(self.players)
         awards = sum(states[award][:, None] == numbers for award in ("road_holder", "army_holder"))
         built = np.bitwise_count(seats["settlements"]) + 2.0 * np.bitwise_count(seats["cities"])
         return {

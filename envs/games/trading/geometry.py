@@ -29,7 +29,9 @@ def _corners(at: Hex) -> list[tuple[Hex, ...]]:
 HEX_AT = [(q, r) for q, r in itertools.product(range(-RADIUS, RADIUS + 1), repeat=2) if abs(q + r) <= RADIUS]
 VERTEX_AT = sorted({corner for at in HEX_AT for corner in _corners(at)})
 EDGE_AT = sorted({tuple(sorted((at, other))) for at in HEX_AT for other in _ring(*at)})
-HEXES, VERTICES, EDGES = len(HEX_AT), len(VERTEX_AT), len(EDGE_AT)
+HEXES = len(HEX_AT)
+VERTICES = len(VERTEX_AT)
+EDGES = len(EDGE_AT)
 
 HEX_VERTICES = np.array([[VERTEX_AT.index(corner) for corner in _corners(at)] for at in HEX_AT])
 EDGE_VERTICES = np.array([[v for v, at in enumerate(VERTEX_AT) if set(edge) < set(at)] for edge in EDGE_AT])
@@ -42,7 +44,8 @@ DEGREE = np.array([len(ways) for ways in _WAYS])
 WAY_EDGE, WAY_TO, WAY_BACK = (np.full((VERTICES, MAX_DEGREE), -1) for _ in range(3))
 for _vertex, _ways in enumerate(_WAYS):
     for _way, (_edge, _to) in enumerate(_ways):
-        WAY_EDGE[_vertex, _way], WAY_TO[_vertex, _way] = _edge, _to
+        WAY_EDGE[_vertex, _way] = _edge
+        WAY_TO[_vertex, _way] = _to
         WAY_BACK[_vertex, _way] = _WAYS[_to].index((_edge, _vertex))
 
 # As sets.

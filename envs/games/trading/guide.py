@@ -78,7 +78,8 @@ def gains(step: Step, move: Move) -> Iterator[Remark]:
 
 def awards(step: Step) -> Iterator[Remark]:
     for award, name in AWARDS.items():
-        loser, taker = int(step.before[award]), int(step.after[award])
+        loser = int(step.before[award])
+        taker = int(step.after[award])
         if taker not in (loser, pieces.NOBODY):
             yield Remark(taker, f"takes {name}, for {pieces.AWARD_POINTS} points.")
         if loser not in (taker, pieces.NOBODY):

@@ -71,7 +71,8 @@ TERMS_HINT = (
 
 
 def menu(state: Record, config: Record, names: Sequence[str], seat: int, legal: Sequence[int], news: str) -> Menu:
-    offer, crowded = state["offer"], state["phase"] == Phase.MAIN
+    offer = state["offer"]
+    crowded = state["phase"] == Phase.MAIN
     spots = [_spot(action, crowded) for action in legal if MOVE_OF[action] in ON_THE_BOARD]
     prompt = PROMPTS[state["phase"]].format(
         rings=" Click a ring on the board to build there." if spots else "",
@@ -100,7 +101,8 @@ def rest_of_offer(state: Record, config: Record, names: Sequence[str], seat: int
 
 
 def _situation(state: Record, config: Record, seat: int) -> str:
-    hand, phase = state["seats"][seat]["hand"], state["phase"]
+    hand = state["seats"][seat]["hand"]
+    phase = state["phase"]
     if phase <= Phase.SETUP_ROAD:
         return ""
     held = f"You hold {words.cards_in_words(hand, joint=', ')}"
@@ -141,7 +143,9 @@ def _wording(state: Record, names: Sequence[str], rivals: list[int], move: Move,
 
 def _spot(action: int, crowded: bool) -> Group:
     """Where edges and corners are on offer together, each takes clicks only half of the way to the other."""
-    move, place, reach = MOVE_OF[action], DETAIL_OF[action], 15 if crowded else 25
+    move = MOVE_OF[action]
+    place = DETAIL_OF[action]
+    reach = 15 if crowded else 25
     if move == Move.ROBBER:
         return art.hex_spot(place, f"Move the robber to hex {place}", action)
     if move == Move.ROAD:
@@ -154,7 +158,8 @@ def _composer(state: Record, seat: int, actions: list[int]) -> Form | None:
     """A counter starts from the offer that it answers."""
     if not actions:
         return None
-    countering, hand = state["phase"] == Phase.ANSWER, state["seats"][seat]["hand"].clip(max=MOST_CARDS).tolist()
+    countering = state["phase"] == Phase.ANSWER
+    hand = state["seats"][seat]["hand"].clip(max=MOST_CARDS).tolist()
     give, get = (side[terms_asked(state)].tolist() if countering else [0] * RESOURCES for side in (GIVE, GET))
     fields = [
         *(

@@ -11,18 +11,24 @@ from hagglegym.envs.games.trading.state import Answer, Phase, place_of, points, 
 from hagglegym.envs.games.trading.terms import GET, GIVE, MOST_CARDS
 from hagglegym.envs.kit import Feature, Features, Record, count_bits, rule
 
-CARD_UNIT, COUNT_UNIT = 4, 10
-HEX_PIPS, VERTEX_PIPS = 5, 15
+CARD_UNIT = 4
+COUNT_UNIT = 10
+HEX_PIPS = 5
+VERTEX_PIPS = 15
 DECK_SIZE = int(pieces.DECK.sum())
-SETTLED, CITY_BUILT = 0.5, 1.0
-MOST_HELD, HIGH = pieces.PILE / CARD_UNIT, 20.0
+SETTLED = 0.5
+CITY_BUILT = 1.0
+MOST_HELD = pieces.PILE / CARD_UNIT
+HIGH = 20.0
 
 
 def _one_of(kinds: type[Phase | Reason | Refusal | Answer], first: int = 0) -> str:
     return "one of: " + ", ".join(kind.name.lower() for kind in kinds if kind >= first)
 
 
-_EACH_RESOURCE, _EACH_CARD, _EACH_SEAT = (pieces.RESOURCES,), (pieces.CARDS,), (pieces.MAX_PLAYERS,)
+_EACH_RESOURCE = (pieces.RESOURCES,)
+_EACH_CARD = (pieces.CARDS,)
+_EACH_SEAT = (pieces.MAX_PLAYERS,)
 
 
 @functools.lru_cache

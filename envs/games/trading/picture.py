@@ -19,10 +19,14 @@ from hagglegym.envs.games.trading.pieces import NOBODY, RESOURCES
 from hagglegym.envs.games.trading.state import Phase, points, public_points
 from hagglegym.envs.kit import Record
 
-SEAT_HEIGHT, BANK_HEIGHT = 92, 44
+SEAT_HEIGHT = 92
+BANK_HEIGHT = 44
 CARD_WIDTH = 52
 HELD_LETTERS = 32
-TALK_LETTERS, TALK_LINE, TALK_GAP, TALK_TOP = 50, 13, 4, 41
+TALK_LETTERS = 50
+TALK_LINE = 13
+TALK_GAP = 4
+TALK_TOP = 41
 UNSPOKEN = (Move.ASK, Move.END_TURN, Move.WAIT)
 DOING = {
     Phase.SETUP_SETTLEMENT: "places a settlement",
@@ -59,9 +63,11 @@ class TradingPicture(Picture):
 
     def see(self, step: Step) -> None:
         super().see(step)
-        self._shared, self._latest = None, step
+        self._shared = None
+        self._latest = step
         for action in step.moves.values():
-            move, place = MOVE_OF[action], DETAIL_OF[action]
+            move = MOVE_OF[action]
+            place = DETAIL_OF[action]
             if move in (Move.SETTLEMENT, Move.CITY, Move.ROAD):
                 at = art.between(*art.EDGES[place]) if move == Move.ROAD else art.CORNERS[place]
                 self._halo = (art.halo(f"halo{action}", at),)
@@ -142,7 +148,8 @@ class TradingPicture(Picture):
         return f"{self.time_label(None)}  ·  {self.names[state['turn']]} {DOING[state['phase']]}"
 
     def _board(self) -> Panel:
-        state, board = self.state, self.state["board"]
+        state = self.state
+        board = self.state["board"]
         island = art.island(*(tuple(board[part].tolist()) for part in ("terrain", "number", "ports")))
         places = np.flatnonzero(board["number"] == state["roll"]).tolist()
         roads = [art.road(owner, edge) for edge, owner in enumerate(state["road_owner"].tolist()) if owner != NOBODY]
@@ -157,7 +164,8 @@ class TradingPicture(Picture):
             yield from (art.building(seat, vertex, has(cities, vertex)) for vertex in built)
 
     def _hand(self, seat: int, shown: bool) -> Panel:
-        state, player = self.state, self.state["seats"][seat]
+        state = self.state
+        player = self.state["seats"][seat]
         score = points(state, seat) if shown or state["phase"] == Phase.OVER else public_points(state, seat)
         held = guide.development_cards(player["cards"]) if shown else counted(player["card_count"], "unseen card")
         if len(held) > HELD_LETTERS:  # its inspector names them all
@@ -191,7 +199,8 @@ class TradingPicture(Picture):
         spoken = len(speeches)
         while sum(TALK_LINE * len(lines) + TALK_GAP for _, lines in speeches) > height - TALK_TOP:
             speeches.pop(0)
-        shapes, y = [], TALK_TOP
+        shapes = []
+        y = TALK_TOP
         for seat, lines in speeches:
             shapes += [*self.badge(seat, MARGIN + 7, y, 6.5)]
             shapes += [text(MARGIN + 21, y + TALK_LINE * row, line, 11) for row, line in enumerate(lines)]
@@ -205,7 +214,8 @@ class TradingPicture(Picture):
 
 @functools.lru_cache(4096)
 def _holdings(hand: tuple[int, ...], cards: tuple[int, ...]) -> Section:
-    resources, development = words.cards_in_words(np.array(hand), joint=", "), guide.development_cards(cards)
+    resources = words.cards_in_words(np.array(hand), joint=", ")
+    development = guide.development_cards(cards)
     return Section("Its cards", (Line(resources), Line(development or "no development cards")))
 
 

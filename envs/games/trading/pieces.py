@@ -21,12 +21,16 @@ BUILD_NAMES = ("road", "settlement", "city", "card")
 BUILDS = len(BUILD_NAMES)
 ROAD, SETTLEMENT, CITY, CARD = range(BUILDS)
 COST = np.array([[1, 1, 0, 0, 0], [1, 1, 1, 1, 0], [0, 0, 0, 2, 3], [0, 0, 1, 1, 1]])
-MAX_ROADS, MAX_SETTLEMENTS, MAX_CITIES = 15, 5, 4
+MAX_ROADS = 15
+MAX_SETTLEMENTS = 5
+MAX_CITIES = 4
 
 TERRAIN = np.repeat([WOOD, BRICK, SHEEP, WHEAT, ORE, DESERT], [4, 3, 4, 4, 3, 1])
 TOKENS = np.array([2, 3, 3, 4, 4, 5, 5, 6, 6, 8, 8, 9, 9, 10, 10, 11, 11, 12])
 PORT_KINDS = np.array([WOOD, BRICK, SHEEP, WHEAT, ORE, ANY, ANY, ANY, ANY])
-BANK_RATE, ANY_PORT_RATE, OWN_PORT_RATE = 4, 3, 2
+BANK_RATE = 4
+ANY_PORT_RATE = 3
+OWN_PORT_RATE = 2
 
 DIE_FACES = 6
 THROWS = DIE_FACES**2

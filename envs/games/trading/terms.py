@@ -25,7 +25,8 @@ TERMS = len(_SWAPS)
 TERM_NAMES = tuple("_for_".join("+".join(RESOURCE_NAMES[r] for r in side) for side in swap) for swap in _SWAPS)
 GIVE = np.array([np.bincount(give, minlength=RESOURCES) for give, _ in _SWAPS])
 GET = np.array([np.bincount(get, minlength=RESOURCES) for _, get in _SWAPS])
-GIVE_COUNT, GET_COUNT = GIVE.sum(axis=1), GET.sum(axis=1)
+GIVE_COUNT = GIVE.sum(axis=1)
+GET_COUNT = GET.sum(axis=1)
 MIRROR = np.array([_SWAPS.index((get, give)) for give, get in _SWAPS])  # the same swap, from the other side
 
 

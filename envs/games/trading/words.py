@@ -65,7 +65,8 @@ def landmarks(state: Record, kind: str, place: int) -> str:
         hexes = VERTEX_HEXES[EDGE_VERTICES[place, 0]] & VERTEX_HEXES[EDGE_VERTICES[place, 1]]
     else:
         hexes = VERTEX_HEXES[place] if kind == "vertex" else 1 << place
-    terrain, numbers = state["board"]["terrain"], state["board"]["number"]
+    terrain = state["board"]["terrain"]
+    numbers = state["board"]["number"]
     touched = (f"{TERRAIN_NAMES[terrain[at]]} {numbers[at] or ''}".strip() for at in range(HEXES) if has(hexes, at))
     return f"{'to' if kind == 'hex' else 'by'} {', '.join(touched)}"
 
@@ -100,7 +101,9 @@ def _deed(state: Record, config: Record, seat: int, move: Move, detail: int) -> 
 
 def table_talk(state: Record) -> list[str]:
     """The standing requests, and the turn's latest offer as far as it has come."""
-    offer, seats, proposer = state["offer"], state["seats"], state["turn"]
+    offer = state["offer"]
+    seats = state["seats"]
+    proposer = state["turn"]
     wants = [(seat, player["request"]) for seat, player in enumerate(seats) if player["request"] != NOTHING]
     deeds = [(seat, _WITH_RESOURCE[Move.REQUEST].format(RESOURCE_NAMES[resource])) for seat, resource in wants]
     if offer["terms"] != NOTHING:

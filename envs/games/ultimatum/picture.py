@@ -10,7 +10,9 @@ from hagglegym.envs.drawing import (
 )  # fmt: skip
 from hagglegym.envs.games.ultimatum.rules import ACCEPT, FIRST_OFFER, proposer
 
-PILE_WIDTH, PILE_HEIGHT, PILE_TOP = STAGE - 2 * MARGIN, 152, 122
+PILE_WIDTH = STAGE - 2 * MARGIN
+PILE_HEIGHT = 152
+PILE_TOP = 122
 
 
 class UltimatumPicture(Picture):
@@ -25,7 +27,8 @@ class UltimatumPicture(Picture):
                 offers.append(float(step.after["offer"]) if seat == proposer(step.after) else math.nan)
 
     def scene(self, viewer: int | None) -> Scene:
-        number, rounds = max(len(self._offers[0]) - 1, 1), int(self.config["rounds"])
+        number = max(len(self._offers[0]) - 1, 1)
+        rounds = int(self.config["rounds"])
         span = growing_span(number, rounds)
         panels = (
             self._split(),
@@ -51,7 +54,8 @@ class UltimatumPicture(Picture):
         return Menu(prompt, form=amount_form("Offer", "Coins", legal, int(self.config["coins"]) // 2))
 
     def action_hint(self, seat: int, action: int) -> str:
-        offer, kept = self.state["offer"], self.config["coins"] - self.state["offer"]
+        offer = self.state["offer"]
+        kept = self.config["coins"] - self.state["offer"]
         return f"You get {offer}, and the other keeps {kept}." if action == ACCEPT else "You both get nothing."
 
     def how_to_play(self) -> Sequence[str]:
@@ -75,14 +79,16 @@ class UltimatumPicture(Picture):
 
     def _split(self) -> Panel:
         """The offer that is open or, between rounds, the one just answered."""
-        state, coins = self.state, int(self.config["coins"])
+        state = self.state
+        coins = int(self.config["coins"])
         answered = state["round"] > 0 and not state["answering"]
         giver = (proposer(state) + int(answered)) % 2
         offer = int(state["last_offer" if answered else "offer"]) if answered or state["answering"] else None
         verdict, ink = ("to be split", MUTED) if offer is None else ("on the table", MUTED)
         if answered:
             verdict, ink = ("accepted", GOOD) if state["last_accepted"] else ("rejected", BAD)
-        sides, (keeps, gets) = [], ("keeps", "gets") if ink == GOOD else ("would keep", "would get")
+        sides = []
+        keeps, gets = ("keeps", "gets") if ink == GOOD else ("would keep", "would get")
         for seat, share, x in (giver, keeps, MARGIN), (1 - giver, gets, 400):
             amount = "" if offer is None else f"{share} {coins - offer if seat == giver else offer}"
             shapes = [*self.badge(seat, 14, 0, 12), text(36, 0, clipped(self.names[seat], 20), 14, bold=True)]
@@ -95,7 +101,8 @@ class UltimatumPicture(Picture):
 
 def _pile(coins: int, giver: int, offer: int | None, lost: bool) -> list[Shape]:
     rows = math.ceil(math.sqrt(coins * PILE_HEIGHT / PILE_WIDTH))
-    pitch, shapes = min(PILE_HEIGHT / rows, PILE_WIDTH / math.ceil(coins / rows)), []
+    pitch = min(PILE_HEIGHT / rows, PILE_WIDTH / math.ceil(coins / rows))
+    shapes = []
     for coin in range(coins):
         x, y = MARGIN + pitch * (coin // rows + 0.5), PILE_TOP + pitch * (coin % rows + 0.5)
         if offer is None:

@@ -54,7 +54,8 @@ def chart(title: str, width: int, height: int, span: int, series: Sequence[Serie
     """`span` is the last step on the axis. Every dot is drawn, and a line keeps its peaks and troughs."""
     columns = [np.array(one.values, float) for one in series]
     known = np.concatenate([[0], *columns])
-    low, most = float(np.nanmin(known)), float(np.nanmax(known))
+    low = float(np.nanmin(known))
+    most = float(np.nanmax(known))
     levels = _levels(low, most, min(height // 40, 5))
     axes = _Axes(width, height, span, low, levels[-1])
     shapes: list[Shape] = []
@@ -92,8 +93,10 @@ def _turning_steps(values: Array, span: int) -> list[int]:
     length = math.ceil(span / STRETCHES)
     padded = np.append(known, np.full(-len(known) % length, known[-1]))
     stretches = padded.reshape(-1, length)
-    rows, heights = np.arange(len(stretches)), values[stretches]
-    lowest, highest = stretches[rows, heights.argmin(axis=1)], stretches[rows, heights.argmax(axis=1)]
+    rows = np.arange(len(stretches))
+    heights = values[stretches]
+    lowest = stretches[rows, heights.argmin(axis=1)]
+    highest = stretches[rows, heights.argmax(axis=1)]
     return sorted({int(known[0]), *lowest.tolist(), *highest.tolist(), int(known[-1])})
 
 
@@ -127,7 +130,8 @@ def _end(series: Series, x: float, y: float) -> Shape:
 
 
 def _legend(series: Sequence[Series], width: int) -> list[Shape]:
-    shapes, right = [], float(width - MARGIN)
+    shapes = []
+    right = float(width - MARGIN)
     for one in reversed([one for one in series if one.name]):
         left = right - 6 * len(one.name)
         shapes += [_end(one, left - 9, 18), text(left, 18, one.name, 10.5, MUTED)]

@@ -30,7 +30,9 @@ class Picture:
     has_views: ClassVar[bool] = False  # whether a page offers each seat's view
 
     def __init__(self, game: Game[Any], names: Sequence[str], state: Record) -> None:
-        self.game, self.config, self.state = game, game.config[0], state
+        self.game = game
+        self.config = game.config[0]
+        self.state = state
         self.seats = range(game.players)
         counts = Counter(names)
         self.names = [name if counts[name] == 1 else f"{name} ({self.tag(seat)})" for seat, name in enumerate(names)]
@@ -45,7 +47,8 @@ class Picture:
     def scene(self, viewer: int | None) -> Scene:
         steps = len(self.totals[0]) - 1
         if viewer is None:
-            stage, totals = plain.text_panel(self.game, self.state, self._opening), self.running_totals()
+            stage = plain.text_panel(self.game, self.state, self._opening)
+            totals = self.running_totals()
         else:  # the text and the others' rewards may give secrets away
             stage = plain.observation_panel(self.game, self.state, viewer)
             totals = [Series(self.totals[viewer], viewer)]
@@ -78,7 +81,8 @@ class Picture:
 
     def how_to_play(self) -> Sequence[str]:
         """The goal and the rules, in short paragraphs that any seat may read."""
-        game, metric = self.game, self.game.metric.replace("_", " ")
+        game = self.game
+        metric = self.game.metric.replace("_", " ")
         goal = f"Each of {game.players} seats tries to end the game with the highest {metric}."
         moves = "When it is a seat's move, it picks one of the actions that the rules allow."
         rules = inspect.cleandoc(type(game).__doc__ or moves)

@@ -9,10 +9,13 @@ from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.records import Record
 from hagglegym.envs.viewing.draw.scene import INK, MARGIN, STAGE, Panel, clipped, text, titled, typed
 
-TOP, LINE = 44, 15
+TOP = 44
+LINE = 15
 LETTERS = 84  # that fit across the panel
-SPARE_LINES, MOST_LINES = 12, 60
-COLUMNS, COLUMN = 3, 208
+SPARE_LINES = 12
+MOST_LINES = 60
+COLUMNS = 3
+COLUMN = 208
 
 
 def text_panel(game: Game[Any], state: Record, opening: Record) -> Panel:
@@ -27,7 +30,8 @@ def text_panel(game: Game[Any], state: Record, opening: Record) -> Panel:
 
 def observation_panel(game: Game[Any], state: Record, seat: int) -> Panel:
     """The numbers that a learner in this seat gets. Of too many, the zeros are left out."""
-    features, observation = game.features, np.zeros(1, game.features.dtype)
+    features = game.features
+    observation = np.zeros(1, game.features.dtype)
     game.rules.observe(state, game.config[0], seat, observation[0])
     rows = min(math.ceil(features.size / COLUMNS), MOST_LINES)
     room = rows * COLUMNS

@@ -28,7 +28,8 @@ def pixels(scene: Scene) -> Array:
     """As `[row, column, rgb]`."""
     width = _whole_blocks(STAGE + SIDE + 3 * GAP)
     left = (width - STAGE - SIDE - GAP) // 2
-    lefts, bottoms = {STAGE: left, SIDE: left + STAGE + GAP}, dict.fromkeys((STAGE, SIDE), HEADER)
+    lefts = {STAGE: left, SIDE: left + STAGE + GAP}
+    bottoms = dict.fromkeys((STAGE, SIDE), HEADER)
     layers: list[tuple[float, float, Iterable[Shape]]] = []
     for panel in scene.panels:
         x, y = lefts[panel.width], bottoms[panel.width]
@@ -53,7 +54,8 @@ def png(scene: Scene) -> bytes:
 
 def gif(scenes: Iterable[Scene], pace: float) -> bytes:
     """It rests on the last scene before it loops."""
-    file, (first, *rest) = io.BytesIO(), map(_paletted, scenes)
+    file = io.BytesIO()
+    first, *rest = map(_paletted, scenes)
     durations = [round(1000 / pace)] * len(rest) + [3000]
     first.save(file, "gif", save_all=True, append_images=rest, duration=durations if rest else 0, loop=0)
     return file.getvalue()

@@ -12,9 +12,17 @@ Point: TypeAlias = tuple[float, float]
 Anchor: TypeAlias = Literal["start", "middle", "end"]
 
 STAGE, SIDE = 640, 360  # the widths of the two columns
-MARGIN, GAP = 16, 10  # inside a panel, and between panels
-INK, MUTED, FAINT, WASH, WHITE, PAPER = "#1f2733", "#657080", "#dfe3e8", "#f3f5f7", "#ffffff", "#f1efe9"
-GOOD, BAD, GOLD = "#2f8f5b", "#c8402f", "#e5a823"
+MARGIN = 16  # inside a panel
+GAP = 10  # between panels
+INK = "#1f2733"
+MUTED = "#657080"
+FAINT = "#dfe3e8"
+WASH = "#f3f5f7"
+WHITE = "#ffffff"
+PAPER = "#f1efe9"
+GOOD = "#2f8f5b"
+BAD = "#c8402f"
+GOLD = "#e5a823"
 
 
 class Shape(NamedTuple):

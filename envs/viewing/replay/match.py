@@ -41,7 +41,9 @@ class Match:
         explain: Explainer | None = None,
         max_steps: int | None = None,
     ) -> None:
-        self.game, self.seated, self._explain = game, seated, explain
+        self.game = game
+        self.seated = seated
+        self._explain = explain
         self.person = seated.index(None) if None in seated else None
         self.names = [policy.name if policy else PERSON for policy in seated]
         self.steps: list[Step] = []
@@ -69,8 +71,10 @@ class Match:
         self._tables.step(np.array([action]))
 
     def begin(self, row: int, state: Record) -> None:
-        self.opening, self._recording = state, Recording(self._tables, row, self.names)
-        self._picture, self._observations = picture_of(self.game, self.names, state), self._observe()
+        self.opening = state
+        self._recording = Recording(self._tables, row, self.names)
+        self._picture = picture_of(self.game, self.names, state)
+        self._observations = self._observe()
 
     def _observe(self) -> Array:
         return self._tables.observe_seats(np.zeros(self.game.players, int), np.arange(self.game.players))[0]
@@ -80,7 +84,8 @@ class Match:
         self._recording.add(step)
         if not self._explain:
             return
-        observations, self._observations = self._observations, self._observe()
+        observations = self._observations
+        self._observations = self._observe()
         for seat in step.choosers:
             if policy := self.seated[seat]:
                 notes = partial(self._tables.notes, row, seat)

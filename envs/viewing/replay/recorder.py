@@ -16,7 +16,9 @@ class Recording:
     """The game that has just been dealt at one table."""
 
     def __init__(self, tables: Tables, row: int, names: Sequence[str]) -> None:
-        self._game, self._names, (self._seed, self._deal) = tables.game_at(row), list(names), tables.dealt(row)
+        self._game = tables.game_at(row)
+        self._names = list(names)
+        self._seed, self._deal = tables.dealt(row)
         seated = (tables.lineup[entry] for entry in tables.seats["entry"][row])
         self._sources = [policy.source if policy else name for policy, name in zip(seated, names, strict=True)]
         self._returns = np.zeros(tables.game.players)
@@ -48,7 +50,10 @@ class Recorder:
 
     def __init__(self, tables: Tables, folder: Path, stem: str) -> None:
         make_folder(folder)
-        self._tables, self._folder, self._stem, self._number = tables, folder.absolute(), stem, 0
+        self._tables = tables
+        self._folder = folder.absolute()
+        self._stem = stem
+        self._number = 0
         self._recordings: dict[int, Recording] = {}
         tables.add_observer(self)
 

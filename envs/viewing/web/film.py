@@ -26,7 +26,8 @@ class Film:
     """
 
     def __init__(self, picture: Picture, viewer: int | None = None) -> None:
-        self.picture, self._viewer = picture, viewer
+        self.picture = picture
+        self._viewer = viewer
         self._views = [None, *picture.seats] if viewer is None and picture.has_views else [viewer]
         self._thoughts: dict[int, Sheet] = {}  # each seat's latest
         self._over = False
@@ -80,7 +81,9 @@ class _Pool(dict[Any, int]):
 
 
 def _pack(frames: Sequence[Frame], viewer: int | None) -> dict[str, Any]:
-    groups, panels, sections = _Pool(), _Pool(), _Pool()
+    groups = _Pool()
+    panels = _Pool()
+    sections = _Pool()
     met: dict[int, int] = {}  # by identity, since most groups are shared objects that take long to hash
 
     def group_number(group: Group) -> int:

@@ -62,7 +62,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _is_ours(self) -> bool:
         """Another site can send requests here under its own origin, or point its own host name here."""
-        host, port = self.headers["Host"], self.server.server_port
+        host = self.headers["Host"]
+        port = self.server.server_port
         if host in (f"{LOOPBACK}:{port}", f"localhost:{port}") and self.headers["Origin"] in (None, f"http://{host}"):
             return True
         self._refuse(HTTPStatus.FORBIDDEN, f"This game is served only to {self.server.url}")

@@ -20,7 +20,9 @@ class PlaySession:
 
     def __init__(self, match: Match, file: SaveFile | Path, name_again: Sequence[str] = ()) -> None:
         assert match.person is not None
-        self.match, self._seat, self._name_again = match, match.person, name_again
+        self.match = match
+        self._seat = match.person
+        self._name_again = name_again
         self._file = SaveFile(file) if isinstance(file, Path) else file
         self._film = Film(picture_of(match.game, match.names, match.opening), viewer=self._seat)
         self._unsaved = ""  # why the file lacks the latest move
@@ -30,7 +32,8 @@ class PlaySession:
     @property
     def whereabouts(self) -> str:
         """Where the game is saved, and what to do with that file."""
-        path, quoted = self._file.path, shlex.quote(str(self._file.path))
+        path = self._file.path
+        quoted = shlex.quote(str(self._file.path))
         if self._unsaved:
             return f"The latest move is not saved. {self._unsaved}"
         if self.match.over:
@@ -42,7 +45,8 @@ class PlaySession:
 
     def news(self, first: int = 0) -> dict[str, Any]:
         """The frames from `first` on, and the person's choices."""
-        picture, menu = self._film.picture, self._menu()
+        picture = self._film.picture
+        menu = self._menu()
         hints = {action: picture.action_hint(self._seat, action) for _, _, action in (menu.buttons if menu else ())}
         return {
             "film": self._film.packed(first),
@@ -66,7 +70,8 @@ class PlaySession:
             raise UsageError("The game is over.")
         if step != len(match.steps) or position not in (None, self._position()):
             raise UsageError("The game has moved on since this page last heard of it, so that move was not played.")
-        actions, first = self._checked(action, then), len(self._film.frames)
+        actions = self._checked(action, then)
+        first = len(self._film.frames)
         with self._file.locked():
             try:
                 self._save()  # a move can't be taken back, so find out first whether it could be kept
@@ -97,7 +102,8 @@ class PlaySession:
         if not isinstance(then, list | tuple):
             raise UsageError("`then` is a list of actions.")
         actions = [whole_number("action", each, 0, len(names) - 1) for each in (action, *then)]
-        allowed, menu = [self.match.legal()], self._menu()
+        allowed = [self.match.legal()]
+        menu = self._menu()
         if menu and menu.form and actions[0] in menu.form.actions.values():
             allowed += [[each.action for each in later.buttons] for later in self._film.picture.follow_ups(self._seat)]
         for place, each in enumerate(actions):

@@ -35,7 +35,8 @@ def collect(
     from hagglegym.envs.engine.tables import MAX_SEED
     from hagglegym.evaluate.deals import MAX_DEALS, DealRange
 
-    deals, seed = whole_number("deals", deals, 1, MAX_DEALS), whole_number("seed", seed, 0, MAX_SEED)
+    deals = whole_number("deals", deals, 1, MAX_DEALS)
+    seed = whole_number("seed", seed, 0, MAX_SEED)
     matchup, resolver = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))
     if len(named := resolver.policies(policy)) != 1:
         raise UsageError(f"Name one policy to collect from, not {len(named)}.")
@@ -80,7 +81,8 @@ def _convert(files: Sequence[Path], policy: str | None, seat: int | None) -> "Da
     from hagglegym.envs.datasets.dataset import About, Builder
     from hagglegym.envs.datasets.replays import add_replay
 
-    builder, seated = None, set()
+    builder = None
+    seated = set()
     for file in files:
         replay, game = read_replay(file)
         builder = builder or Builder(About.of(game))
