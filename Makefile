@@ -25,7 +25,7 @@ ecosystem: .venv/dev-installed
 	$(BIN)/python -m venv --without-pip .venv/ecosystem
 	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
 		> "$$(echo .venv/ecosystem/lib/*/site-packages)/below.pth"
-	.venv/ecosystem/bin/python -m pip install --quiet "ray[rllib]==2.61.0" torchrl supersuit tianshou \
+	.venv/ecosystem/bin/python -m pip install --quiet "ray[rllib]==2.61.0" torchrl supersuit tianshou array-api-compat jax \
 		"$$($(BIN)/pip list --format freeze | grep ^torch==)"
 	.venv/ecosystem/bin/python -m pytest -n 2 --dist loadfile tests/test_ecosystem.py tests/conformance/test_routes.py
 

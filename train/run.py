@@ -103,6 +103,7 @@ def _set_up(plan: Plan) -> Progress:
         game=game.name,
         game_version=game.version,
         settings=game.settings.model_dump(),
+        defaulted=[name for name, _ in game.settings if name not in game.settings.model_fields_set],
         against=[opponent.name for opponent in matchup.against],
         sources=[opponent.source for opponent in matchup.against],
         weights=list(getattr(matchup.against, "weights", ())),

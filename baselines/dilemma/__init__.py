@@ -30,7 +30,7 @@ VERSION_0 = [
         "the field, with a one in ten chance of ending after each round",
         FIELD,
         "gradual",
-        {"rounds": 200, "end_chance": 0.1, "show_round": False},
+        {"end_chance": 0.1, "show_round": False},
     ),
     Scenario(
         "strangers",

@@ -26,6 +26,7 @@ class Run(pydantic.BaseModel):
     game: str
     game_version: int
     settings: dict[str, Any]
+    defaulted: list[str] = []  # the settings that were not given, whose defaults may follow those that a recipe varies
     against: list[str]
     sources: list[str | None] = []  # the text that seats each opponent again, which a label does not
     identities: list[str] = []  # of those opponents, since a name may come to mean another

@@ -112,6 +112,8 @@ class SB3VecEnv(Interface, SB3Batch):
                 self._first_moves[key][finished] = values[finished]
             for info, value in zip(infos, values, strict=True):
                 info[key] = value
+        if self._infos.flat:
+            infos = list(map(self._infos.flattened, infos))
         return observations, reward.astype(np.float32), status != Status.PLAYING.value, infos
 
     def _note_endings(self, infos: list[dict[str, Any]], rows: Array, observations: Array, cut_off: Array) -> None:
@@ -127,10 +129,11 @@ class SB3VecEnv(Interface, SB3Batch):
         if not self._first_moves:
             return [{} for _ in range(self.num_envs)]
         about, first = self._infos.about(), {key: values.copy() for key, values in self._first_moves.items()}
-        return [
+        infos = [
             {"seat": seat, **table_of(about, row), **{key: values[row] for key, values in first.items()}}
             for row, seat in enumerate(self.tables.caller_seats[:, 0].tolist())
         ]
+        return list(map(self._infos.flattened, infos)) if self._infos.flat else infos
 
     @reset_infos.setter
     def reset_infos(self, _: Any) -> None:

@@ -14,7 +14,7 @@ OBSERVATION, LOGITS, VALUE = ("agents", "observation", "observation"), ("agents"
 
 def main() -> None:
     torch.manual_seed(0)
-    game = hagglegym.parallel_env("ultimatum", coins=10, illegal="raise")
+    game = hagglegym.parallel_env("ultimatum", coins=10, illegal="raise", flat_info=True)
     env = PettingZooWrapper(game, group_map=MarlGroupMapType.ALL_IN_ONE_GROUP, categorical_actions=True, seed=0)
 
     def network(outputs: int, key: tuple[str, str]) -> TensorDictModule:

@@ -32,7 +32,9 @@ def roster(game: str) -> "Roster":
 
 
 def make_game(game: str, settings: Mapping[str, Any]) -> "Game[Any]":
-    return registry.find(game).load()(**settings)
+    from hagglegym.baselines.runs import migrate
+
+    return registry.find(game).load()(**migrate.if_stored(game, settings))
 
 
 class Resolver:

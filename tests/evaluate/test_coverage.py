@@ -96,7 +96,7 @@ def test_equal_deals_give_the_exact_binomial_bound_on_the_stakes():
         ("dilemma", "trained", "grudger", {}, True),
         ("ultimatum", "prober", "proud", {"rounds": 6}, True),
         ("dilemma", "tit_for_tat", "always_share", {"noise": 1e-9}, False),
-        ("dilemma", "tit_for_tat", "always_share", {"end_chance": 1e-9}, False),
+        ("dilemma", "tit_for_tat", "always_share", {"end_chance": 1e-9, "rounds": 10}, False),
         ("dilemma", "tit_for_tat", "always_share,grudger", {}, False),
         ("dilemma", "tit_for_tat", "generous_tit_for_tat", {}, False),
         ("dilemma", "trained:sample=true", "grudger", {}, False),

@@ -12,7 +12,7 @@ from hagglegym.envs.games.trading.geometry import take_lowest
 from hagglegym.envs.games.trading.pieces import NOTHING
 from hagglegym.envs.games.trading.rules import apply_move
 from hagglegym.envs.games.trading.state import Phase
-from hagglegym.envs.kit import Record, count_bits, rule, uniform_for
+from hagglegym.envs.kit import Record, count_bits, derive, rule
 
 NODES_PER_DRAFT = 32  # of the node budget. With less, the seat places as it makes any other move
 CANDIDATES = 6
@@ -70,7 +70,8 @@ def _likely_move(mind: Mind, state: Record, draft: int, bonus: int) -> int:
     for action in moves["actions"][: moves["count"]]:
         tree["states"][TRIAL] = state
         apply_move(trial, mind.config, action, NOTHING)
-        whim = uniform_for(state["scratch"], draft * len(moves["actions"]) + action)
+        bits = derive(state["scratch"]["counter"], draft * len(moves["actions"]) + action)
+        whim = float(bits >> np.uint64(11)) * 2.0**-53
         if seat == mind.seat:
             value = winning_odds(trial, mind.config, seat, mind.options)
         elif bonus != NOTHING and state["phase"] == Phase.SETUP_SETTLEMENT:

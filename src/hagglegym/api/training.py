@@ -55,7 +55,7 @@ def train_policy(
     runs = resuming.earlier_runs(out, several=seeds is not None) if resume else []
     if runs:
         earlier = runs[0]
-        settings = {**earlier.settings, **settings}
+        settings = {name: value for name, value in earlier.settings.items() if name not in earlier.defaulted} | settings
         seed = earlier.seed if seed is None else seed
         if against is None and scenario is None:
             against, scenario = resuming.table_of(earlier, out)

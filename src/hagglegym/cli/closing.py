@@ -52,9 +52,12 @@ def _table_flags(run: Run) -> list[str]:
     if label := catalogue.scenario_of(run):
         return [] if label == catalogue.roster(run.game).default_scenario.label else ["--scenario", label]
     flags = ["--against", ",".join(map(str, run.sources))]
-    for name, default in catalogue.make_game(run.game, {}).settings.model_dump(mode="json").items():
-        if run.settings.get(name, default) != default:
-            flags += ["--set", f"{name}={run.settings[name]}"]
+    changed: dict[str, object] = {}
+    for _ in range(2):  # again, since a default may depend on a setting that was changed
+        implied = catalogue.make_game(run.game, changed).settings.model_dump(mode="json")
+        changed |= {name: value for name, value in run.settings.items() if value != implied[name]}
+    for name, value in changed.items():
+        flags += ["--set", f"{name}={value}"]
     return flags
 
 
