@@ -104,6 +104,7 @@ def _set_up(plan: Plan) -> Progress:
         game=game.name,
         game_version=game.version,
         settings=game.settings.model_dump(),
+        defaulted=[name for name, _ in game.settings if name not in game.settings.model_fields_set],
         against=[opponent.name for opponent in matchup.against],
         sources=[source_text(opponent) for opponent in matchup.against],
         weights=list(getattr(matchup.against, "weights", ())),

@@ -32,7 +32,8 @@ class Bridge:
             )
 
     def __call__(self, view: View) -> list[int]:
-        axelrod, named = sys.modules["axelrod"], view.named
+        axelrod = sys.modules["axelrod"]
+        named = view.named
         share, snatch = axelrod.Action.C, axelrod.Action.D
         actions = []
         for memory, luck, mine, theirs in zip(
@@ -48,9 +49,10 @@ class Bridge:
         return actions
 
     def _clone(self, axelrod: Any, luck: float) -> Any:
-        s, player = self.settings, self.player.clone()
+        s = self.settings
+        player = self.player.clone()
         payoffs = axelrod.Game(r=s.both_share, s=s.sharer, t=s.snatcher, p=s.both_snatch)
-        length = float("inf") if s.end_chance or s.hide_length else s.rounds
+        length = s.rounds if s.show_round and not s.end_chance else float("inf")
         player.set_match_attributes(length=length, game=payoffs, noise=s.noise)
         player.set_seed(int(luck * 2**32))
         return player

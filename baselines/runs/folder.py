@@ -27,6 +27,7 @@ class Run(pydantic.BaseModel):
     game: str
     game_version: int
     settings: dict[str, Any]
+    defaulted: list[str] = []  # the settings that were not given, whose defaults may follow those that a recipe varies
     against: list[str]
     sources: list[str | None] = []  # the text that seats each opponent again, which a label does not
     identities: list[str] = []  # of those opponents, since a name may come to mean another
@@ -58,7 +59,7 @@ class Run(pydantic.BaseModel):
             raise
         except OSError as error:
             raise UsageError(f"{folder} is not a run folder: can't read {MANIFEST} ({error.strerror}).") from None
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise UsageError(f"{path} is damaged: {' '.join(str(error).split())[:200]}") from None
 
     def write(self, folder: Path) -> None:

@@ -3,22 +3,29 @@
 The tables have one learner, whose seat their teacher plays: `Tables(..., skip_forced=True, teacher=policy)`.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from hagglegym.envs.core.chance import act_at_random
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game, Status
-from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.core.policy import Policy, Script
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.datasets.backlog import Backlog, Outcomes
 from hagglegym.envs.datasets.dataset import Builder
 from hagglegym.envs.engine.tables import Tables
 
 # Tables at once. They depend only on the game, so that a policy always sees the same batches.
-STEP_BYTES, FEWEST_TABLES, MOST_TABLES = 2**19, 256, 2048
+STEP_BYTES = 2**19
+FEWEST_TABLES = 256
+MOST_TABLES = 2048
 FORECAST_MARGIN = 1.2
+LONG_GAME = 1000  # decisions, after which the length of the games is forecast
+DEALS_PER_TRIAL = 16  # so that the forecast adds little to the work
 
 
 class Lesson(NamedTuple):
@@ -41,10 +48,13 @@ class Lesson(NamedTuple):
 
 def lessons(tables: Tables, length: int) -> Iterator[Lesson]:
     """Endless consecutive stretches, from tables that were just reset. A finished table moves on to its next deal."""
-    everywhere, fresh = np.arange(tables.count), np.ones(tables.count, bool)
-    reward, elapsed = np.zeros(tables.count), np.zeros(tables.count, int)
+    everywhere = np.arange(tables.count)
+    fresh = np.ones(tables.count, bool)
+    reward = np.zeros(tables.count)
+    elapsed = np.zeros(tables.count, int)
     while True:
-        outcomes, beforehand = Outcomes.empty(length, tables.count), []
+        outcomes = Outcomes.empty(length, tables.count)
+        beforehand = []
         observation = np.empty((length, tables.count, tables.game.features.size), np.float32)
         action_mask = np.empty((length, tables.count, len(tables.game.actions)), bool)
         for time in range(length):
@@ -52,7 +62,8 @@ def lessons(tables: Tables, length: int) -> Iterator[Lesson]:
             tables.write_observations(everywhere, tables.caller_seats.ravel(), observation[time], action_mask[time])
             _follow_teacher(tables, everywhere, step := outcomes.at(time))
             fresh = step.status != Status.PLAYING.value
-            reward, elapsed = np.where(fresh, 0.0, step.reward), np.where(fresh, 0, step.elapsed)
+            reward = np.where(fresh, 0.0, step.reward)
+            elapsed = np.where(fresh, 0, step.elapsed)
             if fresh.any():
                 tables.deal(np.flatnonzero(fresh))
         seat, first, last_reward, last_elapsed = map(np.stack, zip(*beforehand, strict=True))
@@ -74,13 +85,17 @@ def collect_deals(
 ) -> None:
     """Add an episode for each deal, with the policy in the seat that the deal draws."""
     count = min(max(STEP_BYTES // builder.decision_bytes, FEWEST_TABLES), MOST_TABLES)
-    backlog, chunks, tables, episodes = Backlog(game, count), [], None, 0
+    backlog = Backlog(game, count)
+    chunks = []
+    tables = None
+    episodes = 0
     for done in range(0, len(deals), count):
         chunk = deals[done : done + count]
         if tables is None or tables.count != len(chunk):
             tables = Tables(game, len(chunk), None, against, skip_forced=True, teacher=policy)
         tables.start(seed, np.arange(chunk.start, chunk.stop))
-        chunks.append(_play_out(tables, backlog, builder))
+        if_long = None if done else partial(_refuse_long_games, game, [policy, *against], deals, seed, builder)
+        chunks.append(_play_out(tables, backlog, builder, if_long))
         episodes += len(chunks[-1].lengths)
         deal_bytes = builder.bytes_of(backlog.decisions, episodes, policy.name) / (done + len(chunk))
         if deal_bytes * len(deals) > builder.limit * FORECAST_MARGIN:  # refuse now, not at the end
@@ -107,21 +122,41 @@ class _Played(NamedTuple):
     masks: Array
 
 
-def _play_out(tables: Tables, backlog: Backlog, builder: Builder) -> _Played:
-    """Play the games that were just dealt to their ends."""
+def _refuse_long_games(
+    game: Game[Any], policies: Sequence[Policy], deals: range, seed: int, builder: Builder, steps_a_decision: float
+) -> None:
+    """Scripts play a few deals without recording them, which is quick. Random play stands in for Python policies."""
+    steps_that_fit = steps_a_decision * builder.limit / builder.decision_bytes / len(deals)
+    focal, *against = (policy if isinstance(policy, Script) else Script("random", act_at_random) for policy in policies)
+    count = min(math.ceil(len(deals) / DEALS_PER_TRIAL), FEWEST_TABLES)
+    trials = Tables(game, count, focal, against, max_cycles=math.ceil(2 * steps_that_fit))
+    trials.start(seed, np.array(deals[:count]))
+    if trials.records["steps"].mean() > steps_that_fit * FORECAST_MARGIN:
+        raise UsageError(
+            f"{len(deals):,} deals would be past a dataset's limit of {builder.limit:,} bytes, which leaves room for "
+            f"{steps_that_fit / steps_a_decision:,.0f} decisions in each. Collect fewer deals, or shorter games."
+        )
+
+
+def _play_out(tables: Tables, backlog: Backlog, builder: Builder, if_long: Callable[[float], None] | None) -> _Played:
+    """Play the games that were just dealt to their ends. If most are long, `if_long` is told their steps a decision."""
     playing = deciding = np.flatnonzero(tables.records["status"] == Status.PLAYING.value)
-    first_place, played = backlog.decisions, []  # the tables that were still playing, step by step
+    first_place = backlog.decisions
+    played = []  # the tables that were still playing, step by step
     while len(playing):
         builder.require_room(backlog.decisions + len(playing))
         step = backlog.note(tables, playing)
         _follow_teacher(tables, playing, step)
         played.append(playing)
         playing = playing[step.status == Status.PLAYING.value]
+        if if_long and len(played) == LONG_GAME and 2 * len(playing) > tables.count:
+            if_long(tables.records["steps"][playing].mean() / LONG_GAME)
     table = np.concatenate(played or [deciding])
     time = np.repeat(np.arange(len(played)), [len(rows) for rows in played])
     lengths = np.bincount(table, minlength=tables.count)
     places = first_place + (lengths.cumsum() - lengths)[table] + time
-    seats, deals = tables.caller_seats[deciding, 0], tables.records["next_deal"][deciding] - 1
+    seats = tables.caller_seats[deciding, 0]
+    deals = tables.records["next_deal"][deciding] - 1
     return _Played(places, lengths[deciding], seats, deals, *tables.observe(deciding))
 
 

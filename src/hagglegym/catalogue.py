@@ -9,6 +9,7 @@ from hagglegym.baselines.policies.names import Policies, listed_policies
 from hagglegym.baselines.policies.resolver import Resolver
 from hagglegym.baselines.roster import Matchup, Scenario
 from hagglegym.baselines.roster import full_roster as roster
+from hagglegym.baselines.runs import migrate
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
@@ -18,7 +19,7 @@ from hagglegym.envs.engine.tables import Potential
 
 
 def make_game(game: str, settings: Mapping[str, Any]) -> Game[Any]:
-    return registry.find(game).load()(**settings)
+    return registry.find(game).load()(**migrate.if_stored(game, settings))
 
 
 def scenario_named(game: str, name: str | None) -> Scenario:

@@ -48,6 +48,7 @@ def test_a_version_of_a_game_plays_as_it_always_has(entry):
     for scenario in RESCORED_SCENARIOS.get(entry["name"], ()):
         del pinned[f"scenario {scenario}-v0"]
         pinned.pop(f"later statistics of scenario {scenario}-v0", None)
+    pinned.pop("default hide_length", None)  # the setting was removed
     assert now.keys() == pinned.keys(), NOTE_IT
     for name, value in pinned.items():
         if name.startswith(("spaces", "default")):

@@ -4,39 +4,40 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium
 
 from hagglegym import catalogue
+from hagglegym.api.registration import game_name
 from hagglegym.api.viewing import read_replay
+from hagglegym.baselines.policies.names import PolicyLike, parse, split_policies
+from hagglegym.baselines.runs import migrate
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, by_name, unknown, whole_number
-
-if TYPE_CHECKING:
-    from hagglegym.baselines.policies.names import PolicyLike
-    from hagglegym.envs.core.game import Game
-    from hagglegym.envs.datasets.dataset import Dataset
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.datasets.collecting import collect_deals
+from hagglegym.envs.datasets.dataset import About, Builder, Dataset, read_dataset
+from hagglegym.envs.datasets.replays import add_replay
+from hagglegym.envs.engine.tables import MAX_SEED
+from hagglegym.evaluate.deals import MAX_DEALS, DealRange
 
 
 def collect(
     game: str,
-    policy: "PolicyLike",
+    policy: PolicyLike,
     *,
     deals: int = 200,
-    against: "PolicyLike | Sequence[PolicyLike] | None" = None,
+    against: PolicyLike | Sequence[PolicyLike] | None = None,
     scenario: str | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
-) -> "Dataset":
+) -> Dataset:
     """A policy's decisions in one episode of each deal. These are training deals, which no evaluation plays."""
-    from hagglegym.envs.datasets.collecting import collect_deals
-    from hagglegym.envs.datasets.dataset import About, Builder
-    from hagglegym.envs.engine.tables import MAX_SEED
-    from hagglegym.evaluate.deals import MAX_DEALS, DealRange
 
-    deals, seed = whole_number("deals", deals, 1, MAX_DEALS), whole_number("seed", seed, 0, MAX_SEED)
-    matchup, resolver = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))
+    deals = whole_number("deals", deals, 1, MAX_DEALS)
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    matchup, resolver = catalogue.make_matchup(game_name(game), against, scenario, by_name("settings", settings))
     if len(named := resolver.policies(policy)) != 1:
         raise UsageError(f"Name one policy to collect from, not {len(named)}.")
     builder = Builder(About.of(matchup.game, _env_spec(matchup.game, against, scenario)))
@@ -47,12 +48,11 @@ def collect(
 
 def load_dataset(
     path: str | Path | Sequence[str | Path], *, policy: str | None = None, seat: int | None = None
-) -> "Dataset":
+) -> Dataset:
     """Open a saved `.npz`, or convert replays: a file, a folder of them, or a list.
 
     Each seat of a replay gives an episode, unless `policy` or `seat` picks some.
     """
-    from hagglegym.envs.datasets.dataset import read_dataset
 
     listed: Sequence[Any] = path if isinstance(path, list | tuple) else [path]
     if not listed or not all(isinstance(each, str | os.PathLike) for each in listed):
@@ -62,7 +62,10 @@ def load_dataset(
         return _convert([file for each in paths for file in _replays_at(each)], policy, seat)
     if len(paths) > 1 or policy is not None or seat is not None:
         raise UsageError("A saved dataset opens alone and whole. Lists, `policy` and `seat` are for replays.")
-    return read_dataset(paths[0])
+    about, arrays = read_dataset(paths[0])
+    about.settings = migrate.settings(about.game, about.settings)
+    about.env_spec = about.env_spec and migrate.env_spec(about.game, about.env_spec)
+    return Dataset(about, arrays)
 
 
 def _replays_at(path: Path) -> list[Path]:
@@ -73,11 +76,10 @@ def _replays_at(path: Path) -> list[Path]:
     return sorted(files, key=lambda file: (file.stem.rstrip("0123456789"), len(file.stem), file.stem))  # 9999, 10000
 
 
-def _convert(files: Sequence[Path], policy: str | None, seat: int | None) -> "Dataset":
-    from hagglegym.envs.datasets.dataset import About, Builder
-    from hagglegym.envs.datasets.replays import add_replay
+def _convert(files: Sequence[Path], policy: str | None, seat: int | None) -> Dataset:
 
-    builder, seated = None, set()
+    builder = None
+    seated = set()
     for file in files:
         replay, game = read_replay(file)
         builder = builder or Builder(About.of(game))
@@ -94,7 +96,7 @@ def _convert(files: Sequence[Path], policy: str | None, seat: int | None) -> "Da
     return builder.finish()
 
 
-def _env_spec(game: "Game[Any]", against: Any, scenario: str | None) -> str | None:
+def _env_spec(game: Game[Any], against: Any, scenario: str | None) -> str | None:
     """There is none where an opponent is an object, which a file can't hold."""
     if isinstance(against, Mapping):
         named = all(isinstance(key, str) and type(value) in (str, int, float) for key, value in against.items())
@@ -114,7 +116,6 @@ def _env_spec(game: "Game[Any]", against: Any, scenario: str | None) -> str | No
 
 def _with_versions(game: str, against: Any) -> Any:
     """So that the stored environment has the same opponents after a later shipped policy comes out."""
-    from hagglegym.baselines.policies.names import parse, split_policies
 
     if isinstance(against, str):
         return ",".join(parse(game, catalogue.roster(game), part).text for part in split_policies(against))

@@ -4,39 +4,38 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hagglegym import catalogue
+from hagglegym.baselines.runs import migrate
 from hagglegym.envs.adapters import RENDER_MODES
+from hagglegym.envs.adapters.aec import AECGame
+from hagglegym.envs.adapters.arrays import Batch
+from hagglegym.envs.adapters.gym import GymEnv
+from hagglegym.envs.adapters.gym_vector import GymVectorEnv
+from hagglegym.envs.adapters.parallel import ParallelGame
 from hagglegym.envs.core import registry
-from hagglegym.envs.core.errors import UnexpectedKeyword, UsageError, unknown, whole_number
+from hagglegym.envs.core.errors import UnexpectedKeyword, UsageError, whole_number
+from hagglegym.envs.core.variants import Variants
+from hagglegym.envs.engine.position import Position
 
 if TYPE_CHECKING:
-    from hagglegym.envs.adapters.aec import AECGame
-    from hagglegym.envs.adapters.arrays import Batch
-    from hagglegym.envs.adapters.gym import GymEnv
-    from hagglegym.envs.adapters.gym_vector import GymVectorEnv
-    from hagglegym.envs.adapters.parallel import ParallelGame
     from hagglegym.envs.adapters.sb3 import SB3VecEnv
-    from hagglegym.envs.engine.position import Position
 
-_PASSED_ON = ("max_cycles", "illegal", "seat", "skip_forced")
+_PASSED_ON = ("max_cycles", "illegal", "seat", "skip_forced", "flat_info")
 
 
-def env(game: str, **keywords: Any) -> "AECGame":
+def env(game: str, **keywords: Any) -> AECGame:
     """A PettingZoo AEC environment. You play every seat, unless you give `against`, `scenario` or `learners`."""
-    from hagglegym.envs.adapters.aec import AECGame
 
     return _make(AECGame, game, keywords, **_take(keywords, "render_mode", "learners"))
 
 
-def parallel_env(game: str, **keywords: Any) -> "ParallelGame":
+def parallel_env(game: str, **keywords: Any) -> ParallelGame:
     """A PettingZoo Parallel environment. You play every seat, unless you give `against`, `scenario` or `learners`."""
-    from hagglegym.envs.adapters.parallel import ParallelGame
 
     return _make(ParallelGame, game, keywords, **_take(keywords, "render_mode", "learners"))
 
 
-def batch(game: str, num_envs: int = 1, **keywords: Any) -> "Batch":
+def batch(game: str, num_envs: int = 1, **keywords: Any) -> Batch:
     """Many games as arrays. You play every seat, unless you give `against`, `scenario` or `learners`."""
-    from hagglegym.envs.adapters.arrays import Batch
 
     return _make(Batch, game, keywords, num_envs=num_envs, **_take(keywords, "learners"))
 
@@ -48,27 +47,24 @@ def vec_env(game: str, num_envs: int = 1, **keywords: Any) -> "SB3VecEnv":
     return _make(SB3VecEnv, game, keywords, num_envs=num_envs, **_one_seat(keywords))
 
 
-def seat_env(game: str, **keywords: Any) -> "GymEnv":
+def seat_env(game: str, **keywords: Any) -> GymEnv:
     """What `gymnasium.make` calls. Stored `EnvSpec`s name this function."""
-    from hagglegym.envs.adapters.gym import GymEnv
 
-    return _make(GymEnv, game, keywords, **_one_seat(keywords), **_take(keywords, "flat_info"))
+    return _make(GymEnv, game, keywords, **_one_seat(keywords))
 
 
 vars(seat_env)["metadata"] = {"render_modes": RENDER_MODES}  # from which `gymnasium.make` works out the `_list` modes
 
 
-def seat_vector_env(game: str, num_envs: int = 1, **keywords: Any) -> "GymVectorEnv":
+def seat_vector_env(game: str, num_envs: int = 1, **keywords: Any) -> GymVectorEnv:
     """What `gymnasium.make_vec` calls. Stored `EnvSpec`s name this function."""
-    from hagglegym.envs.adapters.gym_vector import GymVectorEnv
 
     options = _one_seat(keywords) | _take(keywords, "max_episode_steps", "autoreset_mode")
     return _make(GymVectorEnv, game, keywords, num_envs=num_envs, **options)
 
 
-def position(game: str, seed: int = 0, **settings: Any) -> "Position":
+def position(game: str, seed: int = 0, **settings: Any) -> Position:
     """The start of a game, to copy and to play on by hand. It is the deal that `reset(seed=seed)` gives."""
-    from hagglegym.envs.engine.position import Position
 
     return Position(catalogue.make_game(game, settings), seed)
 
@@ -80,13 +76,12 @@ def _one_seat(keywords: dict[str, Any]) -> dict[str, Any]:
 
 
 def _make(adapter: Any, name: str, settings: dict[str, Any], learners: int | None = None, **options: Any) -> Any:
-    from hagglegym.envs.core.variants import Variants
 
     options |= _take(settings, *_PASSED_ON)
     against, scenario, teacher, vary = (settings.pop(key, None) for key in ("against", "scenario", "teacher", "vary"))
     _require_settings(name, settings)
     if against is None and scenario is None and learners is None:
-        game, learners = catalogue.make_game(name, settings), None
+        game = catalogue.make_game(name, settings)
     else:
         if against is None and scenario is None:
             scenario = catalogue.roster(name).first_scenario.label
@@ -104,10 +99,13 @@ def _make(adapter: Any, name: str, settings: dict[str, Any], learners: int | Non
 
 
 def _require_settings(game: str, keywords: dict[str, Any]) -> None:
-    known = type(registry.find(game).load().defaults).model_fields
-    if strange := [key for key in keywords if key.strip().lower() not in known]:
-        listing = unknown(f"{game} setting", strange[0], known)
-        raise UnexpectedKeyword(f"{listing} The environment got an unexpected keyword argument {strange[0]!r}.")
+
+    defaults = registry.find(game).load().defaults
+    for key in migrate.if_stored(game, keywords):
+        try:
+            defaults.known_name(key, game)
+        except UsageError as error:
+            raise UnexpectedKeyword(f"{error} The environment got an unexpected keyword argument {key!r}.") from None
 
 
 def _take(keywords: dict[str, Any], *names: str) -> dict[str, Any]:

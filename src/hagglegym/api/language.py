@@ -2,13 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from numbers import Real
-from typing import TYPE_CHECKING
 
+from hagglegym.baselines.language.options import MAX_CONCURRENCY, LanguagePolicy
+from hagglegym.baselines.policies.names import PolicyLike
 from hagglegym.envs.core.errors import UsageError, whole_number
-
-if TYPE_CHECKING:
-    from hagglegym.baselines.language.options import LanguagePolicy
-    from hagglegym.baselines.policies.names import PolicyLike
 
 
 def language_policy(
@@ -19,9 +16,9 @@ def language_policy(
     retries: int = 5,
     backoff: float = 1.0,
     history: int = 200,
-    baseline: "PolicyLike | None" = None,
+    baseline: PolicyLike | None = None,
     moves: str | Sequence[str] = (),
-) -> "LanguagePolicy":
+) -> LanguagePolicy:
     """Make a policy of `model(prompt)`, a plain or `async` function that returns a reply.
 
     It should return `CutOff(reply)` where the token limit ended the reply.
@@ -30,7 +27,6 @@ def language_policy(
     A prompt tells of the latest `history` steps. Given a `baseline`, the model chooses only among `moves`, which are
     topics such as "bargaining" or patterns such as "offer*", and the baseline makes all other moves.
     """
-    from hagglegym.baselines.language.options import MAX_CONCURRENCY, LanguagePolicy
 
     if not callable(model):
         raise UsageError(f"A language policy needs a function from a prompt to a reply, not {model!r:.100}.")
