@@ -37,13 +37,23 @@ class Round(NamedTuple):
     epochs: int
     minibatches: int
     gae_lambda: float
+    recipe: Mapping[str, Any] = {}  # the value of each of the trainer's `recipe_entries`
 
 
 class Trainer(ABC):
     """A way of learning that a recipe picks with `algo`. `train` measures, saves and resumes it between rounds."""
 
-    options: ClassVar[Settings] = Settings()  # set by the recipe's `network` table, and after the policy's name
+    options: ClassVar[Settings] = Settings()  # of play: set by the recipe's `network` table, and after a policy's name
+    training_options: ClassVar[Settings | None] = None  # extends `options` with those that only that table can set
+    # What it heeds of a recipe, beside the entries that `train` applies to every trainer.
+    recipe_entries: ClassVar[tuple[str, ...]] = ("envs", "epochs", "minibatches", "gae_lambda")
     continuing: bool = False  # set if the model began with the weights of a run that the recipe imitates
+
+    def read_options(self, table: Mapping[str, Any], algo: str) -> tuple[Settings, Settings]:
+        """From a recipe's `network` table: the options for `make_model` and `learn`, and those for `seat`."""
+        training = (self.training_options or self.options).updated(table, algo)
+        playing = {name: getattr(training, name) for name, _ in self.options}
+        return training, self.options.updated(playing, algo)
 
     @abstractmethod
     def make_model(self, options: Any) -> Any:
@@ -56,6 +66,13 @@ class Trainer(ABC):
     @abstractmethod
     def seat(self, game: Game[Any], label: str, weights: Mapping[str, Array], options: Any) -> Policy:
         """The policy that these weights stand for."""
+
+    def state_arrays(self) -> dict[str, Array]:
+        """What a checkpoint should hold beside the model and the optimiser, such as a replay buffer."""
+        return {}
+
+    def load_state_arrays(self, arrays: Mapping[str, Array]) -> None:  # noqa: B027 (optional)
+        """Take back what `state_arrays` gave, before the first round of a resumed run. There may be none."""
 
 
 class SelfPlay:
@@ -72,8 +89,11 @@ class SelfPlay:
             self._sides.append((Tables(game, count, teacher=rival), ~self.own.ravel()))
         for tables, _ in self._sides:
             tables.reset(seed)
-        self.states, self.masks, self.returns = tables.states, tables.seats["mask"], tables.seats["total"]
-        self._status, self._choices = tables.records["status"], tables.seats["choices"]
+        self.states = tables.states
+        self.masks = tables.seats["mask"]
+        self.returns = tables.seats["total"]
+        self._status = tables.records["status"]
+        self._choices = tables.seats["choices"]
 
     def __iter__(self) -> Iterator[tuple[Array, Array, Array]]:
         """For each step: the moves to be played and who has a choice, as `[game, seat]`, and which games go on."""
