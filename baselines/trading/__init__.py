@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from hagglegym.baselines.kit import Roster, Scenario
-from hagglegym.baselines.trading.builder import BUILDER
-from hagglegym.baselines.trading.chancers import RANDOM, WEIGHTED
-from hagglegym.baselines.trading.learned_leaf.trainer import LeafTrainer
+from hagglegym.baselines.trading.scripted.builder import BUILDER
+from hagglegym.baselines.trading.scripted.random_moves import RANDOM, WEIGHTED
 from hagglegym.baselines.trading.search.seats import BARGAINER, NO_TRADE, SEARCHER, STUBBORN
-from hagglegym.baselines.trading.thoughts import think
+from hagglegym.baselines.trading.search.thoughts import think
 from hagglegym.baselines.trading.trader.potential import potential_of
 from hagglegym.baselines.trading.trader.trainer import TraderTrainer
+
+NETWORK = f"{__name__}.network.body:Body"
 
 ROSTER = Roster(
     [RANDOM, WEIGHTED, BUILDER, NO_TRADE, SEARCHER, STUBBORN, BARGAINER],
@@ -25,7 +26,8 @@ ROSTER = Roster(
     named=("network",),
     think=think,
     potential=potential_of,
-    network=f"{__name__}.network.body:Body",
-    trainers={"leaf": LeafTrainer, "trader": TraderTrainer},
-    other_networks={"quick": f"{__name__}.quick_network.body:QuickBody"},
+    network=NETWORK,
+    trainers={"trader": TraderTrainer},
+    other_networks={"quick": NETWORK, "stored": f"{__name__}.stored.network:StoredBody"},
+    readers={"leaf": f"{__name__}.stored.leaf:LeafReader"},
 )

@@ -34,4 +34,4 @@ def test_a_match_adds_up_batches_that_each_have_a_process(monkeypatch):
     monkeypatch.setitem(trading_matches.GAMES_IN_A_PROCESS, "ValueFunction", 4)
     first, both = trading_matches.running_scores("searcher", "ValueFunction", range(8), workers=1)
     assert (first.games, both.games) == (4, 8) and first.wins <= both.wins <= first.wins + 4
-    assert 0 < first.our_decisions < both.our_decisions < both.their_decisions
+    assert 0 < first.ours.decisions < both.ours.decisions < both.theirs.decisions

@@ -10,7 +10,7 @@ import pytest
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.baselines.trading.chancers import act_evenly
+from hagglegym.baselines.trading.scripted.random_moves import act_evenly
 from hagglegym.envs.compiled import borrow, clear, compile_for, count_bits, rule
 from hagglegym.envs.core.chance import STREAM, derive
 from hagglegym.envs.core.game import Status

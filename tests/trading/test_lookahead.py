@@ -29,7 +29,7 @@ def mind_in(game, state):
     options = catalogue.Resolver(game).policy("trained").options[0]
     room, seat = np.zeros(1, ROOM)[0], int(state["turn"])
     imagine(room, state, game.config[0], seat, np.uint64(0))
-    return Mind(seat, game.config[0], Judge(seat, options, room["scratch"]), room["desk"], winning_odds)
+    return Mind(seat, game.config[0], options, room["desk"], winning_odds, Judge(seat, options, room["scratch"]))
 
 
 def test_each_turn_meets_every_throw_once_and_in_an_order_of_its_own():
@@ -56,7 +56,7 @@ def test_a_rollout_ends_with_the_seats_next_turn_and_is_scored_afresh(players):
             chance = roll_out(mind, NUMBERS["end_turn"], dice)
             assert (world["turn"], world["turns"] - state["turns"]) == (mind.seat, players)
             assert world["roll"] == dice[players]
-            afresh = chance_from(winning_odds(world, mind.config, mind.seat, mind_in(game, state).options))
+            afresh = chance_from(winning_odds(world, mind.config, mind.seat, mind_in(game, state).judge))
             assert chance == pytest.approx(afresh, abs=1e-4)
             checked += 1
     assert checked > 12

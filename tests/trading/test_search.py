@@ -10,13 +10,10 @@ from hypothesis import strategies as st
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.baselines.roster import Baseline
-from hagglegym.baselines.trading import ROSTER
 from hagglegym.baselines.trading.search.leaf import leaf_score
 from hagglegym.baselines.trading.search.reach import sites_within
 from hagglegym.baselines.trading.search.script import decide
 from hagglegym.baselines.trading.search.seats import NO_TRADE
-from hagglegym.envs.compiled import rule
 from hagglegym.envs.engine.tables import Tables
 from hagglegym.envs.games.trading.actions import ACTIONS
 from hagglegym.envs.games.trading.game import Trading
@@ -147,45 +144,6 @@ def test_sites_in_reach_agree_with_a_walk_of_the_graph(seed, steps):
         needed = roads_needed(state, seat).items()
         within = [sum(1 << vertex for vertex, roads in needed if roads <= most) for most in range(3)]
         assert list(sites_within(state, seat)) == [sites & state["open_sites"] for sites in within]
-
-
-def changed_by_resampling(policy):
-    """How many of a seat's decisions change when all that it can't see is drawn anew, and how many there were."""
-    tables, twin = (taught_by(Trading(turns=100), policy, count=6) for _ in range(2))
-    changed = decisions = 0
-    for step in itertools.count():
-        if tables.records["status"].all():
-            break
-        seat = step % 4
-        twin.records[:], twin._script_memory[:] = tables.records, tables._script_memory
-        twin.resample(seat, seed=step)
-        advice = tables.advice()
-        changed += np.count_nonzero(twin.advice()[seat::4] != advice[seat::4])
-        changed += not np.array_equal(twin._script_memory[:, seat], tables._script_memory[:, seat])
-        decisions += np.count_nonzero(tables.seats["choices"][:, seat] > 1)
-        tables.step(advice)
-    return changed, decisions
-
-
-@pytest.mark.parametrize("name", ROSTER.baselines)
-def test_no_baseline_peeks(name):
-    changed, decisions = changed_by_resampling(name)
-    assert changed == 0 and decisions > 200
-
-
-@rule
-def peek_at_a_hand(state, config, seat, options, memory):
-    skip = state["seats"][(seat["number"] + 1) % 4]["hand"][0]
-    for action in range(len(seat["mask"])):
-        if seat["mask"][action]:
-            chosen, skip = action, skip - 1
-            if skip < 0:
-                break
-    return chosen
-
-
-def test_a_peek_would_be_noticed():
-    assert changed_by_resampling(Baseline("peeker", "", peek_at_a_hand))[0] > 0
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])

@@ -8,7 +8,7 @@ from safetensors.numpy import load_file
 import hagglegym
 from hagglegym import UsageError, catalogue
 from hagglegym.baselines.runs.folder import read_arrays
-from hagglegym.baselines.trading.trader.lessons import standings_in
+from hagglegym.baselines.trading.trader.games import standings_in
 from hagglegym.baselines.trading.trader.model import TraderModel
 from hagglegym.baselines.trading.trader.potential import potential_of
 from hagglegym.envs.core.game import Status
@@ -31,7 +31,7 @@ def builders_tables(game, learners=1):
 
 @pytest.mark.parametrize("players", [2, 4])
 def test_the_potential_is_the_torch_models_chance_of_winning(players):
-    game, model = Trading(players=players), TraderModel(version=1)
+    game, model = Trading(players=players), TraderModel()
     tables, potential = builders_tables(game)
     for _ in range(20):
         tables.step(tables.advice())

@@ -10,15 +10,14 @@ import hagglegym
 from hagglegym import catalogue
 from hagglegym.baselines.kit import Round, SelfPlay
 from hagglegym.baselines.runs.folder import read_arrays
-from hagglegym.baselines.trading.learned_leaf.games import Games, play_games
 from hagglegym.baselines.trading.trader import sparring
+from hagglegym.baselines.trading.trader.games import Games, play_games
 from hagglegym.baselines.trading.trader.seat import Options
 from hagglegym.baselines.trading.trader.standing import SIZE
-from hagglegym.baselines.trading.trader.trainer import TraderTrainer, _fit_strength
+from hagglegym.baselines.trading.trader.trainer import TraderTrainer
 from hagglegym.envs.engine.tables import Tables
 from hagglegym.envs.games.trading.game import Trading
 from hagglegym.envs.games.trading.state import Phase
-from hagglegym.train.sb3_learners import torch_tuned
 from tests.trading.test_trader import VETERAN
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*far from the settings")]
@@ -40,31 +39,32 @@ def test_games_with_a_rival_end_as_they_do_at_a_table_with_that_opponent(players
     assert np.array_equal(games.returns, tables.seats["total"])
 
 
-def test_only_its_own_turns_are_kept_and_its_head_start_is_its_odds_over_par():
+def test_only_its_own_turns_are_kept_and_its_head_start_is_its_odds_over_par(monkeypatch):
+    monkeypatch.setitem(play_games.__globals__, "standings_in", lambda game, trader, states, seen: (states, seen))
     game = Trading(offers=0)
     script, rival = seats(game, "no_trade", "builder")
-    games = play_games(game, script, 40, np.random.default_rng(0), lambda *both: both, rival)
+    games = play_games(game, None, script, 40, np.random.default_rng(0), rival)
     states, own = games.inputs
     stopping = states["phase"] == Phase.MAIN
     assert stopping.any() and own[stopping].argmax(axis=1).tolist() == states["turn"][stopping].tolist()
     wins = games.wins[np.arange(40), np.arange(40) % 4].sum()
     assert wins > 10 and games.head_starts[own] == pytest.approx(math.log(3 * (wins + 0.25) / (40.75 - wins)))
     assert not games.head_starts[~own].any()
-    assert not play_games(game, script, 4, np.random.default_rng(0), lambda states, _: states).head_starts.any()
+    assert not play_games(game, None, script, 4, np.random.default_rng(0)).head_starts.any()
 
 
 @pytest.mark.parametrize(("head_start", "credit"), [(0.0, math.log(9)), (math.log(9), 0.0)])
 def test_a_position_gets_no_credit_for_wins_that_a_head_start_explains(head_start, credit):
     """Every game has one position, the same one, and the first seat wins three in four."""
     torch.manual_seed(0)
-    layers, first = TraderTrainer().make_model(Options()).strength, np.eye(4, dtype=np.float32)[0]
+    model, first = TraderTrainer().make_model(Options()), np.eye(4, dtype=np.float32)[0]
     inputs, wins = np.zeros((12, 4, SIZE), np.float32), np.eye(4)[[0] * 9 + [1, 2, 3]]
     inputs[..., 0] = first
     games = Games(inputs, np.tile(head_start * first, (12, 1)), np.ones(12, int), wins, 0)
-    optimizer = torch.optim.SGD(layers.parameters(), 0.5)
+    optimizer = torch.optim.SGD(model.parameters(), 0.5)
     for _ in range(100):
-        _fit_strength(layers, optimizer, games, Round(Trading(), 0.0, np.random.default_rng(0), 12, 1, 1, 0.5))
-    own, other = layers(torch.from_numpy(inputs))[0, :2].tolist()
+        model.fit_strength(optimizer, games, Round(Trading(), 0.0, np.random.default_rng(0), 12, 1, 1, 0.5))
+    own, other = model.strength(torch.from_numpy(inputs))[0, :2].tolist()
     assert own - other == pytest.approx(credit, abs=0.02)
 
 
@@ -79,8 +79,7 @@ def test_some_rivals_shun_development_cards_and_others_buy_many():
 
 def test_its_games_do_not_depend_on_the_threads(monkeypatch):
     def inputs(threads):
-        with torch_tuned(threads):
-            return [games.inputs for games in sparring.spar(game, trader, trader, 12, np.random.default_rng(0))]
+        return [games.inputs for games in sparring.spar(game, trader, trader, 12, np.random.default_rng(0), threads)]
 
     monkeypatch.setattr(sparring, "GAMES_OF_A_STYLE", 4)
     game = Trading(offers=0)

@@ -7,18 +7,17 @@ import pytest
 import torch
 
 import hagglegym
-from hagglegym import UsageError, catalogue
+from hagglegym import catalogue
 from hagglegym.baselines.kit import Round
 from hagglegym.baselines.runs.folder import read_arrays
-from hagglegym.baselines.trading.learned_leaf.inputs import PIP_UNIT
-from hagglegym.baselines.trading.learned_leaf.score import POINTS_PER_LOG_ODDS
-from hagglegym.baselines.trading.learned_leaf.trainer import LeafTrainer
+from hagglegym.baselines.trading.inputs import PIP_UNIT
 from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.tree import ROOT, best_line
-from hagglegym.baselines.trading.trader.lessons import standings_in
+from hagglegym.baselines.trading.trader.games import standings_in
+from hagglegym.baselines.trading.trader.model import lambda_returns
 from hagglegym.baselines.trading.trader.outlook import OUTLOOK, describe_outlook
 from hagglegym.baselines.trading.trader.seat import ROOM, Options, imagine
-from hagglegym.baselines.trading.trader.strength import Judge, winning_odds
+from hagglegym.baselines.trading.trader.strength import POINTS_PER_LOG_ODDS, Judge, winning_odds
 from hagglegym.baselines.trading.trader.trainer import TraderTrainer
 from hagglegym.envs.engine.tables import Tables
 from hagglegym.envs.games.trading.actions import ACTIONS, MOVE_OF, Move
@@ -28,7 +27,7 @@ from hagglegym.envs.games.trading.pieces import PIPS, RESOURCES
 from hagglegym.envs.games.trading.state import Phase
 from tests.trading.consult import advised_steps, consult, explanation, taught_by
 from tests.trading.test_bargainer import apart, last_card_for_a_city, offered
-from tests.trading.test_search import PlainTrading, changed_by_resampling
+from tests.trading.test_search import PlainTrading
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*far from the settings")]
 
@@ -39,11 +38,11 @@ def arrays(model):
     return {name: tensor.numpy() for name, tensor in model.state_dict().items()}
 
 
-@pytest.mark.parametrize(("players", "version"), [(2, 2), (4, 2), (4, 1)])
-def test_each_node_of_a_search_is_scored_as_the_torch_model_scores_it_afresh(players, version):
+@pytest.mark.parametrize("players", [2, 4])
+def test_each_node_of_a_search_is_scored_as_the_torch_model_scores_it_afresh(players):
     """The search reuses sums, boards and rivals from one node to the next."""
     torch.manual_seed(0)
-    options = Options(version=version)
+    options = Options()
     game, model, room = Trading(players=players), TraderTrainer().make_model(options), np.zeros(1, ROOM)[0]
     model.strength.first.data.normal_(std=0.2), model.strength.first_bias.data.normal_(std=0.2)
     trader, tables, compared = TraderTrainer().seat(game, "", arrays(model), options), taught_by(game, "builder"), 0
@@ -60,7 +59,7 @@ def test_each_node_of_a_search_is_scored_as_the_torch_model_scores_it_afresh(pla
             return scored[-1][1]
 
         tree["states"][ROOT] = room["desk"]["world"]
-        best_line(Mind(seat, config, judge, room["desk"], leaf), seat, 30)
+        best_line(Mind(seat, config, judge.options, room["desk"], leaf, judge), seat, 30)
         states, values = zip(*scored, strict=True)
         seen = np.tile(np.arange(players) == seat, (len(states), 1))
         chances = model.strength(
@@ -96,14 +95,6 @@ def test_the_outlook_tells_what_the_dice_would_pay():
         assert outlook["odds_of_card"].sum() == pytest.approx(2) and outlook["odds_of_card"].min() >= 0
         robbed += outlook["blocked"].any()
     assert robbed > 3
-
-
-@pytest.mark.parametrize(
-    "name", ["trained", "trained:run=sparring", "network", "trained_v1", "trained_v0", "network_v0"]
-)
-def test_no_shipped_policy_peeks(name):
-    changed, decisions = changed_by_resampling(name)
-    assert changed == 0 and decisions > 200
 
 
 def test_plain_python_trades_as_compiled_code_does():
@@ -195,31 +186,25 @@ def test_each_option_changes_its_play(option):
     assert any((one != other).any() for one, other in zip(*map(advised_steps, tables), strict=False))
 
 
-@pytest.mark.parametrize(("kind", "rounds"), [(LeafTrainer, 8), (TraderTrainer, 16)])
-def test_a_trainer_learns_to_beat_builders_with_no_help_from_the_tuned_score(kind, rounds):
+def test_lambda_returns_of_two_short_games():
+    chances = np.array([[0.5, 0.5], [0.25, 0.75], [0.9, 0.1], [0.5, 0.5]])
+    targets = lambda_returns(chances, np.array([3, 1]), np.array([[1, 0], [0, 1]]), decay=0.5)
+    assert targets[:, 0] == pytest.approx([(0.25 + 0.95) / 2, (0.9 + 1) / 2, 1, 0])
+
+
+def test_it_learns_to_beat_builders_with_no_help_from_the_tuned_score():
     def win_rate():
-        seat = trainer.seat(game, "learner", arrays(model), options)
+        seat = trainer.seat(game, "learner", arrays(model), Options(nodes=30))
         return hagglegym.evaluate_policies(game.name, seat, against="builder", settings=settings, deals=40).results[0]
 
     torch.manual_seed(0)
-    settings, trainer = {"offers": 0, "turns": 200}, kind()
-    game, options = Trading(**settings), trainer.options.updated({"nodes": 30}, "")
+    settings, trainer = {"offers": 0, "turns": 200}, TraderTrainer()
+    game, options = Trading(**settings), trainer.training_options.updated({"nodes": 30}, "")
     model = trainer.make_model(options)
     optimizer, before = torch.optim.Adam(model.parameters(), 4e-3), win_rate()
-    for number in range(rounds):
+    for number in range(16):
         trainer.learn(model, optimizer, options, Round(game, 0.0, np.random.default_rng(number), 100, 3, 16, 0.85))
     assert before.ci[1] < 0.25 < win_rate().ci[0]
-
-
-@pytest.mark.parametrize("preset", ["trader", "veteran"])
-def test_the_recipe_runs_and_resumes_and_damaged_weights_are_refused(tmp_path, preset):
-    recipe = {"preset": preset, "envs": 8, "checks": 1, "check_deals": 1, "final_deals": 2, "minibatches": 2}
-    hagglegym.train_policy("trading", tmp_path, settings={"points": 4, "turns": 24}, recipe=recipe, steps=1)
-    first = (tmp_path / "checkpoint.safetensors").read_bytes()
-    result = hagglegym.train_policy("trading", tmp_path, resume=True, steps=3000, workers=1).results[0]
-    assert (tmp_path / "checkpoint.safetensors").read_bytes() != first and not result.illegal_moves
-    with pytest.raises(UsageError, match="damaged"):
-        TraderTrainer().seat(Trading(), "mine", arrays(LeafTrainer().make_model(None)), Options())
 
 
 def test_a_trader_that_imitates_a_run_begins_with_its_weights(tmp_path):

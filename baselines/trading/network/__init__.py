@@ -1,1 +1,1 @@
-"""A network that shares its weights across vertices, edges, hexes and rivals."""
+"""A network that reads the board through compiled code, and scores only the places where the seat can move."""

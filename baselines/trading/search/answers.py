@@ -15,18 +15,26 @@ from hagglegym.envs.games.trading.terms import GET_COUNT, GIVE_COUNT, MIRROR, ca
 from hagglegym.envs.kit import Record, count_bits, rule
 
 # The chance that a counter is taken, if the proposer seems to hold the cards.
-COUNTER_CHANCE, CHANCE_PER_SIGN = 0.35, 0.2
+COUNTER_CHANCE = 0.35
+CHANCE_PER_SIGN = 0.2
 
 
 @rule
 def answer_offer(mind: Mind, notes: Record) -> int:
-    world, options = mind.desk["world"], mind.options
-    proposer, terms, waiting = world["turn"], terms_asked(world), value_of_waiting(mind, mind.seat)
+    world = mind.desk["world"]
+    options = mind.options
+    proposer = world["turn"]
+    terms = terms_asked(world)
+    waiting = value_of_waiting(mind, mind.seat)
     begin_explanation(notes, Decision.ANSWER, world["turns"], waiting)
-    notes["partner"], notes["terms"], notes["margin"] = proposer, terms, margin_for(mind, proposer)
+    notes["partner"] = proposer
+    notes["terms"] = terms
+    notes["margin"] = margin_for(mind, proposer)
     notes["eagerness"] = eagerness(world, proposer, MIRROR[terms])
 
-    gain, agrees, best = math.nan, False, waiting
+    gain = math.nan
+    agrees = False
+    best = waiting
     if can_give(world["seats"][mind.seat]["hand"], terms):
         gain = gain_from(mind, mind.seat, terms)
         notes["accepting"] = waiting + surplus_of(mind, proposer, terms, gain)
@@ -49,8 +57,10 @@ def answer_offer(mind: Mind, notes: Record) -> int:
 @rule
 def _find_counter(mind: Mind, notes: Record) -> None:
     """Note the best counter. Its surplus counts only as far as it may be taken, so a keen proposer is pushed harder."""
-    world, proposer = mind.desk["world"], notes["partner"]
-    hand, goal = world["seats"][mind.seat]["hand"], next_build(world, mind.seat)
+    world = mind.desk["world"]
+    proposer = notes["partner"]
+    hand = world["seats"][mind.seat]["hand"]
+    goal = next_build(world, mind.seat)
     chance = COUNTER_CHANCE + CHANCE_PER_SIGN * count_bits(notes["eagerness"])
     best = -math.inf
     for kind in range(KINDS):
@@ -63,14 +73,17 @@ def _find_counter(mind: Mind, notes: Record) -> None:
                 gain = gain_from(mind, mind.seat, terms)
                 surplus = surplus_of(mind, proposer, terms, gain) if gain - notes["margin"] > best else best
                 if surplus > best:
-                    best, notes["counter_terms"], notes["counter_kind"] = surplus, terms, kind
+                    best = surplus
+                    notes["counter_terms"] = terms
+                    notes["counter_kind"] = kind
                     notes["countering"] = notes["waiting"] + chance * surplus
 
 
 @rule
 def _refusal(mind: Mind, notes: Record, gain: float) -> Refusal:
     """The first that is true. `gain` is NaN if the seat can't pay."""
-    world, proposer = mind.desk["world"], notes["partner"]
+    world = mind.desk["world"]
+    proposer = notes["partner"]
     if public_points(world, proposer) > public_points(world, mind.seat):
         return Refusal.YOU_ARE_AHEAD
     if notes["eagerness"] & FINISHES_BUILD:
@@ -86,9 +99,11 @@ def _refusal(mind: Mind, notes: Record, gain: float) -> Refusal:
 @rule
 def close_offer(mind: Mind, notes: Record) -> int:
     """Take the best answer that is good enough, or withdraw. The notes describe it, or else the best that was not."""
-    world, waiting = mind.desk["world"], value_of_waiting(mind, mind.seat)
+    world = mind.desk["world"]
+    waiting = value_of_waiting(mind, mind.seat)
     begin_explanation(notes, Decision.CLOSE, world["turns"], waiting)
-    action, best = action_for(Move.WITHDRAW, 0), (False, -math.inf)
+    action = action_for(Move.WITHDRAW, 0)
+    best = (False, -math.inf)
     for place in range(1, mind.config["players"]):
         rival = seat_at(mind.config, mind.seat, place)
         if not can_close(world, rival):
@@ -99,7 +114,10 @@ def close_offer(mind: Mind, notes: Record) -> int:
         if world["seats"][rival]["answer"] == Answer.COUNTER:
             agrees = not mind.options["stubborn"] and (agrees or gives_in(mind, terms))
         if (agrees, surplus) > best:
-            best, action = (agrees, surplus), action_for(Move.CLOSE, place) if agrees else action
-            notes["partner"], notes["terms"] = rival, terms
-            notes["accepting"], notes["margin"] = waiting + surplus, margin_for(mind, rival)
+            best = (agrees, surplus)
+            action = action_for(Move.CLOSE, place) if agrees else action
+            notes["partner"] = rival
+            notes["terms"] = terms
+            notes["accepting"] = waiting + surplus
+            notes["margin"] = margin_for(mind, rival)
     return action

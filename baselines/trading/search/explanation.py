@@ -48,8 +48,12 @@ EXPLANATION = layout(
 @rule
 def begin_explanation(notes: Record, decision: Decision, turn: int, waiting: float) -> None:
     notes["number"] += 1
-    notes["decision"], notes["turn"], notes["waiting"] = decision, turn, waiting
-    notes["partner"], notes["terms"], notes["counter_terms"] = NOBODY, NOTHING, NOTHING
+    notes["decision"] = decision
+    notes["turn"] = turn
+    notes["waiting"] = waiting
+    notes["partner"] = NOBODY
+    notes["terms"] = NOTHING
+    notes["counter_terms"] = NOTHING
     notes["margin"] = notes["accepting"] = notes["countering"] = np.nan
     notes["recipients"] = notes["eagerness"] = notes["reason"] = 0
 

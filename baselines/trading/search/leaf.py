@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from hagglegym.envs.games.trading import pieces
 from hagglegym.envs.games.trading.geometry import HEX_CORNERS, VERTEX_HEXES, has, overlap, take_lowest
 from hagglegym.envs.games.trading.state import building_weight, points, public_points
 from hagglegym.envs.games.trading.towns import city_sites
-from hagglegym.envs.kit import Record, count_bits, rule
+from hagglegym.envs.kit import Array, Record, count_bits, rule
 
 POINT = 20.0  # a victory point: this sets the scale
 WIN = 2000.0
@@ -30,74 +30,64 @@ SCARCITY = 1 / (1 + _PIP_COUNTS / 3)
 EXCHANGE = 1 / np.maximum(np.arange(pieces.BANK_RATE + 1), 1)  # what a card fetches, by its rate
 
 
-class Appraisal(NamedTuple):
-    """The leaf score, with those of its parts that a learned score builds on."""
-
-    score: float
-    prospects: float
-    hand: float
-    road_race: float
-    army_race: float
-    roads_to_site: int
-    top_points: int  # these three among the rivals
-    top_road: int
-    top_army: int
+def tuned_weights() -> dict[str, Array]:
+    """As arrays of the caller's own."""
+    return {name: np.array(weight, float) for name, weight in WEIGHTS.items()}
 
 
 @rule
 def leaf_score(state: Record, config: Record, seat: int, weights: Record) -> float:
-    return WIN if points(state, seat) >= config["points"] else appraise(state, config, seat, weights).score
+    return WIN if points(state, seat) >= config["points"] else tuned_score(state, config, seat, weights)
 
 
 @rule
-def appraise(state: Record, config: Record, seat: int, weights: Record) -> Appraisal:
-    own, player = points(state, seat), state["seats"][seat]
-    top_points, top_road, top_army, robbed = _survey_rivals(state, config, seat, weights)
+def tuned_score(state: Record, config: Record, seat: int, weights: Record) -> float:
+    own = points(state, seat)
+    player = state["seats"][seat]
+    top_points, top_road, top_army, robbed = survey_rivals(state, config, seat, weights)
     # Income and prospects pay off over the rest of the game, which shortens as the best rival nears the goal.
     future = 1 / (1 + weights["lateness"] * (top_points / config["points"]) ** 2)
     prospects, roads_to_site = prospects_of(state, seat, weights)
-    hand = worth_of_hand(state, seat, roads_to_site, weights)
-    road_race, army_race = road_race_of(state, seat, top_road, weights), _army_race(state, seat, top_army, weights)
-    score = (
+    return (
         own * (POINT + weights["momentum"] * own)
         - weights["rival_point"] * top_points
         + future * (_income(player, weights) + prospects + _progress_cards(player, weights))
         + robbed
         - weights["blocked"] * blocked_pips(state, seat)
-        + hand
-        + road_race
-        + army_race
+        + worth_of_hand(state, seat, roads_to_site, weights)
+        + road_race_of(state, seat, top_road, weights)
+        + army_race_of(state, seat, top_army, weights)
     )
-    return Appraisal(score, prospects, hand, road_race, army_race, roads_to_site, top_points, top_road, top_army)
 
 
 @rule
-def _survey_rivals(state: Record, config: Record, seat: int, weights: Record) -> tuple[int, int, int, float]:
+def survey_rivals(state: Record, config: Record, seat: int, weights: Record) -> tuple[int, int, int, float]:
     """Their most points, longest road and largest army, and what the robber does to them."""
     top_points = top_road = top_army = 0
     robbed = 0.0
     for rival in range(config["players"]):
         if rival != seat:
-            player, shown = state["seats"][rival], public_points(state, rival)
+            player = state["seats"][rival]
+            shown = public_points(state, rival)
             top_points = max(top_points, shown)
-            top_road, top_army = max(top_road, int(player["road_length"])), max(top_army, int(player["knights"]))
+            top_road = max(top_road, int(player["road_length"]))
+            top_army = max(top_army, int(player["knights"]))
             robbed += blocked_pips(state, rival) * (weights["block"] + weights["block_leader"] * shown * shown)
     return top_points, top_road, top_army, robbed
 
 
 @rule
 def blocked_pips(state: Record, seat: int) -> int:
-    return (
-        building_weight(state, seat, HEX_CORNERS[state["robber"]])
-        * pieces.PIPS[state["board"]["number"][state["robber"]]]
-    )
+    land = state["robber"]
+    return building_weight(state, seat, HEX_CORNERS[land]) * pieces.PIPS[state["board"]["number"][land]]
 
 
 @rule
 def _income(player: Record, weights: Record) -> float:
     worth = 0.0
     for resource in range(pieces.RESOURCES):
-        pips, port_gain = player["pips"][resource], EXCHANGE[player["rates"][resource]] - EXCHANGE[pieces.BANK_RATE]
+        pips = player["pips"][resource]
+        port_gain = EXCHANGE[player["rates"][resource]] - EXCHANGE[pieces.BANK_RATE]
         worth += pips * (weights["pip"][resource] + weights["port"] * port_gain)
         worth += weights["variety"][resource] * VARIETY[pips]
     return worth
@@ -106,12 +96,16 @@ def _income(player: Record, weights: Record) -> float:
 @rule
 def prospects_of(state: Record, seat: int, weights: Record) -> tuple[float, int]:
     """The worth of the two best sites in reach, and the roads that the best one takes, or `NOTHING`."""
-    player, board = state["seats"][seat], state["board"]
-    novel, rival_roads = 0, rival_road_ends(state, seat)
+    player = state["seats"][seat]
+    board = state["board"]
+    novel = 0
+    rival_roads = rival_road_ends(state, seat)
     for resource in range(pieces.DESERT):
         novel |= board["hexes_yielding"][resource] if player["pips"][resource] == 0 else 0
     here, near, sites = sites_within(state, seat)
-    best, second, roads_to_best = 0.0, 0.0, pieces.NOTHING
+    best = 0.0
+    second = 0.0
+    roads_to_best = pieces.NOTHING
     while sites:
         site, sites = take_lowest(sites)
         roads = int(not has(here, site)) + int(not has(near, site))
@@ -122,7 +116,8 @@ def prospects_of(state: Record, seat: int, weights: Record) -> tuple[float, int]
         worth *= weights["site"][roads] * (weights["contested"] if has(rival_roads, site) else 1.0)
         second = max(second, min(best, worth))
         if worth > best:
-            best, roads_to_best = worth, roads
+            best = worth
+            roads_to_best = roads
     worth = best + weights["second_site"] * second
     if count_bits(player["settlements"]) == pieces.MAX_SETTLEMENTS:
         return weights["out_of_settlements"] * worth, pieces.NOTHING
@@ -132,20 +127,18 @@ def prospects_of(state: Record, seat: int, weights: Record) -> tuple[float, int]
 @rule
 def worth_of_hand(state: Record, seat: int, roads_to_site: int, weights: Record) -> float:
     """Cards count for themselves, and for how near they come to a build. A scarce card is a longer wait."""
-    player, saving = state["seats"][seat], weights["saving"]
+    player = state["seats"][seat]
+    saving = weights["saving"]
     growing, roads = (pieces.ROAD, 0) if roads_to_site == pieces.NOTHING else (pieces.SETTLEMENT, roads_to_site)
     for_city = for_card = for_growth = (0.0, 0.0)
     for resource in range(pieces.RESOURCES):
-        held, fetches = player["hand"][resource], EXCHANGE[player["rates"][resource]]
+        held = player["hand"][resource]
+        fetches = EXCHANGE[player["rates"][resource]]
         wait = weights["wait"] + weights["scarce_wait"] * SCARCITY[player["pips"][resource]]
         for_city = _count(for_city, held - pieces.COST[pieces.CITY, resource], wait, fetches)
         for_card = _count(for_card, held - pieces.COST[pieces.CARD, resource], wait, fetches)
-        for_growth = _count(
-            for_growth,
-            held - pieces.COST[growing, resource] - roads * pieces.COST[pieces.ROAD, resource],
-            wait,
-            fetches,
-        )
+        needed = pieces.COST[growing, resource] + roads * pieces.COST[pieces.ROAD, resource]
+        for_growth = _count(for_growth, held - needed, wait, fetches)
     city = saving[pieces.CITY] * _nearness(for_city, weights) if city_sites(state, seat) else 0.0
     card = saving[pieces.CARD] * _nearness(for_card, weights) if state["deck_size"] else 0.0
     growth = saving[growing] * _nearness(for_growth, weights)
@@ -190,9 +183,10 @@ def road_race_of(state: Record, seat: int, top_road: int, weights: Record) -> fl
 
 
 @rule
-def _army_race(state: Record, seat: int, top_army: int, weights: Record) -> float:
+def army_race_of(state: Record, seat: int, top_army: int, weights: Record) -> float:
     player = state["seats"][seat]
-    army, played = int(player["knights"] + player["cards"][pieces.KNIGHT]), weights["knight_played"] * player["knights"]
+    army = int(player["knights"] + player["cards"][pieces.KNIGHT])
+    played = weights["knight_played"] * player["knights"]
     if state["army_holder"] == seat:
         return played + weights["army_lead"] * min(army - top_army, SAFE_LEAD)
     to_go = max(max(top_army + 1, pieces.SMALLEST_LARGEST_ARMY) - army, 0)

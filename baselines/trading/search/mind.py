@@ -1,7 +1,7 @@
 """What a seat thinks with during one decision."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from hagglegym.envs.games.trading.pieces import MAX_PLAYERS
 from hagglegym.envs.games.trading.state import STATE
 from hagglegym.envs.kit import Record, layout
 
-Leaf: TypeAlias = Callable[[Record, Record, int, Record], float]
-"""A `@rule` of `(state, config, seat, options)`: that seat's standing in leaf points, and `WIN` once it has won."""
+Leaf: TypeAlias = Callable[[Record, Record, int, Any], float]
+"""A `@rule` of `(state, config, seat, judge)`: that seat's standing in leaf points, and `WIN` once it has won."""
 
 MAX_NODES = 1000
 _CAPACITY = MAX_NODES + MOST_MOVES  # the last node to be expanded gets all its children
@@ -45,3 +45,4 @@ class Mind(NamedTuple):
     options: Record
     desk: Record
     leaf: Leaf
+    judge: Any  # what the leaf score works with: the options, or the trader's `Judge`

@@ -24,7 +24,8 @@ def list_moves(state: Record, config: Record, seat: int, opening: bool, laid: in
 
     What this leaves out is found when the seat searches again, a move later.
     """
-    moves["count"], phase = 0, state["phase"]
+    moves["count"] = 0
+    phase = state["phase"]
     if phase == Phase.MAIN:
         _add_builds(state, seat, laid, moves)
         _add_bank_trades(state, seat, moves)
@@ -121,7 +122,9 @@ def _add_cards(state: Record, moves: Record) -> None:
 @rule
 def _robber_hexes(state: Record, seat: int) -> int:
     """Those where only rivals have built, if there are any."""
-    allowed, own, hexes = geometry.ALL_HEXES & ~only(state["robber"]), buildings(state, seat), 0
+    allowed = geometry.ALL_HEXES & ~only(state["robber"])
+    own = buildings(state, seat)
+    hexes = 0
     for place in range(geometry.HEXES):
         if geometry.HEX_CORNERS[place] & state["occupied"] and not geometry.HEX_CORNERS[place] & own:
             hexes |= only(place)

@@ -40,14 +40,16 @@ def next_build(state: Record, seat: int) -> int:
     """The nearest build worth saving for. A road is that only while the seat has a settlement and nowhere to put it."""
     player = state["seats"][seat]
     needs_road = not settlement_sites(state, seat) and count_bits(player["settlements"]) < pieces.MAX_SETTLEMENTS
-    goal, nearest = pieces.ROAD, np.inf
+    goal = pieces.ROAD
+    nearest = np.inf
     for build in BY_PREFERENCE:
         lacking = shortfall(player["hand"], build)
         # A road or a card that it could buy already is no aim: the search will buy it if it is worth having.
         is_aim = build in (pieces.CITY, pieces.SETTLEMENT) or (lacking > 0 and (build == pieces.CARD or needs_road))
         distance = lacking + CARD_HANDICAP * (build == pieces.CARD)
         if is_aim and distance < nearest and has_room_for(state, seat, build):
-            goal, nearest = build, distance
+            goal = build
+            nearest = distance
     return goal
 
 
@@ -71,7 +73,8 @@ def pays_with_needed_cards(hand: Array, terms: int, build: int) -> bool:
 @rule
 def eagerness(state: Record, seat: int, terms: int) -> int:
     """The `Eagerness` that this seat shows for these terms, read from its side."""
-    player, signs = state["seats"][seat], 0
+    player = state["seats"][seat]
+    signs = 0
     for build in range(pieces.BUILDS):
         finishes = shortfall_after(player["known"], terms, build) == 0 and not can_afford(player["known"], build)
         if finishes and has_room_for(state, seat, build):

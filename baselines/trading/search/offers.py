@@ -7,7 +7,14 @@ import numpy as np
 from hagglegym.baselines.trading.search.explanation import Decision, begin_explanation
 from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.needs import eagerness, pays_with_needed_cards, shortfall_after
-from hagglegym.baselines.trading.search.pricing import gain_from, line_after, margin_for, surplus_of, value_of_waiting
+from hagglegym.baselines.trading.search.pricing import (
+    SWAP_BUDGET_SHARE,
+    gain_from,
+    line_after,
+    margin_for,
+    surplus_of,
+    value_of_waiting,
+)
 from hagglegym.baselines.trading.search.reach import next_site
 from hagglegym.envs.games.trading.actions import Move, Reason, action_for
 from hagglegym.envs.games.trading.geometry import has, only, take_lowest
@@ -16,12 +23,13 @@ from hagglegym.envs.games.trading.pieces import NOBODY, NOTHING, RESOURCES
 from hagglegym.envs.games.trading.terms import GET_COUNT, GIVE, GIVE_COUNT, GIVE_TALLY, MIRROR, can_give, tally
 from hagglegym.envs.kit import Array, Record, count_bits, rule
 
-OFFERED_TERMS = np.flatnonzero(GIVE_COUNT + GET_COUNT <= 3)  # one card for one, two for one, and one for two
+OFFERED_TERMS: Array = np.flatnonzero(GIVE_COUNT + GET_COUNT <= 3)  # one card for one, two for one, and one for two
 MAX_SHORTFALL = 2  # a build that lacks more is not worth an offer yet
 SAFE_THREAT = 0.75
 
 # The fixed model of who agrees, among those that seem to hold the cards.
-EVEN_CHANCE, CHANCE_PER_EXTRA_CARD = 0.3, 0.15
+EVEN_CHANCE = 0.3
+CHANCE_PER_EXTRA_CARD = 0.15
 CHANCE_IF_UNPRODUCED = 0.15  # it is offered a resource that it has no hex of
 CHANCE_PER_SIGN = 0.15  # of eagerness
 
@@ -32,8 +40,12 @@ BUILD_REASONS = np.array([Reason.ROAD, Reason.SETTLEMENT, Reason.CITY, Reason.CA
 def plan_offer(mind: Mind, goal: int, memory: Record) -> bool:
     """Say whether some offer is worth making for a card that `goal` lacks. If so, the explanation holds it."""
     hand = mind.desk["world"]["seats"][mind.seat]["hand"]
-    held, lacking = tally(hand), shortfall(hand, goal)
-    best_terms, best_seats, best_worth, best_gain = NOTHING, 0, 0.0, 0.0
+    held = tally(hand)
+    lacking = shortfall(hand, goal)
+    best_terms = NOTHING
+    best_seats = 0
+    best_worth = 0.0
+    best_gain = 0.0
     for index in range(len(OFFERED_TERMS) if 0 < lacking <= MAX_SHORTFALL else 0):
         terms = OFFERED_TERMS[index]
         if GIVE_TALLY[terms] & ~held or (GET_COUNT[terms] > 1 and not mind.options["asks"]):
@@ -47,7 +59,11 @@ def plan_offer(mind: Mind, goal: int, memory: Record) -> bool:
             gain = memory["gains"][index]
             seats, worth = _worth_asking(mind, terms, gain, holders, best_worth)
             if worth > best_worth:
-                best_terms, best_seats, best_worth, best_gain, best_index = terms, seats, worth, gain, index
+                best_terms = terms
+                best_seats = seats
+                best_worth = worth
+                best_gain = gain
+                best_index = index
     if best_terms == NOTHING:
         return False
     recipients = _safe_seats(mind) if count_bits(best_seats) > 1 else best_seats
@@ -93,31 +109,39 @@ def _chance_of_yes(mind: Mind, rival: int, terms: int) -> float:
 @rule
 def _worth_asking(mind: Mind, terms: int, gain: float, holders: int, to_beat: float) -> tuple[int, float]:
     """The seats worth asking, or with `proposals` off the best one, and the surplus to expect from asking."""
-    seats, expected, all_refuse = 0, 0.0, 1.0
+    seats = 0
+    expected = 0.0
+    all_refuse = 1.0
     while holders and gain - mind.options["margin"] > to_beat:
         rival, holders = take_lowest(holders)
         surplus = surplus_of(mind, rival, terms, gain) if gain > margin_for(mind, rival) else 0.0
         if surplus > 0:
             chance = _chance_of_yes(mind, rival, terms)
             if mind.options["proposals"]:
-                seats, expected = seats | only(rival), expected + all_refuse * chance * surplus
+                seats |= only(rival)
+                expected += all_refuse * chance * surplus
                 all_refuse *= 1 - chance
             elif chance * surplus > expected:
-                seats, expected = only(rival), chance * surplus
+                seats = only(rival)
+                expected = chance * surplus
     return seats, expected
 
 
 @rule
 def _explain_offer(mind: Mind, terms: int, gain: float, seats: int, notes: Record) -> None:
     """The figures are those for the best partner among these seats."""
-    world, waiting = mind.desk["world"], value_of_waiting(mind, mind.seat)
+    world = mind.desk["world"]
+    waiting = value_of_waiting(mind, mind.seat)
     begin_explanation(notes, Decision.OFFER, world["turns"], waiting)
-    notes["terms"], notes["action"] = terms, action_for(Move.TERMS, terms)
+    notes["terms"] = terms
+    notes["action"] = action_for(Move.TERMS, terms)
     while seats:
         rival, seats = take_lowest(seats)
         value = waiting + surplus_of(mind, rival, terms, gain)
         if notes["partner"] == NOBODY or value > notes["accepting"]:
-            notes["partner"], notes["accepting"], notes["margin"] = rival, value, margin_for(mind, rival)
+            notes["partner"] = rival
+            notes["accepting"] = value
+            notes["margin"] = margin_for(mind, rival)
             notes["eagerness"] = eagerness(world, rival, MIRROR[terms])
 
 
@@ -141,7 +165,8 @@ def _blocks_top_threat(mind: Mind, terms: int, threats: Array) -> bool:
     for rival in range(mind.config["players"]):
         if rival != mind.seat and (top == NOBODY or threats[rival]["total"] > threats[top]["total"]):
             top = rival
-    site, states = next_site(mind.desk["world"], top), mind.desk["tree"]["states"]
-    if site == NOTHING or has(states[line_after(mind, mind.seat, terms)]["open_sites"], site):
+    site = next_site(mind.desk["world"], top)
+    states = mind.desk["tree"]["states"]
+    if site == NOTHING or has(states[line_after(mind, mind.seat, terms, SWAP_BUDGET_SHARE)]["open_sites"], site):
         return False
-    return has(states[line_after(mind, mind.seat, NOTHING)]["open_sites"], site)
+    return has(states[line_after(mind, mind.seat, NOTHING, SWAP_BUDGET_SHARE)]["open_sites"], site)

@@ -16,23 +16,31 @@ SWAP_BUDGET_SHARE = 0.2  # of the node budget, for each line that prices a swap
 
 
 @rule
-def line_after(mind: Mind, seat: int, terms: int) -> int:
-    """The last node of this seat's best line after a swap, or after `NOTHING`, were it on turn with no card to play."""
-    tree = mind.desk["tree"]
-    tree["states"][ROOT] = mind.desk["world"]
-    state = tree["states"][ROOT]
-    state["turn"], state["phase"], state["card_played"] = seat, Phase.MAIN, True
-    player = state["seats"][seat]
+def lay_out_swap(mind: Mind, seat: int, terms: int) -> None:
+    """Put the world at the tree's root, with only this seat's hand changed by these terms, or by `NOTHING`."""
+    states = mind.desk["tree"]["states"]
+    states[ROOT] = mind.desk["world"]
+    player = states[ROOT]["seats"][seat]
     for resource in range(RESOURCES if terms != NOTHING else 0):
         change = GET[terms, resource] - min(GIVE[terms, resource], player["hand"][resource])
         player["hand"][resource] += change
         player["hand_size"] += change
-    return best_line(mind, seat, int(SWAP_BUDGET_SHARE * mind.options["nodes"]))
+
+
+@rule
+def line_after(mind: Mind, seat: int, terms: int, budget_share: float) -> int:
+    """The last node of this seat's best line after a swap, or after `NOTHING`, were it on turn with no card to play."""
+    lay_out_swap(mind, seat, terms)
+    state = mind.desk["tree"]["states"][ROOT]
+    state["turn"] = seat
+    state["phase"] = Phase.MAIN
+    state["card_played"] = True
+    return best_line(mind, seat, int(budget_share * mind.options["nodes"]))
 
 
 @rule
 def _value_after(mind: Mind, seat: int, terms: int) -> float:
-    node = line_after(mind, seat, terms)
+    node = line_after(mind, seat, terms, SWAP_BUDGET_SHARE)
     return mind.desk["tree"]["values"][node]
 
 
@@ -66,5 +74,6 @@ def surplus_of(mind: Mind, partner: int, terms: int, gain: float) -> float:
 def gives_in(mind: Mind, terms: int) -> bool:
     """The soft partner's test for a counter or a steep ask: does its shortfall shrink?"""
     world = mind.desk["world"]
-    hand, goal = world["seats"][mind.seat]["hand"], next_build(world, mind.seat)
+    hand = world["seats"][mind.seat]["hand"]
+    goal = next_build(world, mind.seat)
     return not mind.options["refusals"] and shortfall_after(hand, terms, goal) < shortfall(hand, goal)

@@ -3,16 +3,26 @@
 from hagglegym.envs.games.trading.geometry import DEGREE, NEIGHBOURS, WAY_EDGE, WAY_TO, take_lowest
 from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, MAX_ROADS, NOBODY, NOTHING
 from hagglegym.envs.games.trading.state import buildings
-from hagglegym.envs.kit import Record, rule
+from hagglegym.envs.kit import Array, Record, rule
+
+REACH = 3  # a site is none, one or two roads away
+
+
+@rule
+def onward(ways: Array, starts: int) -> int:
+    """The vertices one step from these. `ways` holds the set of each vertex's neighbours."""
+    ends = 0
+    while starts:
+        vertex, starts = take_lowest(starts)
+        ends |= ways[vertex]
+    return ends
 
 
 @rule
 def _one_road_on(state: Record, starts: int, rival_roads: int) -> int:
     """Edges need a look only where a rival's road ends. Elsewhere they are free, or lead back to the seat's own."""
-    reached, clear, shared = 0, starts & ~rival_roads, starts & rival_roads
-    while clear:
-        vertex, clear = take_lowest(clear)
-        reached |= NEIGHBOURS[vertex]
+    reached = onward(NEIGHBOURS, starts & ~rival_roads)
+    shared = starts & rival_roads
     while shared:
         vertex, shared = take_lowest(shared)
         for way in range(DEGREE[vertex]):
@@ -31,8 +41,11 @@ def rival_road_ends(state: Record, seat: int) -> int:
 @rule
 def sites_within(state: Record, seat: int) -> tuple[int, int, int]:
     """The sets of open sites that are at most zero, one and two new roads away."""
-    player, own, rival_roads = state["seats"][seat], buildings(state, seat), rival_road_ends(state, seat)
-    roads_left, passable = MAX_ROADS - player["roads"], state["loose_ends"] & (own | ~state["occupied"])
+    player = state["seats"][seat]
+    own = buildings(state, seat)
+    rival_roads = rival_road_ends(state, seat)
+    roads_left = MAX_ROADS - player["roads"]
+    passable = state["loose_ends"] & (own | ~state["occupied"])
     here = player["network"] | own
     near = here | (_one_road_on(state, here & passable, rival_roads) if roads_left > 0 else 0)
     far = near | (_one_road_on(state, near & ~here & passable, rival_roads) if roads_left > 1 else 0)

@@ -60,11 +60,13 @@ def _places_of(config: Record, seat: int, seats: int) -> int:
 def _think(
     room: Array, state: Record, config: Record, seat: Record, options: Record, memory: Record, leaf: Leaf
 ) -> int:
-    desk, number, notes = room[0], int(np.int64(seat["number"])), memory["explanation"]
+    desk = room[0]
+    number = int(np.int64(seat["number"]))
+    notes = memory["explanation"]
     desk["world"] = state
     resample(desk["world"], config, number, derive(seat["luck"]["counter"], 1))
     uniform(seat["luck"])  # the next decision draws another world
-    mind = Mind(number, config, options, desk, leaf)
+    mind = Mind(number, config, options, desk, leaf, options)
     if state["phase"] not in (Phase.ANSWER, Phase.CLOSE):
         return _play_turn(mind, memory)
     _prepare_to_bargain(mind, memory)
@@ -92,7 +94,8 @@ def _play_turn(mind: Mind, memory: Record) -> int:
 @rule
 def best_move(mind: Mind, nodes: int) -> tuple[int, bool]:
     """The first move of the best line, and whether that line wins or opens with a development card."""
-    world, tree = mind.desk["world"], mind.desk["tree"]
+    world = mind.desk["world"]
+    tree = mind.desk["tree"]
     tree["states"][ROOT] = world
     node = best_line(mind, mind.seat, nodes)
     action = stopping_move(world) if node == ROOT else tree["openings"][node]
@@ -114,7 +117,8 @@ def plays_card(action: int) -> bool:
 def _talk(mind: Mind, memory: Record) -> int:
     """An offer, or a request for the last card of a build once an offer has not brought it, or `NOTHING`."""
     world = mind.desk["world"]
-    player, goal = world["seats"][mind.seat], next_build(world, mind.seat)
+    player = world["seats"][mind.seat]
+    goal = next_build(world, mind.seat)
     if world["offers_made"] == 0:
         memory["asked"].fill(0)
     elif player["request"] == NOTHING and shortfall(player["hand"], goal) == 1:

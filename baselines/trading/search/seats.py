@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hagglegym.baselines.kit import Baseline, Script
-from hagglegym.baselines.trading.search.leaf import WEIGHTS, leaf_score
+from hagglegym.baselines.trading.search.leaf import leaf_score, tuned_weights
 from hagglegym.baselines.trading.search.mind import MAX_NODES
 from hagglegym.baselines.trading.search.script import MEMORY, decide
 from hagglegym.envs.kit import Game, Record, Settings, rule, setting
@@ -44,7 +44,7 @@ class SearchSeat(Baseline):
     """For another leaf score, give an `act` that hands it to `decide`. It finds its `weights` among the options."""
 
     memory: np.dtype = MEMORY
-    weights: Mapping[str, Any] = field(default_factory=lambda: {k: np.array(w, float) for k, w in WEIGHTS.items()})
+    weights: Mapping[str, Any] = field(default_factory=tuned_weights)
     deals: bool = True
     stubborn: bool = False
 

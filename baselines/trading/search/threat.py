@@ -10,7 +10,9 @@ from hagglegym.envs.kit import Array, Record, layout, rule
 
 THREAT = layout(total=np.float64, race=np.float64, space=np.float64, awards=np.float64)
 
-RACE_WEIGHT, SPACE_WEIGHT, AWARDS_WEIGHT = 0.9, 0.35, 0.3
+RACE_WEIGHT = 0.9
+SPACE_WEIGHT = 0.35
+AWARDS_WEIGHT = 0.3
 FULL_LEAD = 4  # points ahead of us that make the race part 1
 HOME_STRETCH = 4  # points over which it rises to 1, one short of the goal
 BEST_SITES = 3
@@ -48,10 +50,12 @@ def _race(state: Record, config: Record, seat: int, rival: int) -> float:
 @rule
 def _awards(state: Record, pair: int) -> float:
     """How close the weaker of the two is to an award, and so both."""
-    longest, largest = SHORTEST_LONGEST_ROAD, SMALLEST_LARGEST_ARMY
+    longest = SHORTEST_LONGEST_ROAD
+    largest = SMALLEST_LARGEST_ARMY
     for seat in range(MAX_PLAYERS):
         player = state["seats"][seat]
-        longest, largest = max(longest, int(player["road_length"])), max(largest, int(player["knights"]))
+        longest = max(longest, int(player["road_length"]))
+        largest = max(largest, int(player["knights"]))
     road_gap = army_gap = 0
     for seat in range(MAX_PLAYERS):
         if has(pair, seat):

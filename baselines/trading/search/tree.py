@@ -26,9 +26,12 @@ def best_line(mind: Mind, seat: int, budget: int) -> int:
     """Search from the state at `ROOT` until `budget` leaves are scored. Gives the node where the best line ends."""
     tree = mind.desk["tree"]
     root = tree["states"][ROOT]
-    tree["size"], tree["spent"], tree["keys"][ROOT], tree["openings"][ROOT] = 1, 1, 0, NOTHING
+    tree["size"] = 1
+    tree["spent"] = 1
+    tree["keys"][ROOT] = 0
+    tree["openings"][ROOT] = NOTHING
     may_stop = root["phase"] in (Phase.MAIN, Phase.ROLL)
-    tree["values"][ROOT] = mind.leaf(root, mind.config, seat, mind.options) if may_stop else CLOSED
+    tree["values"][ROOT] = mind.leaf(root, mind.config, seat, mind.judge) if may_stop else CLOSED
     node = best = ROOT
     while True:
         first_child = tree["size"]
@@ -43,17 +46,20 @@ def best_line(mind: Mind, seat: int, budget: int) -> int:
 
 @rule
 def _most_urgent(tree: Record) -> int:
-    found, most = ROOT, CLOSED
+    found = ROOT
+    most = CLOSED
     for node in range(tree["size"]):
         if tree["urgency"][node] > most:
-            found, most = node, tree["urgency"][node]
+            found = node
+            most = tree["urgency"][node]
     return found
 
 
 @rule
 def _expand(mind: Mind, seat: int, node: int) -> None:
     tree = mind.desk["tree"]
-    state, moves = tree["states"][node], tree["moves"]
+    state = tree["states"][node]
+    moves = tree["moves"]
     tree["urgency"][node] = CLOSED
     laid = state["seats"][seat]["network"] & ~tree["states"][ROOT]["seats"][seat]["network"]
     list_moves(state, mind.config, seat, node == ROOT, laid, moves)
@@ -63,7 +69,9 @@ def _expand(mind: Mind, seat: int, node: int) -> None:
         if _is_new(tree, key):
             child = tree["size"]
             tree["size"] += 1
-            tree["keys"][child], tree["parents"][child], tree["actions"][child] = key, node, action
+            tree["keys"][child] = key
+            tree["parents"][child] = node
+            tree["actions"][child] = action
             tree["openings"][child] = action if node == ROOT else tree["openings"][node]
             _score_child(mind, seat, node, action, child)
 
@@ -78,16 +86,19 @@ def _is_new(tree: Record, key: np.uint64) -> bool:
 
 @rule
 def _score_child(mind: Mind, seat: int, node: int, action: int, child: int) -> None:
-    tree, move = mind.desk["tree"], MOVE_OF[action]
-    before, after = tree["states"][node], tree["states"][child]
+    tree = mind.desk["tree"]
+    move = MOVE_OF[action]
+    before = tree["states"][node]
+    after = tree["states"][child]
     by_chance = move in (Move.BUY_CARD, Move.STEAL)
-    total, all_ways = 0.0, 0
+    total = 0.0
+    all_ways = 0
     for outcome in range(max(CARDS, RESOURCES) if by_chance else 1):
         ways = _ways(before, mind.config, seat, action, outcome) if by_chance else 1
         if ways:
             tree["states"][child] = before
             apply_move(after, mind.config, action, outcome)
-            total += ways * mind.leaf(after, mind.config, seat, mind.options)
+            total += ways * mind.leaf(after, mind.config, seat, mind.judge)
             all_ways += ways
             tree["spent"] += 1
     value = total / all_ways

@@ -19,7 +19,8 @@ MAX_ROLLOUTS = 10 * THROWS
 MOST_LINES = 4
 NEAR = 8.0  # leaf points behind the best line, within which another is worth its rollouts
 SCORE_SHARE = 0.3  # of a line's worth comes from its own score, since rollouts are noisy and their play is crude
-FIRST_CUT, CUT_EVERY = 8, 4  # rollouts
+FIRST_CUT = 8  # rollouts
+CUT_EVERY = 4
 DOUBT = 1.3  # standard errors behind the leader, at which a line drops out
 TRIFLE = 0.001  # a chance of winning that is not worth more rollouts
 
@@ -38,21 +39,26 @@ RACE = layout(start=STATE, count=np.int64, leader=np.int64, lines=(LINE, MOST_LI
 @rule
 def enter_lines(mind: Mind, race: Record) -> None:
     """From the tree of the search that has just ended: the best line, and the best of other openings that are near."""
-    tree, phase = mind.desk["tree"], mind.desk["world"]["phase"]
+    tree = mind.desk["tree"]
+    phase = mind.desk["world"]["phase"]
     values = tree["values"][: tree["size"]]
     top = values.max()
     in_turn = phase not in (Phase.SETUP_SETTLEMENT, Phase.SETUP_ROAD, Phase.DISCARD)
-    places = MOST_LINES if in_turn and top < WIN and mind.options.options["rollouts"] else 1
+    places = MOST_LINES if in_turn and top < WIN and mind.options["rollouts"] else 1
     race["count"] = race["leader"] = 0
     while race["count"] < places and values.max() >= top - NEAR:
-        node, line = values.argmax(), race["lines"][race["count"]]
+        node = values.argmax()
+        line = race["lines"][race["count"]]
         race["count"] += 1
-        line["score"], line["total"], line["racing"] = values[node], 0.0, True
+        line["score"] = values[node]
+        line["total"] = 0.0
+        line["racing"] = True
         if node == ROOT:
             line["opening"] = line["last_move"] = stopping_move(mind.desk["world"])
             line["before"] = mind.desk["world"]
         else:
-            line["opening"], line["last_move"] = tree["openings"][node], tree["actions"][node]
+            line["opening"] = tree["openings"][node]
+            line["last_move"] = tree["actions"][node]
             line["before"] = tree["states"][tree["parents"][node]]
         for other in range(tree["size"]):
             if tree["openings"][other] == tree["openings"][node]:
@@ -65,15 +71,17 @@ def best_opening(mind: Mind, race: Record) -> int:
     if race["count"] > 1:
         race["start"] = mind.desk["world"]
         _run(mind, race)
-        mind.desk["world"], race["count"] = race["start"], 1
-        forget_boards(mind.options)
+        mind.desk["world"] = race["start"]
+        race["count"] = 1
+        forget_boards(mind.judge)
     return int(race["lines"][race["leader"]]["opening"])
 
 
 @rule
 def _run(mind: Mind, race: Record) -> None:
-    lines, luck = race["lines"], race["start"]["scratch"]
-    for rollout in range(mind.options.options["rollouts"]):
+    lines = race["lines"]
+    luck = race["start"]["scratch"]
+    for rollout in range(mind.options["rollouts"]):
         if rollout % THROWS == 0:
             shuffle_dice(race["dice"], luck)
         for index in range(race["count"]):
@@ -95,11 +103,13 @@ def _run(mind: Mind, race: Record) -> None:
 @rule
 def _cut_stragglers(race: Record, played: int) -> bool:
     """Says whether any line can still catch the leader."""
-    leader, contested = race["lines"][race["leader"]], False
+    leader = race["lines"][race["leader"]]
+    contested = False
     for index in range(race["count"]):
         line = race["lines"][index]
         if line["racing"] and index != race["leader"]:
-            gap, squares = (leader["total"] - line["total"]) / played, 0.0
+            gap = (leader["total"] - line["total"]) / played
+            squares = 0.0
             for rollout in range(played):
                 squares += (leader["chances"][rollout] - line["chances"][rollout] - gap) ** 2
             line["racing"] = gap + TRIFLE <= DOUBT * math.sqrt(squares / played / (played - 1))

@@ -1,6 +1,6 @@
-"""More of a seat's standing, which version 2 of the inputs adds: how its cards come in, and what it may yet get."""
+"""The part of a seat's standing that looks ahead: how its cards come in, and what it may yet get."""
 
-from hagglegym.baselines.trading.learned_leaf.inputs import CARD_UNIT, PIP_UNIT, numbers
+from hagglegym.baselines.trading.inputs import CARD_UNIT, PIP_UNIT, numbers
 from hagglegym.baselines.trading.search.reach import rival_road_ends, sites_within
 from hagglegym.envs.games.trading import geometry, pieces
 from hagglegym.envs.games.trading.geometry import HEX_CORNERS, has, take_lowest
@@ -35,7 +35,8 @@ def describe_outlook(state: Record, seat: int, seen: bool, outlook: Record) -> N
     unseen = 0
     for card in range(pieces.CARDS):
         count = pieces.DECK[card] - state["played"][card] - (state["seats"][seat]["cards"][card] if seen else 0)
-        outlook["odds_of_card"][card], unseen = count, unseen + count
+        outlook["odds_of_card"][card] = count
+        unseen += count
     for card in range(pieces.CARDS):
         outlook["odds_of_card"][card] *= 2 / max(unseen, 1)
 
@@ -43,17 +44,24 @@ def describe_outlook(state: Record, seat: int, seen: bool, outlook: Record) -> N
 @rule
 def _describe_rolls(state: Record, seat: int, outlook: Record) -> None:
     """Equal pips are not equal: they may all ride on one number, or on the robber's hex."""
-    board, built, own = state["board"], buildings(state, seat), 0
+    board = state["board"]
+    built = buildings(state, seat)
+    own = 0
     while built:
         vertex, built = take_lowest(built)
         own |= producing_hexes(state, vertex)
     for number in range(len(PIPS)):
-        hexes, cards, kinds, pips = own & board["hexes_numbered"][number], 0, 0, PIPS[number] / PIP_UNIT
+        hexes = own & board["hexes_numbered"][number]
+        cards = 0
+        kinds = 0
+        pips = PIPS[number] / PIP_UNIT
         while hexes:
             place, hexes = take_lowest(hexes)
-            weight, resource = building_weight(state, seat, HEX_CORNERS[place]), board["terrain"][place]
+            weight = building_weight(state, seat, HEX_CORNERS[place])
+            resource = board["terrain"][place]
             outlook["paid_in"][resource] += 0.0 if has(kinds, resource) else pips
-            cards, kinds = cards + weight, kinds | geometry.only(resource)
+            cards += weight
+            kinds |= geometry.only(resource)
             if place == state["robber"]:
                 outlook["blocked"][resource] = weight * pips
                 outlook["blocked_share"][resource] = weight * PIPS[number] / state["seats"][seat]["pips"][resource]
@@ -65,7 +73,8 @@ def _describe_rolls(state: Record, seat: int, outlook: Record) -> None:
 
 @rule
 def _describe_growth(state: Record, seat: int, outlook: Record) -> None:
-    board, upgrades = state["board"], city_sites(state, seat)
+    board = state["board"]
+    upgrades = city_sites(state, seat)
     while upgrades:
         vertex, upgrades = take_lowest(upgrades)
         outlook["all_upgrades"] += board["pips"][vertex] / (3 * PIP_UNIT)
@@ -73,7 +82,9 @@ def _describe_growth(state: Record, seat: int, outlook: Record) -> None:
         while hexes:
             place, hexes = take_lowest(hexes)
             outlook["upgrades"][board["terrain"][place]] += PIPS[board["number"][place]] / PIP_UNIT
-    (here, near, sites), rival_roads, taken = sites_within(state, seat), rival_road_ends(state, seat), 0
+    here, near, sites = sites_within(state, seat)
+    rival_roads = rival_road_ends(state, seat)
+    taken = 0
     while sites:
         site, sites = take_lowest(sites)
         share = 1.0 if has(here, site) else FARTHER if has(near, site) else FARTHER**2
@@ -82,12 +93,14 @@ def _describe_growth(state: Record, seat: int, outlook: Record) -> None:
             taken |= geometry.NEIGHBOURS[site]
             outlook["room"] += 1 / 4
             outlook["all_sites"] += share * board["pips"][site] / (2 * PIP_UNIT)
-        port, hexes = board["port_at"][site], producing_hexes(state, site)
+        port = board["port_at"][site]
+        hexes = producing_hexes(state, site)
         if port != pieces.NOTHING:
             outlook["ports_in_reach"][port] = max(outlook["ports_in_reach"][port], share)
         while hexes:
             place, hexes = take_lowest(hexes)
-            resource, worth = board["terrain"][place], share * PIPS[board["number"][place]] / 5
+            resource = board["terrain"][place]
+            worth = share * PIPS[board["number"][place]] / 5
             outlook["in_reach"][resource] = max(outlook["in_reach"][resource], worth)
     outlook["open_ends"] = min(_open_ends(state, seat), 3) / 3
 
@@ -95,7 +108,8 @@ def _describe_growth(state: Record, seat: int, outlook: Record) -> None:
 @rule
 def _open_ends(state: Record, seat: int) -> int:
     """Where one of its roads stops and could go on, which is how a road gets longer."""
-    starts, ends = road_starts(state, seat), 0
+    starts = road_starts(state, seat)
+    ends = 0
     while starts:
         vertex, starts = take_lowest(starts)
         own = 0
@@ -113,10 +127,12 @@ def _describe_rivals(state: Record, seat: int, outlook: Record) -> None:
     for rival in range(pieces.MAX_PLAYERS):
         other = state["seats"][rival]
         if rival != seat:
-            pips, cards = max(pips, int(other["pips"].sum())), max(cards, other["card_count"])
+            pips = max(pips, int(other["pips"].sum()))
+            cards = max(cards, other["card_count"])
             army = max(army, other["knights"] + other["card_count"])
             road = max(road, other["road_length"] + min(pieces.MAX_ROADS - other["roads"], 4))
             outlook["rivals_cards"] += other["card_count"] / (2 * CARD_UNIT)
-    outlook["top_pips"], outlook["top_cards"] = pips / (4 * PIP_UNIT), cards / CARD_UNIT
+    outlook["top_pips"] = pips / (4 * PIP_UNIT)
+    outlook["top_cards"] = cards / CARD_UNIT
     outlook["top_army"] = min(max(army - player["knights"], -3), 4) / 3
     outlook["top_road_room"] = min(max(road - player["road_length"], -3), 6) / 4

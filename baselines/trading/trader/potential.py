@@ -7,21 +7,22 @@ from typing import Any
 import numpy as np
 
 from hagglegym.baselines.kit import Policy, Script
-from hagglegym.baselines.trading.trader.layers import activations_layout, evaluate, weights_layout
+from hagglegym.baselines.trading.trader.layers import activations_layout, evaluate
 from hagglegym.baselines.trading.trader.seat import act
-from hagglegym.baselines.trading.trader.standing import SHAPES, SIZE, STANDING, describe_board, describe_hand
+from hagglegym.baselines.trading.trader.standing import STANDING, WIDE, describe_standing
 from hagglegym.envs.games.trading.pieces import MAX_PLAYERS
 from hagglegym.envs.games.trading.state import STATE
 from hagglegym.envs.kit import Array, Game, Record, clear, layout, rule, run_compiled
 
 KNOWN = layout(key=np.uint64, chances=(np.float64, MAX_PLAYERS))
 SLOT_BITS = 15
+ROOM = layout(activations=activations_layout(STANDING, WIDE), known=(KNOWN, 2**SLOT_BITS))
 
 
 def _key_factors() -> Array:
     """A position's key is the sum of its bytes, each times its factor. That is 0 for what only talk changes."""
     talk = np.zeros(1, STATE)
-    talk["offer"], talk["phase"], talk["offers_made"] = -1, -1, -1
+    talk["offer"] = talk["phase"] = talk["offers_made"] = -1
     for name in "counter", "answer", "refusal", "request":
         talk["seats"][name] = -1
     return np.random.default_rng(0).integers(2**64, size=STATE.itemsize, dtype=np.uint64) * (talk.view(np.uint8) == 0)
@@ -34,28 +35,19 @@ class ChancesOfWinning:
     """Most positions are asked about again: before the next step, after talk, and for another seat."""
 
     def __init__(self, config: Array, options: Array) -> None:
-        _, wide = SHAPES[int(options["version"][0])]  # a narrow network is spared the zeros that fill it out in a seat
-        self._layout = layout(
-            weights=weights_layout(SIZE, wide),
-            activations=activations_layout(STANDING, wide),
-            known=(KNOWN, 2**SLOT_BITS),
-        )
-        self._config, self._options = config, options
+        self._config = config
+        self._options = options
         self._rooms: dict[int, Array] = {}  # by thread
 
     def __call__(self, states: Array, seats: Array) -> Array:
         if (thread := threading.get_ident()) not in self._rooms:
-            self._rooms[thread] = self._new_room()
-        room, as_bytes, chances = self._rooms[thread], states[:, None].view(np.uint8), np.empty(len(states))
-        run_compiled(_fill_in_chances, self._config, self._options, states, as_bytes, seats, room, chances)
+            self._rooms[thread] = np.zeros(1, ROOM)
+        as_bytes = states[:, None].view(np.uint8)
+        chances = np.empty(len(states))
+        run_compiled(
+            _fill_in_chances, self._config, self._options, states, as_bytes, seats, self._rooms[thread], chances
+        )
         return chances
-
-    def _new_room(self) -> Array:
-        room = np.zeros(1, self._layout)
-        for name in room["weights"].dtype.names or ():
-            used = room["weights"][name]
-            used[...] = self._options["strength"][name][tuple(map(slice, used.shape))]
-        return room
 
 
 def potential_of(game: Game[Any], policy: Policy) -> ChancesOfWinning | None:
@@ -79,12 +71,12 @@ def _fill_in_chances(
 @rule
 def _judge(state: Record, config: Record, options: Record, room: Record, chances: Array) -> None:
     activations = room["activations"]
-    standing, total = activations["inputs"]["named"], 0.0
+    standing = activations["inputs"]["named"]
+    total = 0.0
     clear(activations)  # or the last bits would depend on what was asked before
     for seat in range(config["players"]):
-        roads = describe_board(state, config, seat, True, options, standing)
-        describe_hand(state, seat, roads, options, standing["hand"])
-        chances[seat] = math.exp(evaluate(activations, room["weights"]))
+        describe_standing(state, config, seat, True, options, standing)
+        chances[seat] = math.exp(evaluate(activations, options["strength"]))
         total += chances[seat]
     for seat in range(config["players"]):
         chances[seat] /= total

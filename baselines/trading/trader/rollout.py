@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from hagglegym.baselines.trading.learned_leaf.score import POINTS_PER_LOG_ODDS
 from hagglegym.baselines.trading.search.leaf import leaf_score
 from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.script import best_move
-from hagglegym.baselines.trading.trader.strength import forget_boards, winning_odds
+from hagglegym.baselines.trading.trader.strength import POINTS_PER_LOG_ODDS, forget_boards, winning_odds
 from hagglegym.envs.games.trading.actions import MOVE_OF, Move, action_for
 from hagglegym.envs.games.trading.luck import draw_outcome
 from hagglegym.envs.games.trading.pieces import DIE_FACES, KNIGHT, MAX_PLAYERS, THROWS, VICTORY_POINT
@@ -17,7 +16,8 @@ from hagglegym.envs.games.trading.state import Phase, points
 from hagglegym.envs.kit import Array, Record, below, rule
 
 TURNS = MAX_PLAYERS + 1  # this one, and a round
-OWN_NODES, RIVALS_NODES = 12, 1
+OWN_NODES = 12
+RIVALS_NODES = 1
 
 
 @rule
@@ -38,7 +38,8 @@ def chance_from(score: float) -> float:
 @rule
 def roll_out(mind: Mind, action: int, dice: Array) -> float:
     """Play this action and what follows in the desk's world, with a roll for each turn. Gives the chance of winning."""
-    world, config = mind.desk["world"], mind.config
+    world = mind.desk["world"]
+    config = mind.config
     start = world["turns"]
     # A line is all that the seat wants of its turn, unless chance cuts it short or a card may yet be played.
     goes_on = MOVE_OF[action] in (Move.ROLL, Move.BUY_CARD, Move.STEAL) or _holds_card_to_play(world, mind.seat)
@@ -48,14 +49,15 @@ def roll_out(mind: Mind, action: int, dice: Array) -> float:
         if points(world, world["turn"]) >= config["points"]:
             return 1.0 if world["turn"] == mind.seat else 0.0
         if world["turns"] > start or world["phase"] != Phase.MAIN:
-            action, goes_on = _quick_move(mind), True
+            action = _quick_move(mind)
+            goes_on = True
         elif goes_on:
-            forget_boards(mind.options)
+            forget_boards(mind.judge)
             action = best_move(mind, OWN_NODES)[0]
         else:
             action = action_for(Move.END_TURN, 0)
-    forget_boards(mind.options)
-    return chance_from(winning_odds(world, config, mind.seat, mind.options))
+    forget_boards(mind.judge)
+    return chance_from(winning_odds(world, config, mind.seat, mind.judge))
 
 
 @rule
@@ -71,5 +73,5 @@ def _quick_move(mind: Mind) -> int:
     mover = int(np.int64(world["discarder"] if world["phase"] == Phase.DISCARD else world["turn"]))
     if world["phase"] == Phase.ROLL and not (mover == mind.seat and world["seats"][mover]["cards"][KNIGHT]):
         return action_for(Move.ROLL, 0)
-    quick = Mind(mover, mind.config, mind.options.options, mind.desk, leaf_score)
+    quick = Mind(mover, mind.config, mind.options, mind.desk, leaf_score, mind.options)
     return best_move(quick, OWN_NODES if mover == mind.seat else RIVALS_NODES)[0]

@@ -7,15 +7,13 @@ unguarded, and it needs to meet them to tell which.
 import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hagglegym.baselines.kit import Script
-from hagglegym.baselines.trading.learned_leaf.games import Games, play_games
 from hagglegym.baselines.trading.search.seats import SEARCHER
-from hagglegym.baselines.trading.trader.lessons import standings_in
+from hagglegym.baselines.trading.trader.games import Games, play_games
 from hagglegym.envs.kit import Game
 
 GAMES_OF_A_STYLE = 100
@@ -38,13 +36,13 @@ def draw_rival(game: Game[Any], rng: np.random.Generator) -> Script:
     return replace(SEARCHER, weights=weights).policy(game, "rival", {"nodes": int(rng.choice(NODES))})
 
 
-def spar(game: Game[Any], trader: Script, player: Script, count: int, rng: np.random.Generator) -> list[Games]:
+def spar(
+    game: Game[Any], trader: Script, player: Script, count: int, rng: np.random.Generator, threads: int
+) -> list[Games]:
     """About `count` games of the `player` among rivals, as the trader would see them in its seat."""
-    import torch
 
     def play(luck: np.random.Generator) -> Games:
-        read = partial(standings_in, game, trader)
-        return play_games(game, player, min(count, GAMES_OF_A_STYLE), luck, read, draw_rival(game, luck))
+        return play_games(game, trader, player, min(count, GAMES_OF_A_STYLE), luck, draw_rival(game, luck))
 
-    with ThreadPoolExecutor(torch.get_num_threads()) as threads:  # as many as the recipe has
-        return list(threads.map(play, rng.spawn(math.ceil(count / GAMES_OF_A_STYLE))))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(play, rng.spawn(math.ceil(count / GAMES_OF_A_STYLE))))

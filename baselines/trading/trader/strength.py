@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hagglegym.baselines.trading.learned_leaf.score import POINTS_PER_LOG_ODDS
-from hagglegym.baselines.trading.search.leaf import WIN, appraise
+from hagglegym.baselines.trading.search.leaf import WIN, tuned_score
 from hagglegym.baselines.trading.search.mind import Mind
-from hagglegym.baselines.trading.search.tree import ROOT, best_line
+from hagglegym.baselines.trading.search.pricing import lay_out_swap, line_after
+from hagglegym.baselines.trading.search.tree import ROOT
 from hagglegym.baselines.trading.trader.layers import activations_layout, evaluate
 from hagglegym.baselines.trading.trader.standing import STANDING, WIDE, describe_board, describe_hand
 from hagglegym.envs.games.trading.pieces import CARDS, MAX_PLAYERS, NOTHING, RESOURCES
-from hagglegym.envs.games.trading.state import Phase, points, seat_at
-from hagglegym.envs.games.trading.terms import GET, GIVE
+from hagglegym.envs.games.trading.state import points, seat_at
 from hagglegym.envs.kit import Record, derive, layout, rule
 
+POINTS_PER_LOG_ODDS = 50.0  # so that a victory point is worth about as much as in the tuned score
 REMEMBERED = 128  # positions
 RADIX = 31  # is larger than any count that goes into a key
 LOW_BITS = 2**57 - 1  # leave room for another digit
@@ -34,7 +34,7 @@ SCRATCH = layout(
 
 
 class Judge(NamedTuple):
-    """Takes the place of a `Mind`'s options. Only the `viewer`'s development cards are read."""
+    """What the learned leaf score works with. Only the `viewer`'s development cards are read."""
 
     viewer: int
     options: Record
@@ -43,16 +43,18 @@ class Judge(NamedTuple):
 
 @rule
 def _strength(state: Record, config: Record, seat: int, board: np.uint64, judge: Judge) -> float:
-    scratch, options = judge.scratch, judge.options
+    scratch = judge.scratch
+    options = judge.options
     standing = scratch["seats"][seat]["inputs"]["named"]
     if scratch["boards"][seat] != board:
         scratch["roads_to_site"][seat] = describe_board(state, config, seat, seat == judge.viewer, options, standing)
         scratch["boards"][seat] = board
     describe_hand(state, seat, scratch["roads_to_site"][seat], options, standing["hand"])
-    learned, blend = evaluate(scratch["seats"][seat], options["strength"]), options["blend"]
+    learned = evaluate(scratch["seats"][seat], options["strength"])
+    blend = options["blend"]
     if blend == 1:
         return learned
-    return blend * learned + (1 - blend) * appraise(state, config, seat, options).score / POINTS_PER_LOG_ODDS
+    return blend * learned + (1 - blend) * tuned_score(state, config, seat, options) / POINTS_PER_LOG_ODDS
 
 
 @rule
@@ -60,7 +62,9 @@ def winning_odds(state: Record, config: Record, seat: int, judge: Judge) -> floa
     """The leaf score. Many lines differ only in the seat's own hand, and its rivals are judged once for them all."""
     if points(state, seat) >= config["points"]:
         return WIN
-    scratch, board, hands = judge.scratch, _board_key(state, judge.viewer), seat
+    scratch = judge.scratch
+    board = _board_key(state, judge.viewer)
+    hands = seat
     for rival in range(MAX_PLAYERS):
         for resource in range(RESOURCES if rival != seat else 0):
             hands = (hands * RADIX + int(state["seats"][rival]["hand"][resource])) & LOW_BITS
@@ -70,14 +74,16 @@ def winning_odds(state: Record, config: Record, seat: int, judge: Judge) -> floa
         odds = 0.0
         for rival in range(config["players"]):
             odds += math.exp(_strength(state, config, rival, board, judge)) if rival != seat else 0.0
-        scratch["keys"][slot], scratch["rivals"][slot] = key, math.log(odds)
+        scratch["keys"][slot] = key
+        scratch["rivals"][slot] = math.log(odds)
     return POINTS_PER_LOG_ODDS * (_strength(state, config, seat, board, judge) - scratch["rivals"][slot])
 
 
 @rule
 def _board_key(state: Record, seat: int) -> np.uint64:
     """Of all that this seat's moves, or the setup, can change, but for the hands."""
-    player, counts = state["seats"][seat], state["robber"] * RADIX + state["turn"]
+    player = state["seats"][seat]
+    counts = state["robber"] * RADIX + state["turn"]
     for count in (player["knights"], player["roads"], player["road_length"], state["deck_size"]):
         counts = counts * RADIX + count
     for card in range(CARDS):
@@ -101,7 +107,8 @@ def forget_boards(judge: Judge) -> None:
 @rule
 def weigh_seats(mind: Mind) -> None:
     """Call this before pricing any swap."""
-    world, judge = mind.desk["world"], mind.options
+    world = mind.desk["world"]
+    judge = mind.judge
     for seat in range(mind.config["players"]):
         judge.scratch["odds"][seat] = math.exp(_strength(world, mind.config, seat, _board_key(world, mind.seat), judge))
         judge.scratch["at_a_glance"][seat] = _glance(mind, seat, NOTHING)
@@ -111,49 +118,37 @@ def weigh_seats(mind: Mind) -> None:
 @rule
 def share_of(mind: Mind, partner: int) -> float:
     """The partner's chance of winning, given that this seat does not."""
-    odds, rivals = mind.options.scratch["odds"], 0.0
+    odds = mind.judge.scratch["odds"]
+    rivals = 0.0
     for rival in range(mind.config["players"]):
         rivals += odds[rival] if rival != mind.seat else 0.0
     return float(odds[partner] / rivals)
 
 
 @rule
-def _lay_out_swap(mind: Mind, seat: int, terms: int) -> None:
-    """At the tree's root, with only this seat's hand changed."""
-    mind.desk["tree"]["states"][ROOT] = mind.desk["world"]
-    player = mind.desk["tree"]["states"][ROOT]["seats"][seat]
-    for resource in range(RESOURCES if terms != NOTHING else 0):
-        change = GET[terms, resource] - min(GIVE[terms, resource], player["hand"][resource])
-        player["hand"][resource] += change
-        player["hand_size"] += change
-
-
-@rule
 def _glance(mind: Mind, seat: int, terms: int) -> float:
     """With no search. The seat on turn has still to build, so it is judged as if its turn were next."""
-    _lay_out_swap(mind, seat, terms)
+    lay_out_swap(mind, seat, terms)
     state = mind.desk["tree"]["states"][ROOT]
     if seat == state["turn"]:
         state["turn"] = seat_at(mind.config, seat, mind.config["players"] - 1)
-    return POINTS_PER_LOG_ODDS * _strength(state, mind.config, seat, _board_key(state, mind.seat), mind.options)
+    return POINTS_PER_LOG_ODDS * _strength(state, mind.config, seat, _board_key(state, mind.seat), mind.judge)
 
 
 @rule
 def gain_at_a_glance(mind: Mind, seat: int, terms: int) -> float:
-    return float(_glance(mind, seat, terms) - mind.options.scratch["at_a_glance"][seat])
+    return float(_glance(mind, seat, terms) - mind.judge.scratch["at_a_glance"][seat])
 
 
 @rule
 def _value_after(mind: Mind, terms: int) -> float:
     """To this seat. On its own turn, it goes on to play its best line."""
-    _lay_out_swap(mind, mind.seat, terms)
     tree = mind.desk["tree"]
-    state = tree["states"][ROOT]
-    if mind.seat != state["turn"]:
-        return min(winning_odds(state, mind.config, mind.seat, mind.options), SURE_WIN)
-    state["phase"], state["card_played"] = Phase.MAIN, True
-    node = best_line(mind, mind.seat, int(SWAP_BUDGET_SHARE * mind.options.options["nodes"]))
-    return min(float(tree["values"][node]), SURE_WIN)
+    if mind.seat == mind.desk["world"]["turn"]:
+        node = line_after(mind, mind.seat, terms, SWAP_BUDGET_SHARE)
+        return min(float(tree["values"][node]), SURE_WIN)
+    lay_out_swap(mind, mind.seat, terms)
+    return min(winning_odds(tree["states"][ROOT], mind.config, mind.seat, mind.judge), SURE_WIN)
 
 
 @rule
@@ -174,7 +169,8 @@ def own_gain(mind: Mind, terms: int) -> float:
 @rule
 def price_of(mind: Mind, partner: int, their_gain: float) -> float:
     """What the partner's gain takes from this seat's odds, and the margin on top."""
-    options, share = mind.options.options, share_of(mind, partner)
+    options = mind.options
+    share = share_of(mind, partner)
     if not options["threat"]:
         return float(options["margin"])
     lost = POINTS_PER_LOG_ODDS * math.log1p(share * math.expm1(their_gain / POINTS_PER_LOG_ODDS))

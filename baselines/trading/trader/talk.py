@@ -7,8 +7,8 @@ import numpy as np
 from hagglegym.baselines.trading.search.explanation import Decision, begin_explanation
 from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.needs import next_build, shortfall_after
-from hagglegym.baselines.trading.search.offers import BUILD_REASONS
-from hagglegym.baselines.trading.trader.consent import chance_of_yes, kind_of
+from hagglegym.baselines.trading.search.offers import BUILD_REASONS, OFFERED_TERMS
+from hagglegym.baselines.trading.trader.acceptance import chance_of_yes, kind_of
 from hagglegym.baselines.trading.trader.strength import (
     RADIX,
     gain_at_a_glance,
@@ -22,10 +22,9 @@ from hagglegym.envs.games.trading.bargaining import can_close, terms_asked, term
 from hagglegym.envs.games.trading.geometry import has, only
 from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, NOBODY, NOTHING
 from hagglegym.envs.games.trading.state import seat_at
-from hagglegym.envs.games.trading.terms import GET_COUNT, GIVE_COUNT, GIVE_TALLY, MIRROR, can_give, tally
-from hagglegym.envs.kit import Array, Record, derive, layout, rule
+from hagglegym.envs.games.trading.terms import GET_COUNT, GIVE_TALLY, MIRROR, can_give, tally
+from hagglegym.envs.kit import Record, derive, layout, rule
 
-SPOKEN_TERMS: Array = np.flatnonzero(GIVE_COUNT + GET_COUNT <= 3)  # one card for one, two for one, and one for two
 LEAST_PROMISE = 0.05  # leaf points, below which it keeps quiet
 
 # What it has worked out for each of the terms. It holds until the seat makes a move or a swap.
@@ -37,16 +36,20 @@ PROSPECT = layout(
 @rule
 def _begin(mind: Mind, decision: Decision, memory: Record) -> None:
     begin_explanation(memory["explanation"], decision, mind.desk["world"]["turns"], value_of_waiting(mind))
-    odds, players = mind.options.scratch["odds"], mind.config["players"]
+    odds = mind.judge.scratch["odds"]
+    players = mind.config["players"]
     for seat in range(players):
         memory["chances"][seat] = odds[seat] / odds[:players].sum()
-    memory["chance_of_yes"], memory["explanation"]["counter_kind"] = np.nan, NOTHING
+    memory["chance_of_yes"] = np.nan
+    memory["explanation"]["counter_kind"] = NOTHING
 
 
 @rule
 def _note_swap(notes: Record, partner: int, terms: int, gain: float, surplus: float) -> None:
-    notes["partner"], notes["terms"] = partner, terms
-    notes["accepting"], notes["margin"] = notes["waiting"] + surplus, gain - surplus
+    notes["partner"] = partner
+    notes["terms"] = terms
+    notes["accepting"] = notes["waiting"] + surplus
+    notes["margin"] = gain - surplus
 
 
 @rule
@@ -57,10 +60,12 @@ def _surplus(mind: Mind, partner: int, terms: int, gain: float) -> float:
 @rule
 def _weigh_terms(mind: Mind, partners: int, memory: Record) -> None:
     """Fill in the prospects of all terms that it could put to these seats."""
-    world, options = mind.desk["world"], mind.options.options
+    world = mind.desk["world"]
+    options = mind.options
     held = tally(world["seats"][mind.seat]["hand"])
-    for index, terms in enumerate(SPOKEN_TERMS):
-        prospect, holders = memory["prospects"][index], 0
+    for index, terms in enumerate(OFFERED_TERMS):
+        prospect = memory["prospects"][index]
+        holders = 0
         prospect["promise"] = 0.0
         if GIVE_TALLY[terms] & ~held or (GET_COUNT[terms] > 1 and not options["asks"]):
             continue
@@ -84,18 +89,21 @@ def _weigh_terms(mind: Mind, partners: int, memory: Record) -> None:
 
 @rule
 def _most_promising(memory: Record, but: int) -> int:
-    """An index into `SPOKEN_TERMS`, or `NOTHING`."""
-    best, most = NOTHING, LEAST_PROMISE
-    for index, terms in enumerate(SPOKEN_TERMS):
+    """An index into `OFFERED_TERMS`, or `NOTHING`."""
+    best = NOTHING
+    most = LEAST_PROMISE
+    for index, terms in enumerate(OFFERED_TERMS):
         if memory["prospects"][index]["promise"] > most and terms != but:
-            best, most = index, memory["prospects"][index]["promise"]
+            best = index
+            most = memory["prospects"][index]["promise"]
     return best
 
 
 @rule
 def make_offer(mind: Mind, anew: bool, memory: Record) -> int:
     """The action, or `NOTHING`. Unless it starts `anew`, it goes on to the next best of the terms that it weighed."""
-    world, notes = mind.desk["world"], memory["explanation"]
+    world = mind.desk["world"]
+    notes = memory["explanation"]
     rivals = (only(mind.config["players"]) - 1) & ~only(mind.seat)
     weigh_seats(mind)
     if anew:
@@ -103,29 +111,38 @@ def make_offer(mind: Mind, anew: bool, memory: Record) -> int:
     index = _most_promising(memory, NOTHING)
     if index == NOTHING:
         return NOTHING
-    terms, prospect, partner = SPOKEN_TERMS[index], memory["prospects"][index], NOBODY
-    prospect["promise"], best = 0.0, 0.0
+    terms = OFFERED_TERMS[index]
+    prospect = memory["prospects"][index]
+    partner = NOBODY
+    prospect["promise"] = 0.0
+    best = 0.0
     for rival in range(MAX_PLAYERS):
         if prospect["chance"][rival] * prospect["surplus"][rival] > best:
-            partner, best = rival, prospect["chance"][rival] * prospect["surplus"][rival]
+            partner = rival
+            best = prospect["chance"][rival] * prospect["surplus"][rival]
         memory["impressions"]["expected"][rival] = prospect["chance"][rival]
     memory["impressions"]["kind"] = kind_of(terms)
     _begin(mind, Decision.OFFER, memory)
     _note_swap(notes, partner, terms, prospect["gain"], prospect["surplus"][partner])
-    memory["chance_of_yes"], goal = prospect["chance"][partner], next_build(world, mind.seat)
-    notes["recipients"] = rivals if mind.options.options["proposals"] else only(partner)
-    if mind.options.options["proposals"] and shortfall_after(world["seats"][mind.seat]["hand"], terms, goal) == 0:
+    memory["chance_of_yes"] = prospect["chance"][partner]
+    goal = next_build(world, mind.seat)
+    notes["recipients"] = rivals if mind.options["proposals"] else only(partner)
+    if mind.options["proposals"] and shortfall_after(world["seats"][mind.seat]["hand"], terms, goal) == 0:
         notes["reason"] = BUILD_REASONS[goal]
     return action_for(Move.TERMS, terms)
 
 
 @rule
 def answer_offer(mind: Mind, memory: Record) -> int:
-    world, notes, options = mind.desk["world"], memory["explanation"], mind.options.options
-    proposer, terms = world["turn"], terms_asked(world)
+    world = mind.desk["world"]
+    notes = memory["explanation"]
+    options = mind.options
+    proposer = world["turn"]
+    terms = terms_asked(world)
     weigh_seats(mind)
     _begin(mind, Decision.ANSWER, memory)
-    notes["partner"], notes["terms"] = proposer, terms
+    notes["partner"] = proposer
+    notes["terms"] = terms
     gain = surplus = -math.inf
     if can_give(world["seats"][mind.seat]["hand"], terms):
         gain = own_gain(mind, terms)
@@ -138,11 +155,12 @@ def answer_offer(mind: Mind, memory: Record) -> int:
         index = _most_promising(memory, terms)
         if index != NOTHING:
             prospect = memory["prospects"][index]
-            notes["counter_terms"], notes["countering"] = SPOKEN_TERMS[index], notes["waiting"] + prospect["promise"]
+            notes["counter_terms"] = OFFERED_TERMS[index]
+            notes["countering"] = notes["waiting"] + prospect["promise"]
             memory["chance_of_yes"] = prospect["chance"][proposer]
             if prospect["promise"] > surplus:
                 prospect["promise"] = 0.0  # should it be turned down, the next best gets its turn
-                return action_for(Move.TERMS, SPOKEN_TERMS[index])
+                return action_for(Move.TERMS, OFFERED_TERMS[index])
     if surplus > 0:
         return action_for(Move.ACCEPT, 0)
     if options["refusals"] and gain > -math.inf:
@@ -163,7 +181,9 @@ def _moment(world: Record, seat: int) -> np.uint64:
 @rule
 def close_offer(mind: Mind, memory: Record) -> int:
     """Take the best answer if it beats waiting. The notes describe it either way."""
-    world, action, best = mind.desk["world"], action_for(Move.WITHDRAW, 0), -math.inf
+    world = mind.desk["world"]
+    action = action_for(Move.WITHDRAW, 0)
+    best = -math.inf
     weigh_seats(mind)
     _begin(mind, Decision.CLOSE, memory)
     for place in range(1, mind.config["players"]):
@@ -173,6 +193,7 @@ def close_offer(mind: Mind, memory: Record) -> int:
             gain = own_gain(mind, terms)
             surplus = _surplus(mind, rival, terms, gain)
             if surplus > best:
-                best, action = surplus, action_for(Move.CLOSE, place) if surplus > 0 else action
+                best = surplus
+                action = action_for(Move.CLOSE, place) if surplus > 0 else action
                 _note_swap(memory["explanation"], rival, terms, gain, surplus)
     return action

@@ -2,110 +2,116 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from hagglegym.baselines.kit import Round, Script, Trainer
-from hagglegym.baselines.trading.learned_leaf.games import Games, joined_games, play_games
-from hagglegym.baselines.trading.learned_leaf.trainer import lambda_returns
 from hagglegym.baselines.trading.search.seats import BARGAINER, SEARCHER
-from hagglegym.baselines.trading.trader.lessons import Asks, standings_in, watch_bargaining
+from hagglegym.baselines.trading.trader.games import Games, joined_games, play_games
 from hagglegym.baselines.trading.trader.seat import Options, seat_trader
 from hagglegym.baselines.trading.trader.sparring import spar
-from hagglegym.envs.kit import Array, Game
+from hagglegym.baselines.trading.trader.watching import watch_bargaining
+from hagglegym.envs.kit import Array, Game, setting
 
-REPLAYED_ROUNDS, REPLAYED_WATCHES = 32, 4
+REPLAYED_ROUNDS = 32
+REPLAYED_WATCHES = 4
 PRACTICE_NODES = 30
-# These two go by the network's version.
-WARM_UP = {1: 0.3, 2: 0.06}  # of a run, in which it learns from bargainers' games, four times as quick as its own
-WITH_TRADES = {1: 0.15, 2: 0.03}  # of the games. The others are several times quicker
+WARM_UP = 0.06  # of a run, in which it learns from bargainers' games, four times as quick as its own
+WITH_TRADES = 0.03  # of the games. The others are several times quicker
 WATCHING = 0.1  # of the rounds
 WATCHED = 0.05  # games of each kind of player in such a round, for each game that it plays
-ASKS_IN_A_STEP = 512
+
+
+class TrainingOptions(Options):
+    sparring: bool = setting(False, "it is trained among scripted rivals of many styles, and not against itself")
+
+
+@dataclass
+class RecentRound:
+    """The buffer's games take gigabytes. So a checkpoint holds only their sources, and they are played again."""
+
+    source: dict[str, Array]  # the round's weights, its `seed`, and whether it was `warming_up`
+    games: Games | None = None
 
 
 class TraderTrainer(Trainer):
     options = Options()
+    training_options = TrainingOptions()
+    recipe_entries = (*Trainer.recipe_entries, "threads")
 
     def __init__(self) -> None:
-        self._games: deque[Games] = deque(maxlen=REPLAYED_ROUNDS)
-        self._asks: deque[Asks] = deque(maxlen=REPLAYED_WATCHES)
+        self._rounds: deque[RecentRound] = deque(maxlen=REPLAYED_ROUNDS)
+        self._asks: deque[Array] = deque(maxlen=REPLAYED_WATCHES)
 
-    def make_model(self, options: Options) -> Any:
+    def make_model(self, options: TrainingOptions) -> Any:
         from hagglegym.baselines.trading.trader.model import TraderModel  # playing needs no torch
 
-        return TraderModel(options.version)
+        return TraderModel()
 
     def seat(self, game: Game[Any], label: str, weights: Mapping[str, Array], options: Options) -> Script:
         return seat_trader(label, weights, options)
 
-    def learn(self, model: Any, optimizer: Any, options: Options, this: Round) -> tuple[int, float]:
-        weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
-        game, rng, nodes = this.game, this.rng, min(options.nodes, PRACTICE_NODES)
-        trader = seat_trader("learner", weights, options.model_copy(update={"nodes": nodes, "rollouts": 0}))
-        bargainer, searcher = (seat.policy(game, seat.name, {}) for seat in (BARGAINER, SEARCHER))
-        players = bargainer if this.done < WARM_UP[options.version] and not self.continuing else trader
-        if players is trader and game.settings.offers and (not self._asks or rng.random() < WATCHING):
+    def learn(self, model: Any, optimizer: Any, options: TrainingOptions, this: Round) -> tuple[int, float]:
+        game = this.game
+        rng = this.rng
+        weights = {name: tensor.numpy().copy() for name, tensor in model.state_dict().items()}
+        warming_up = this.done < WARM_UP and not self.continuing
+        if not warming_up and game.settings.offers and (not self._asks or rng.random() < WATCHING):
+            trader = _quick_trader(weights, options)
+            players = trader, *(seat.policy(game, seat.name, {}) for seat in (BARGAINER, SEARCHER))
             count = math.ceil(WATCHED * this.envs)
-            watched = [watch_bargaining(game, trader, each, count, rng) for each in (trader, bargainer, searcher)]
-            self._asks.append(_joined(watched))
-            _fit_consent(model.consent, optimizer, _joined(self._asks), this)
+            self._asks.append(np.concatenate([watch_bargaining(game, trader, each, count, rng) for each in players]))
+            model.fit_acceptance(optimizer, np.concatenate(self._asks), this)
 
+        source = {**weights, "seed": np.array(rng.integers(2**62)), "warming_up": np.array(warming_up)}
+        self._rounds.append(RecentRound(source))
+        places = -1, *rng.integers(len(self._rounds), size=this.epochs - 1)
+        played = [_games_of(self._rounds[place], options, this) for place in places]
+        losses = [model.fit_strength(optimizer, games, this) for games in played]
+        return played[0].decisions, losses[0]
+
+    def state_arrays(self) -> dict[str, Array]:
+        arrays = {f"asks/{place}": asks for place, asks in enumerate(self._asks)}
+        for place, recent in enumerate(self._rounds):
+            arrays |= {f"{name}/{place}": array for name, array in recent.source.items()}
+        return arrays
+
+    def load_state_arrays(self, arrays: Mapping[str, Array]) -> None:
+        for place in range(REPLAYED_ROUNDS):
+            ending = f"/{place}"
+            source = {name.removesuffix(ending): array for name, array in arrays.items() if name.endswith(ending)}
+            if "asks" in source:
+                self._asks.append(source.pop("asks"))
+            if source:
+                self._rounds.append(RecentRound(source))
+
+
+def _quick_trader(weights: Mapping[str, Array], options: Options) -> Script:
+    """Without the training options, which would give its record another type, and so another compilation."""
+    playing = options.model_dump(include=set(Options.model_fields))
+    playing.update(nodes=min(options.nodes, PRACTICE_NODES), rollouts=0)
+    return seat_trader("learner", weights, Options(**playing))
+
+
+def _games_of(recent: RecentRound, options: TrainingOptions, this: Round) -> Games:
+    if recent.games is None:
+        game = this.game
+        weights = dict(recent.source)
+        rng = np.random.default_rng(weights.pop("seed").item())
+        warming_up = weights.pop("warming_up")
+        trader = _quick_trader(weights, options)
+        player = BARGAINER.policy(game, BARGAINER.name, {}) if warming_up else trader
         if options.sparring:
-            fresh = spar(game, trader, players, this.envs, rng)
+            parts = spar(game, trader, player, this.envs, rng, this.recipe["threads"])
         else:
-            trading = math.ceil(WITH_TRADES[options.version] * this.envs)
-            tables = (game, trading), (type(game)(**{**dict(game.settings), "offers": 0}), max(this.envs - trading, 1))
-            fresh = [_play(rules, trader, players, count, rng) for rules, count in tables]
-        self._games.append(joined_games(fresh))
-        places = [-1, *rng.integers(len(self._games), size=this.epochs - 1)]
-        losses = [_fit_strength(model.strength, optimizer, self._games[place], this) for place in places]
-        return self._games[-1].decisions, losses[0]
-
-
-def _play(game: Game[Any], trader: Script, players: Script, count: int, rng: np.random.Generator) -> Games:
-    def read(states: Array, own: Array) -> Array:
-        """It judges itself with its development cards seen and its rivals without, so it learns both."""
-        return standings_in(game, trader, states, rng.random(own.shape) < 0.5)
-
-    return play_games(game, players, count, rng, read)
-
-
-def _joined(parts: Sequence[Asks]) -> Asks:
-    return Asks(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _fit_strength(layers: Any, optimizer: Any, games: Games, this: Round) -> float:
-    """One pass over these games' positions, by TD(λ). Gives the mean loss.
-
-    Head starts are added from outside, or the network would credit its wins over weak rivals to the wrong things.
-    """
-    import torch
-
-    inputs, head_starts = torch.from_numpy(games.inputs), torch.from_numpy(games.head_starts)
-    with torch.no_grad():
-        chances = (torch.cat([layers(block) for block in inputs.split(512)]) + head_starts).softmax(dim=1).numpy()
-    targets = torch.from_numpy(lambda_returns(chances, games.lengths, games.wins, this.gae_lambda))
-    losses = []
-    for rows in torch.from_numpy(this.rng.permutation(len(inputs))).chunk(this.minibatches):
-        strengths = layers(inputs.index_select(0, rows)) + head_starts[rows]
-        losses.append(_descend(optimizer, torch.nn.functional.cross_entropy(strengths, targets[rows])))
-    return float(np.mean(losses))
-
-
-def _fit_consent(layers: Any, optimizer: Any, asks: Asks, this: Round) -> None:
-    import torch
-
-    for _ in range(this.epochs * this.minibatches if len(asks.agreed) else 0):
-        rows = this.rng.integers(len(asks.agreed), size=ASKS_IN_A_STEP)
-        inputs, agreed = (torch.from_numpy(column[rows]) for column in asks)
-        _descend(optimizer, torch.nn.functional.binary_cross_entropy_with_logits(layers(inputs), agreed))
-
-
-def _descend(optimizer: Any, loss: Any) -> float:
-    optimizer.zero_grad()
-    loss.backward()
-    optimizer.step()
-    return float(loss.item())
+            trading = math.ceil(WITH_TRADES * this.envs)
+            without_trades = type(game)(**{**dict(game.settings), "offers": 0})
+            parts = [
+                play_games(game, trader, player, trading, rng),
+                play_games(without_trades, trader, player, max(this.envs - trading, 1), rng),
+            ]
+        recent.games = joined_games(parts)
+    return recent.games

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hagglegym.baselines.trading.search.reach import REACH, onward
 from hagglegym.envs.games.trading.geometry import (
     EDGE_ENDS,
     EDGE_VERTICES,
@@ -15,8 +16,6 @@ from hagglegym.envs.games.trading.geometry import (
 )
 from hagglegym.envs.games.trading.pieces import MAX_PLAYERS, RESOURCES
 from hagglegym.envs.kit import Array, Record, clear, layout, rule
-
-REACH = 3  # a site is none, one or two roads away
 
 SURVEY = layout(
     own=np.int64,  # buildings
@@ -37,23 +36,30 @@ def survey_board(seen: Record, survey: Record) -> None:
     own = theirs = open_sites = rival_ends = 0
     for vertex in range(VERTICES):
         built = seen["vertices"][vertex]["building"]
-        own, theirs = own | int(built[0] > 0) << vertex, theirs | int(_of_rivals(built) > 0) << vertex
+        own |= int(built[0] > 0) << vertex
+        theirs |= int(_of_rivals(built) > 0) << vertex
         open_sites |= int(seen["vertices"][vertex]["open"] > 0) << vertex
     clear(survey)
     for vertex in range(VERTICES):
         survey["free_ways"][vertex] = NEIGHBOURS[vertex]
-    taken, reached = 0, own
+    taken = 0
+    reached = own
     for edge in range(EDGES):  # with no branch, which would be unpredictable
-        survey["roads"][taken], taken = edge, taken + int(seen["roads"][edge, 0] + _of_rivals(seen["roads"][edge]) > 0)
+        survey["roads"][taken] = edge
+        taken += int(seen["roads"][edge, 0] + _of_rivals(seen["roads"][edge]) > 0)
     for index in range(taken):
         edge = survey["roads"][index]
         ends = EDGE_ENDS[edge] * int(seen["roads"][edge, 0] > 0)
-        reached, rival_ends = reached | ends, rival_ends | EDGE_ENDS[edge] & ~ends
+        reached |= ends
+        rival_ends |= EDGE_ENDS[edge] & ~ends
         for side in range(2):
             vertex = EDGE_VERTICES[edge, side]
             survey["free_ways"][vertex] &= ~EDGE_ENDS[edge]
             survey["own_ways"][vertex] |= ends & ~only(vertex)
-    survey["own"], survey["theirs"], survey["open"], survey["rival_ends"] = own, theirs, open_sites, rival_ends
+    survey["own"] = own
+    survey["theirs"] = theirs
+    survey["open"] = open_sites
+    survey["rival_ends"] = rival_ends
     survey["within"][0] = last = reached
     for roads in range(1, REACH + 1):
         last = onward(survey["free_ways"], last & ~theirs) & ~reached
@@ -73,21 +79,14 @@ def _of_rivals(by_seat: Array) -> float:
 
 
 @rule
-def onward(ways: Array, starts: int) -> int:
-    """The vertices one step from these."""
-    ends = 0
-    while starts:
-        vertex, starts = take_lowest(starts)
-        ends |= ways[vertex]
-    return ends
-
-
-@rule
 def road_behind(survey: Record, vertex: int) -> int:
     """How many of the observer's roads lie between this vertex and the farthest that they lead to."""
-    visited, last, length = 0, only(vertex), -1
+    visited = 0
+    last = only(vertex)
+    length = -1
     while last:
-        visited, length = visited | last, length + 1
+        visited |= last
+        length += 1
         last = onward(survey["own_ways"], last & ~survey["theirs"]) & ~visited
     return length
 

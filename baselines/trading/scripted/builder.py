@@ -1,16 +1,18 @@
-"""A seat that scores each legal move by rule of thumb, and never looks ahead."""
+"""A seat that scores each legal move by fixed priorities, and never looks ahead."""
 
 import numpy as np
 
 from hagglegym.baselines.kit import Baseline
+from hagglegym.baselines.trading.search.moves import MOST_MOVES
+from hagglegym.baselines.trading.search.needs import shortfall_after
 from hagglegym.envs.games.trading import pieces
-from hagglegym.envs.games.trading.actions import BANK_GET, BANK_GIVE, DETAIL_OF, FIRST_ACTION, MOVE_OF, Move, action_for
+from hagglegym.envs.games.trading.actions import BANK_GET, BANK_GIVE, DETAIL_OF, MOVE_OF, Move, action_for
 from hagglegym.envs.games.trading.bargaining import terms_asked
 from hagglegym.envs.games.trading.geometry import DEGREE, EDGE_VERTICES, HEX_CORNERS, WAY_EDGE, WAY_TO, has, take_lowest
 from hagglegym.envs.games.trading.hands import shortfall
 from hagglegym.envs.games.trading.roads import road_starts
 from hagglegym.envs.games.trading.state import Phase, building_weight, public_points, seat_at
-from hagglegym.envs.games.trading.terms import GET, GET_COUNT, GIVE, GIVE_COUNT
+from hagglegym.envs.games.trading.terms import GET_COUNT, GIVE_COUNT
 from hagglegym.envs.games.trading.towns import city_sites, producing_hexes, settlement_sites
 from hagglegym.envs.kit import Record, count_bits, rule
 
@@ -19,7 +21,6 @@ RANK = 1000
 NEVER, PASS, BANKING, BUYING, PAVING, UPGRADING, SETTLING, PLAYING = (rank * RANK for rank in range(8))
 NEW_RESOURCE_PIPS = 2
 OWN_HEX_PENALTY = 30
-BOARD_ACTIONS = FIRST_ACTION[Move.REQUEST]  # all later ones are talk
 
 
 @rule
@@ -43,7 +44,8 @@ def next_build(state: Record, seat: int) -> int:
 def _site_value(state: Record, seat: int, vertex: int) -> int:
     if not has(state["open_sites"], vertex):
         return 0
-    value, hexes = int(state["board"]["pips"][vertex]), producing_hexes(state, vertex)
+    value = int(state["board"]["pips"][vertex])
+    hexes = producing_hexes(state, vertex)
     while hexes:
         place, hexes = take_lowest(hexes)
         if not state["seats"][seat]["pips"][state["board"]["terrain"][place]]:
@@ -75,7 +77,9 @@ def _robber_value(state: Record, seat: int, place: int) -> int:
 
 @rule
 def _score(state: Record, config: Record, seat: int, goal: int, action: int) -> int:
-    move, detail, player = MOVE_OF[action], DETAIL_OF[action], state["seats"][seat]
+    move = MOVE_OF[action]
+    detail = DETAIL_OF[action]
+    player = state["seats"][seat]
     hand = player["hand"]
     crowded = player["hand_size"] > pieces.SAFE_HAND
     if move == Move.SETTLEMENT:
@@ -88,7 +92,8 @@ def _score(state: Record, config: Record, seat: int, goal: int, action: int) -> 
     if move == Move.BUY_CARD:
         return BUYING if goal in (pieces.CARD, pieces.ROAD) or crowded or shortfall(hand, goal) > 2 else NEVER
     if move == Move.BANK:
-        give, get = BANK_GIVE[detail], BANK_GET[detail]
+        give = BANK_GIVE[detail]
+        get = BANK_GET[detail]
         helps = hand[get] < pieces.COST[goal, get] and hand[give] - player["rates"][give] >= pieces.COST[goal, give]
         return BANKING + int(hand[give]) - int(player["pips"][get]) if helps else NEVER
     if move == Move.ROBBER:
@@ -107,25 +112,27 @@ def _score(state: Record, config: Record, seat: int, goal: int, action: int) -> 
 @rule
 def _likes_offer(state: Record, seat: int, goal: int) -> bool:
     """It pays no more cards than it gets, and ends nearer to its next build."""
-    terms, hand, lacking = terms_asked(state), state["seats"][seat]["hand"], 0
-    for resource in range(pieces.RESOURCES):
-        lacking += max(pieces.COST[goal, resource] - hand[resource] + GIVE[terms, resource] - GET[terms, resource], 0)
-    return GIVE_COUNT[terms] <= GET_COUNT[terms] and lacking < shortfall(hand, goal)
+    terms = terms_asked(state)
+    hand = state["seats"][seat]["hand"]
+    return GIVE_COUNT[terms] <= GET_COUNT[terms] and shortfall_after(hand, terms, goal) < shortfall(hand, goal)
 
 
 @rule
 def act(state: Record, config: Record, seat: Record, options: Record, memory: Record) -> int:
-    number, mask = int(np.int64(seat["number"])), seat["mask"]  # one type of seat number, compiled once
+    number = int(np.int64(seat["number"]))  # one type of seat number, compiled once
+    mask = seat["mask"]
     goal = next_build(state, number)
     if state["phase"] == Phase.ANSWER:
         accept = action_for(Move.ACCEPT, 0)
         return accept if mask[accept] and _likes_offer(state, number, goal) else action_for(Move.DECLINE, 0)
-    best, best_score = action_for(Move.WITHDRAW, 0), NEVER
-    for action in range(BOARD_ACTIONS):
+    best = action_for(Move.WITHDRAW, 0)
+    best_score = NEVER
+    for action in range(MOST_MOVES):
         if mask[action]:
             score = _score(state, config, number, goal, action)
             if score > best_score:
-                best, best_score = action, score
+                best = action
+                best_score = score
     return best
 
 

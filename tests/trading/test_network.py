@@ -1,21 +1,25 @@
-"""What the quick network reads from an observation, against what the engine knows of the state."""
+"""What the network reads from an observation, against what the engine knows of the state."""
 
 import numpy as np
 import pytest
 import torch
+from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 
+from hagglegym.baselines.networks.distribution import QuickCategorical
+from hagglegym.baselines.trading.network.body import Body
+from hagglegym.baselines.trading.network.candidates import CANDIDATE, KINDS
+from hagglegym.baselines.trading.network.reading import read
+from hagglegym.baselines.trading.network.situation import OWN
 from hagglegym.baselines.trading.network.traits import action_traits
-from hagglegym.baselines.trading.quick_network.body import QuickBody
-from hagglegym.baselines.trading.quick_network.candidates import CANDIDATE, KINDS
-from hagglegym.baselines.trading.quick_network.reading import read
-from hagglegym.baselines.trading.quick_network.situation import OWN
 from hagglegym.baselines.trading.search.reach import sites_within
+from hagglegym.baselines.trading.stored.network import StoredBody
 from hagglegym.envs.adapters.common import observation_box
 from hagglegym.envs.games.trading.actions import ACTIONS, MOVE_OF, Move
 from hagglegym.envs.games.trading.game import Trading
 from hagglegym.envs.games.trading.geometry import HEX_VERTICES, VERTICES
 from hagglegym.envs.games.trading.pieces import COST, MAX_ROADS, NOTHING, PIPS
 from hagglegym.envs.games.trading.rules import apply_move
+from hagglegym.envs.games.trading.state import Phase
 from tests.trading.consult import decisions_of
 
 pytestmark = pytest.mark.slow
@@ -29,7 +33,7 @@ def decisions():
 @pytest.fixture(scope="module")
 def body():
     torch.manual_seed(0)
-    return QuickBody(32, 2, torch.nn.ReLU)
+    return Body(32, 2, torch.nn.ReLU)
 
 
 def legal_candidates(decisions, *moves):
@@ -114,6 +118,38 @@ def test_a_seated_network_gives_a_row_the_same_bits_whatever_the_other_rows_are(
         whole = body.forward_actor(observations)
     assert torch.allclose(body.forward_actor(observations)[decisions[3]], whole[decisions[3]], atol=1e-5)
     assert body.forward_actor(observations[:0]).shape == (0, len(ACTIONS))
+
+
+@pytest.mark.parametrize("design", [Body, StoredBody])
+def test_swapping_two_rivals_swaps_their_logits_and_changes_no_others(decisions, design):
+    torch.manual_seed(0)
+    body = design(32, 2, torch.nn.ReLU)
+    observations, features = decisions[2][decisions[0]["phase"] != Phase.SETUP_ROAD][::5], Trading.features
+    swapped, order = features.named(observations.copy()), [0, 2, 1, 3]
+    swapped["seats"], swapped["roads"] = swapped["seats"][:, order], swapped["roads"][..., order]
+    swapped["vertices"]["building"] = swapped["vertices"]["building"][..., order]
+
+    def renamed(action):
+        if "rival" not in action:
+            return action
+        move, rivals = action.split("_")
+        return f"{move}_{'+'.join(sorted(rivals.translate(str.maketrans('12', '21')).split('+')))}"
+
+    before, after = (body.forward_actor(torch.from_numpy(each)) for each in (observations, features.flat(swapped)))
+    assert torch.allclose(after[:, [ACTIONS.index(renamed(action)) for action in ACTIONS]], before, atol=1e-4)
+    assert not torch.allclose(after, before, atol=1e-4)
+
+
+def test_the_quick_distribution_is_sb3_contribs():
+    torch.manual_seed(0)
+    logits, masks = torch.randn(1, 6).expand(20_000, 6), np.tile([False, True, True, False, True, False], (20_000, 1))
+    ours, theirs = (kind(6).proba_distribution(logits) for kind in (QuickCategorical, MaskableCategoricalDistribution))
+    ours.apply_masking(masks), theirs.apply_masking(masks)
+    drawn = ours.sample()
+    shares = torch.bincount(drawn, minlength=6) / len(drawn)
+    assert masks[0, drawn].all() and torch.allclose(shares, theirs.distribution.probs[0], atol=0.01)
+    assert torch.allclose(ours.log_prob(drawn), theirs.log_prob(drawn), atol=1e-5)
+    assert torch.allclose(ours.entropy(), theirs.entropy(), atol=1e-5) and torch.equal(ours.mode(), theirs.mode())
 
 
 def test_any_point_of_the_observation_space_can_be_read(body):

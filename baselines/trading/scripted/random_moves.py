@@ -1,4 +1,4 @@
-"""Seats that move by lot. They draw a kind of move first, so that 430 terms count for no more than one roll."""
+"""Seats that move at random. They draw a kind of move first, so that 430 terms count for no more than one roll."""
 
 import numpy as np
 
@@ -32,7 +32,8 @@ def _draw_move(seat: Record, weights: Array) -> int:
         while actions:
             move = MOVE_OF[window * WINDOW + lowest_bit(actions)]
             total += 0 if has(moves, move) else weights[move]
-            moves, actions = moves | only(move), actions & ~IN_WINDOW[move, window]
+            moves |= only(move)
+            actions = actions & ~IN_WINDOW[move, window]
     to_skip = below(seat["luck"], total)
     while to_skip >= 0:
         move, moves = take_lowest(moves)
@@ -42,15 +43,20 @@ def _draw_move(seat: Record, weights: Array) -> int:
 
 @inlined_rule
 def _draw_action(seat: Record, move: int) -> int:
-    mask, first, end = seat["mask"], FIRST_ACTION[move], FIRST_ACTION[move + 1]
+    mask = seat["mask"]
+    first = FIRST_ACTION[move]
+    end = FIRST_ACTION[move + 1]
     if end - first == 1:
         return first
-    window, count = first // WINDOW, 0
+    window = first // WINDOW
+    count = 0
     for each in range(window, (end - 1) // WINDOW + 1):
         count += count_bits(_legal_in(mask, move, each))
-    to_skip, actions = below(seat["luck"], count), _legal_in(mask, move, window)
+    to_skip = below(seat["luck"], count)
+    actions = _legal_in(mask, move, window)
     while to_skip >= count_bits(actions):
-        to_skip, window = to_skip - count_bits(actions), window + 1
+        to_skip -= count_bits(actions)
+        window += 1
         actions = _legal_in(mask, move, window)
     for _ in range(to_skip):
         actions &= actions - 1

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hagglegym.baselines.trading.quick_network.candidates import (
+from hagglegym.baselines.trading.inputs import flat
+from hagglegym.baselines.trading.network.candidates import (
     CANDIDATE,
     MOST_CANDIDATES,
     describe_candidate,
     list_candidates,
 )
-from hagglegym.baselines.trading.quick_network.situation import OWN, RIVAL, describe_own, describe_rival
-from hagglegym.baselines.trading.quick_network.survey import SURVEY, survey_board
+from hagglegym.baselines.trading.network.situation import OWN, RIVAL, describe_own, describe_rival
+from hagglegym.baselines.trading.network.survey import SURVEY, survey_board
 from hagglegym.envs.games.trading.observation import FEATURES
 from hagglegym.envs.games.trading.pieces import MAX_RIVALS
 from hagglegym.envs.kit import Array, run_compiled
@@ -28,16 +29,16 @@ class Reading(NamedTuple):
 def read(observations: Array) -> Reading:
     seen = np.ascontiguousarray(observations, np.float32).view(FEATURES.dtype)[:, 0]
     count = len(seen)
-    surveys, own, rivals = np.empty(count, SURVEY), np.zeros(count, OWN), np.zeros((count, MAX_RIVALS), RIVAL)
+    surveys = np.empty(count, SURVEY)
+    own = np.zeros(count, OWN)
+    rivals = np.zeros((count, MAX_RIVALS), RIVAL)
     rows, actions = np.empty((2, count * MOST_CANDIDATES), np.int64)
     found = run_compiled(_read_rows, seen, surveys, own, rivals, rows, actions)
-    candidates, rows, actions = np.zeros(found, CANDIDATE), rows[:found], actions[:found]
+    candidates = np.zeros(found, CANDIDATE)
+    rows = rows[:found]
+    actions = actions[:found]
     run_compiled(_read_candidates, seen, surveys, rows, actions, candidates)
-    return Reading(_flat(own), _flat(rivals), _flat(candidates), rows, actions)
-
-
-def _flat(records: Array) -> Array:
-    return records[..., None].view(np.float32)
+    return Reading(flat(own), flat(rivals), flat(candidates), rows, actions)
 
 
 def _read_rows(seen: Array, surveys: Array, own: Array, rivals: Array, rows: Array, actions: Array) -> int:
@@ -49,7 +50,8 @@ def _read_rows(seen: Array, surveys: Array, own: Array, rivals: Array, rows: Arr
         for place in range(1, MAX_RIVALS + 1):
             describe_rival(seen[row], surveys[row], place, rivals[row, place - 1])
             rivals[row, place - 1]["seat"] = seen[row]["seats"][place]
-        before, found = found, list_candidates(seen[row], surveys[row], own[row]["whole"]["affords"], actions, found)
+        before = found
+        found = list_candidates(seen[row], surveys[row], own[row]["whole"]["affords"], actions, found)
         rows[before:found] = row
     return found
 

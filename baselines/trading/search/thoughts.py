@@ -31,7 +31,8 @@ CAUSES = {
 
 
 def think(decision: Decision) -> Thought | None:
-    kind, turn = SPOKEN.get(decision.state["phase"]), int(decision.state["turns"])
+    kind = SPOKEN.get(decision.state["phase"])
+    turn = int(decision.state["turns"])
     if kind == "answer" and _never_deals(decision.policy):
         return Thought((Section("Its decision", (), "It never trades with another seat."),))
     why = kind and explain(decision.notes())
@@ -48,7 +49,8 @@ def _never_deals(policy: Policy) -> bool:
 
 def _cause(why: dict[str, Any], move: Move) -> str:
     """What really decided it, which need not be the reason that it gave aloud."""
-    accepting, waiting = why["values"]["accepting"], why["values"]["waiting"]
+    accepting = why["values"]["accepting"]
+    waiting = why["values"]["waiting"]
     if why["decision"] == "offer":
         return "most_promising" if "chances" in why else "best_offer"
     if accepting is None:

@@ -5,9 +5,10 @@ They are found from the observation alone. Every legal move of these kinds is am
 
 import numpy as np
 
-from hagglegym.baselines.trading.learned_leaf.inputs import numbers
-from hagglegym.baselines.trading.quick_network.situation import SWAP, bank_rate, blocked, describe_swap, held, lead_of
-from hagglegym.baselines.trading.quick_network.survey import REACH, onward, pips_at, road_behind
+from hagglegym.baselines.trading.inputs import numbers
+from hagglegym.baselines.trading.network.situation import SWAP, bank_rate, blocked, describe_swap, held, lead_of
+from hagglegym.baselines.trading.network.survey import pips_at, road_behind
+from hagglegym.baselines.trading.search.reach import REACH, onward
 from hagglegym.envs.games.trading.actions import BANK_GET, BANK_GIVE, DETAIL_OF, MOVE_OF, Move, action_for
 from hagglegym.envs.games.trading.geometry import (
     ALL_HEXES,
@@ -49,7 +50,8 @@ CANDIDATE = layout(
 @rule
 def list_candidates(seen: Record, survey: Record, affords: Array, actions: Array, count: int) -> int:
     """Writes them after the first `count` actions, and returns how many there are then."""
-    phase, reached = seen["phase"], survey["within"][0]
+    phase = seen["phase"]
+    reached = survey["within"][0]
     main = phase[Phase.MAIN.value] > 0
     if phase[Phase.SETUP_SETTLEMENT.value]:
         return _add(Move.SETTLEMENT, _vacant(survey), actions, count)
@@ -59,19 +61,23 @@ def list_candidates(seen: Record, survey: Record, affords: Array, actions: Array
         return _add(Move.DISCARD if phase[Phase.DISCARD.value] else Move.TAKE, only(RESOURCES) - 1, actions, count)
     if phase[Phase.SETUP_ROAD.value] or phase[Phase.FREE_ROAD.value] or (main and affords[ROAD]):
         for edge in range(EDGES):
-            one, other = EDGE_VERTICES[edge, 0], EDGE_VERTICES[edge, 1]
+            one = EDGE_VERTICES[edge, 0]
+            other = EDGE_VERTICES[edge, 1]
             if EDGE_ENDS[edge] & reached & ~survey["theirs"] and has(survey["free_ways"][one], other):
-                actions[count], count = action_for(Move.ROAD, edge), count + 1
+                actions[count] = action_for(Move.ROAD, edge)
+                count += 1
     if main and affords[SETTLEMENT]:
         count = _add(Move.SETTLEMENT, _vacant(survey) & reached, actions, count)
     towns = survey["own"] if main and affords[CITY] else 0
     while towns:
         vertex, towns = take_lowest(towns)
         if seen["vertices"][vertex]["building"][0] < CITY_BUILT:
-            actions[count], count = action_for(Move.CITY, vertex), count + 1
+            actions[count] = action_for(Move.CITY, vertex)
+            count += 1
     for swap in range(len(BANK_GIVE) if main else 0):
         if held(seen, BANK_GIVE[swap]) >= bank_rate(seen, BANK_GIVE[swap]):
-            actions[count], count = action_for(Move.BANK, swap), count + 1
+            actions[count] = action_for(Move.BANK, swap)
+            count += 1
     return count
 
 
@@ -86,13 +92,16 @@ def _vacant(survey: Record) -> int:
 def _add(move: Move, details: int, actions: Array, count: int) -> int:
     while details:
         detail, details = take_lowest(details)
-        actions[count], count = action_for(move, detail), count + 1
+        actions[count] = action_for(move, detail)
+        count += 1
     return count
 
 
 @rule
 def describe_candidate(seen: Record, survey: Record, action: int, candidate: Record) -> None:
-    move, detail, change = MOVE_OF[action], DETAIL_OF[action], candidate["swap"]["change"]
+    move = MOVE_OF[action]
+    detail = DETAIL_OF[action]
+    change = candidate["swap"]["change"]
     candidate["kind"][_KIND_OF[action]] = 1.0
     if move in (Move.SETTLEMENT.value, Move.CITY.value):
         _describe_site(seen, survey, detail, candidate["pips"], candidate["sites"][0])
@@ -104,7 +113,8 @@ def describe_candidate(seen: Record, survey: Record, action: int, candidate: Rec
         _describe_robbery(seen, detail, candidate)
     else:
         if move == Move.BANK:
-            change[BANK_GIVE[detail]], change[BANK_GET[detail]] = -bank_rate(seen, BANK_GIVE[detail]), 1
+            change[BANK_GIVE[detail]] = -bank_rate(seen, BANK_GIVE[detail])
+            change[BANK_GET[detail]] = 1
         else:
             change[detail] = 1 if move == Move.TAKE else -1
         describe_swap(seen, candidate["swap"])
@@ -112,7 +122,8 @@ def describe_candidate(seen: Record, survey: Record, action: int, candidate: Rec
 
 @rule
 def _describe_site(seen: Record, survey: Record, vertex: int, pips: Array, site: Record) -> None:
-    own, port = seen["seats"][0], _PORT_AT[vertex]
+    own = seen["seats"][0]
+    port = _PORT_AT[vertex]
     pips_at(seen, vertex, pips)
     total = scarce = rare = novel = port_gain = 0.0
     for resource in range(RESOURCES):
@@ -122,33 +133,43 @@ def _describe_site(seen: Record, survey: Record, vertex: int, pips: Array, site:
         novel += pips[resource] > 0 and own["production"][resource] == 0
         if port != NOTHING:
             discount = seen["ports"][port, resource] + seen["ports"][port, ANY] / 2
-            port_gain += max(discount - own["discount"][resource], 0) * (
-                own["production"][resource] + pips[resource] / 2
-            )
-    site["found"], site["pips"], site["novel"] = 1.0, total, novel / 2
-    site["scarce"], site["rare"] = scarce, 2 * rare  # for the observer, and on the board
-    site["port_gain"], site["any_port"] = port_gain, port != NOTHING and seen["ports"][port, ANY] > 0
+            cheaper = max(discount - own["discount"][resource], 0)
+            port_gain += cheaper * (own["production"][resource] + pips[resource] / 2)
+    site["found"] = 1.0
+    site["pips"] = total
+    site["novel"] = novel / 2
+    site["scarce"] = scarce  # for the observer
+    site["rare"] = 2 * rare  # on the board
+    site["port_gain"] = port_gain
+    site["any_port"] = port != NOTHING and seen["ports"][port, ANY] > 0
     site["contested"] = has(survey["rival_ends"], vertex) + 0.5 * (NEIGHBOURS[vertex] & survey["rival_ends"] != 0)
 
 
 @rule
 def _describe_road(seen: Record, survey: Record, edge: int, candidate: Record) -> None:
-    near, far, board = EDGE_VERTICES[edge, 0], EDGE_VERTICES[edge, 1], candidate["board"]
+    near = EDGE_VERTICES[edge, 0]
+    far = EDGE_VERTICES[edge, 1]
+    board = candidate["board"]
     if not has(survey["within"][0] & ~survey["theirs"], near):
         near, far = far, near
     length = road_behind(survey, near) + 1 + road_behind(survey, far)
     board["lengthens"] = min(max(length - seen["seats"][0]["road_length"] * MAX_ROADS, -2), 3) / 2
     board["joins"] = has(survey["within"][0], far)
-    ends, first = only(far) & ~survey["within"][0], NOTHING
+    ends = only(far) & ~survey["within"][0]
+    first = NOTHING
     for roads in range(REACH):
-        sites, site, best, best_worth = ends & survey["open"], candidate["sites"][roads], NOTHING, -1.0
+        sites = ends & survey["open"]
+        site = candidate["sites"][roads]
+        best = NOTHING
+        best_worth = -1.0
         board["room"] += count_bits(sites) / 4
         while sites:
             vertex, sites = take_lowest(sites)
             _describe_site(seen, survey, vertex, candidate["pips"], site)
             worth = site["pips"] + site["scarce"] + (site["novel"] + site["port_gain"] - site["contested"]) / 2
             if best == NOTHING or worth > best_worth:
-                best, best_worth = vertex, worth
+                best = vertex
+                best_worth = worth
         if best != NOTHING:
             _describe_site(seen, survey, best, candidate["pips"], site)
             first = best if first == NOTHING else first
@@ -159,14 +180,16 @@ def _describe_road(seen: Record, survey: Record, edge: int, candidate: Record) -
 
 @rule
 def _describe_robbery(seen: Record, land: int, candidate: Record) -> None:
-    board, top = candidate["board"], 0.0
+    board = candidate["board"]
+    top = 0.0
     for resource in range(RESOURCES):
         candidate["pips"][resource] = seen["hexes"][land]["pips"][resource]
     board["own_loss"] = blocked(seen, land, 0)
     for place in range(1, MAX_PLAYERS):
         top = max(top, seen["seats"][place]["points"])
     for place in range(1, MAX_PLAYERS):
-        rival, loss = seen["seats"][place], blocked(seen, land, place)
+        rival = seen["seats"][place]
+        loss = blocked(seen, land, place)
         income = rival["production"].sum() / 3
         board["rivals_loss"] += loss
         board["loss_by_income"] += loss * income

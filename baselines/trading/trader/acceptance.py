@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hagglegym.baselines.trading.learned_leaf.inputs import CARD_UNIT, LEAF_UNIT, PIP_UNIT, numbers
+from hagglegym.baselines.trading.inputs import CARD_UNIT, LEAF_UNIT, PIP_UNIT, numbers, size_of
 from hagglegym.baselines.trading.search.mind import Mind
 from hagglegym.baselines.trading.search.needs import next_build, pays_with_needed_cards, shortfall_after
 from hagglegym.baselines.trading.trader.layers import activations_layout, evaluate
@@ -24,7 +24,8 @@ ASK = numbers(
     nearer_to=pieces.BUILDS,
     affords=pieces.BUILDS,
 )
-SIZE, WIDE = ASK.itemsize // np.float32().itemsize, 64
+SIZE = size_of(ASK)
+WIDE = 64
 ASKING = activations_layout(ASK, WIDE)
 
 # Partners differ, so each has a correction to the log odds for offers that give it fewer, as many or more cards.
@@ -39,19 +40,26 @@ IMPRESSION_RATE = 1.0
 @rule
 def describe_ask(mind: Mind, partner: int, terms: int, gain: float, their_gain: float, ask: Record) -> None:
     """`terms` are from this seat's side."""
-    world, theirs = mind.desk["world"], MIRROR[terms]
-    player, goal = world["seats"][partner], next_build(world, partner)
-    hand, own, their = player["hand"], public_points(world, mind.seat), public_points(world, partner)
+    world = mind.desk["world"]
+    theirs = MIRROR[terms]
+    player = world["seats"][partner]
+    goal = next_build(world, partner)
+    hand = player["hand"]
+    own = public_points(world, mind.seat)
+    their = public_points(world, partner)
     clear(ask)
-    ask["is_counter"], ask["offers_made"] = (
-        partner == world["turn"],
-        world["offers_made"] * (partner == world["turn"]) / 3,
-    )
-    ask["their_gain"], ask["their_gain_sign"] = 2 * math.tanh(their_gain / LEAF_UNIT), math.tanh(their_gain / 2)
-    ask["own_gain"], ask["share"] = 2 * math.tanh(gain / LEAF_UNIT), share_of(mind, partner)
-    ask["own_points"], ask["their_points"] = own / mind.config["points"], their / mind.config["points"]
-    ask["lead"], ask["their_hand"] = (own - their) / CARD_UNIT, min(player["hand_size"], 12) / 6
-    ask["can_pay"], ask["surely_holds"] = can_give(hand, theirs), can_give(player["known"], theirs)
+    ask["is_counter"] = partner == world["turn"]
+    ask["offers_made"] = world["offers_made"] * (partner == world["turn"]) / 3
+    ask["their_gain"] = 2 * math.tanh(their_gain / LEAF_UNIT)
+    ask["their_gain_sign"] = math.tanh(their_gain / 2)
+    ask["own_gain"] = 2 * math.tanh(gain / LEAF_UNIT)
+    ask["share"] = share_of(mind, partner)
+    ask["own_points"] = own / mind.config["points"]
+    ask["their_points"] = their / mind.config["points"]
+    ask["lead"] = (own - their) / CARD_UNIT
+    ask["their_hand"] = min(player["hand_size"], 12) / 6
+    ask["can_pay"] = can_give(hand, theirs)
+    ask["surely_holds"] = can_give(player["known"], theirs)
     ask["nearer"] = shortfall(hand, goal) - shortfall_after(hand, theirs, goal)
     ask["finishes"] = shortfall_after(hand, theirs, goal) == 0
     ask["pays_needed"] = pays_with_needed_cards(hand, theirs, goal)
@@ -62,7 +70,8 @@ def describe_ask(mind: Mind, partner: int, terms: int, gain: float, their_gain: 
         ask["gives_pips"] += GIVE[theirs, resource] * player["pips"][resource] / PIP_UNIT
     for build in range(pieces.BUILDS):
         lacks = shortfall_after(hand, theirs, build)
-        ask["nearer_to"][build], ask["affords"][build] = (shortfall(hand, build) - lacks) / 2, lacks == 0
+        ask["nearer_to"][build] = (shortfall(hand, build) - lacks) / 2
+        ask["affords"][build] = lacks == 0
 
 
 @rule
@@ -73,7 +82,7 @@ def kind_of(terms: int) -> int:
 @rule
 def chance_of_yes(mind: Mind, partner: int, terms: int, gain: float, their_gain: float, memory: Record) -> float:
     describe_ask(mind, partner, terms, gain, their_gain, memory["asking"]["inputs"]["named"])
-    log_odds = evaluate(memory["asking"], mind.options.options["consent"])
+    log_odds = evaluate(memory["asking"], mind.options["acceptance"])
     return 1 / (1 + math.exp(-log_odds - memory["impressions"]["correction"][partner, kind_of(terms)]))
 
 
@@ -82,7 +91,8 @@ def note_answers(state: Record, config: Record, seat: int, impressions: Record) 
     """One step of logistic regression on the answers to its own offer, if they are on the table and new."""
     for place in range(1, config["players"]):
         rival = seat_at(config, seat, place)
-        answer, expected = state["seats"][rival]["answer"], impressions["expected"][rival]
+        answer = state["seats"][rival]["answer"]
+        expected = impressions["expected"][rival]
         if expected and state["turn"] == seat and answer != Answer.NONE:
             surprise = (answer == Answer.ACCEPT) - expected
             impressions["correction"][rival, impressions["kind"]] += IMPRESSION_RATE * surprise

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hagglegym.baselines.trading.learned_leaf.inputs import numbers
-from hagglegym.baselines.trading.quick_network.survey import REACH
+from hagglegym.baselines.trading.inputs import numbers
+from hagglegym.baselines.trading.search.reach import REACH
 from hagglegym.envs.games.trading.geometry import HEX_VERTICES, take_lowest
 from hagglegym.envs.games.trading.observation import CARD_UNIT, FEATURES
 from hagglegym.envs.games.trading.pieces import BUILDS, COST, RESOURCES, SAFE_HAND
@@ -46,13 +46,16 @@ def bank_rate(seen: Record, resource: int) -> int:
 
 @rule
 def describe_own(seen: Record, survey: Record, own: Record) -> None:
-    seat, whole, size = seen["seats"][0], own["whole"], 0
+    seat = seen["seats"][0]
+    whole = own["whole"]
+    size = 0
     for resource in range(RESOURCES):
         size += held(seen, resource)
         whole["produces"][resource] = seat["production"][resource] > 0
         for count in range(MOST_COUNTED):
             own["holds"][resource, count] = held(seen, resource) > count
-    whole["robbed"], whole["crowded"] = blocked(seen, survey["robber"], 0), size > SAFE_HAND
+    whole["robbed"] = blocked(seen, survey["robber"], 0)
+    whole["crowded"] = size > SAFE_HAND
     for build in range(BUILDS):
         lacks = from_bank = 0
         for resource in range(RESOURCES):
@@ -61,7 +64,9 @@ def describe_own(seen: Record, survey: Record, own: Record) -> None:
             lacks += max(-spare, 0)
             if spare > 1:
                 from_bank += spare // bank_rate(seen, resource)
-        whole["lacks"][build], whole["affords"][build], whole["lacks_one"][build] = lacks / 2, lacks == 0, lacks == 1
+        whole["lacks"][build] = lacks / 2
+        whole["affords"][build] = lacks == 0
+        whole["lacks_one"][build] = lacks == 1
         whole["affords_by_bank"][build] = lacks <= from_bank
     for roads in range(REACH):
         sites = survey["within"][roads] & survey["open"]
@@ -78,8 +83,10 @@ def describe_own(seen: Record, survey: Record, own: Record) -> None:
 
 @rule
 def describe_rival(seen: Record, survey: Record, place: int, rival: Record) -> None:
-    seat, whole = seen["seats"][place], rival["whole"]
-    whole["robbed"], whole["lead"] = blocked(seen, survey["robber"], place), lead_of(seen, place)
+    seat = seen["seats"][place]
+    whole = rival["whole"]
+    whole["robbed"] = blocked(seen, survey["robber"], place)
+    whole["lead"] = lead_of(seen, place)
     for resource in range(RESOURCES):
         whole["holds"][resource] = seat["known"][resource] > 0
     if seen["phase"][Phase.CLOSE.value]:
@@ -103,8 +110,10 @@ def describe_swap(seen: Record, swap: Record) -> None:
         before = after = 0
         for resource in range(RESOURCES):
             lacks = COST[build, resource] - held(seen, resource)
-            before, after = before + max(lacks, 0), after + max(lacks - int(change[resource]), 0)
-        swap["nearer"][build], swap["completes"][build] = before - after, int(after == 0) - int(before == 0)
+            before += max(lacks, 0)
+            after += max(lacks - int(change[resource]), 0)
+        swap["nearer"][build] = before - after
+        swap["completes"][build] = int(after == 0) - int(before == 0)
 
 
 @rule

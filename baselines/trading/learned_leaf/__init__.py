@@ -1,1 +1,0 @@
-"""A leaf score that is learnt from the search's own games."""

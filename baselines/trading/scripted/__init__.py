@@ -1,0 +1,1 @@
+"""The seats that need no search."""

@@ -1,0 +1,94 @@
+"""The game's recipes, from end to end."""
+
+import json
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+import hagglegym
+from hagglegym import UsageError
+from hagglegym.baselines.trading.trader.trainer import TraderTrainer
+
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*far from the settings")]
+
+BRIEF = {"envs": 8, "checks": 1, "check_deals": 1, "final_deals": 2, "compare_with": ["builder"]}
+
+
+def train(out, steps, settings=(), **recipe):
+    settings = {"points": 4, "turns": 24, **dict(settings)}
+    return hagglegym.train_policy("trading", out, settings=settings, recipe=BRIEF | recipe, steps=steps, workers=1)
+
+
+@pytest.mark.parametrize(
+    ("settings", "recipe"),
+    [
+        ({}, {}),
+        ({"players": 2, "offers": 0}, {}),
+        ({}, {"network.design": "trading.quick"}),
+        ({}, {"preset": "sb3"}),
+        ({}, {"algo": "a2c"}),
+        ({}, {"seats": "separate"}),
+    ],
+)
+def test_a_networks_recipe_runs_and_resumes(tmp_path, settings, recipe):
+    train(tmp_path, 32, settings, rollout=4, minibatches=2, imitation_steps=64, **recipe)
+    result = hagglegym.train_policy("trading", tmp_path, resume=True, steps=96, workers=1).results[0]
+    assert json.loads((tmp_path / "run.json").read_text())["steps"] >= 96 and not result.illegal_moves
+    assert any("tastes" in name for name in load_file(tmp_path / "policy.safetensors")), "not the game's own network"
+
+
+def test_dqn_learns_with_plain_layers(tmp_path):
+    train(tmp_path, 32, algo="dqn", rollout=4, minibatches=2)
+    assert json.loads((tmp_path / "run.json").read_text())["network"]["head"] == "q"
+
+
+def test_the_students_weights_do_not_depend_on_the_threads(tmp_path):
+    for threads in 1, 2:
+        train(tmp_path / str(threads), 1500, preset="student", envs=128, rollout=6, imitation_steps=1, threads=threads)
+    one, two = (load_file(tmp_path / name / "checkpoint.safetensors") for name in "12")
+    assert all(np.array_equal(one[name], two[name]) for name in one)
+
+
+def test_an_interrupted_trader_resumes_to_the_weights_of_an_unbroken_run(tmp_path, monkeypatch):
+    """So its buffers of games and of offers must have survived."""
+    learn = TraderTrainer.learn
+    rounds = []
+
+    def three_rounds(*arguments):
+        if len(rounds) == 3:
+            raise KeyboardInterrupt
+        rounds.append(learn(*arguments))
+        return rounds[-1]
+
+    recipe = {"preset": "veteran", "minibatches": 2, "network.nodes": 8, "network.rollouts": 0}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(TraderTrainer, "learn", three_rounds)
+        train(tmp_path / "broken", 6000, **recipe)
+    stopped = load_file(tmp_path / "broken/checkpoint.safetensors")
+    assert {"trainer/asks/0", "trainer/seed/2"} <= stopped.keys()
+    hagglegym.train_policy("trading", tmp_path / "broken", resume=True, workers=1)
+    train(tmp_path / "whole", 6000, **recipe)
+    resumed, whole = (load_file(tmp_path / name / "checkpoint.safetensors") for name in ("broken", "whole"))
+    assert resumed.keys() == whole.keys() > stopped.keys()
+    assert all(np.array_equal(resumed[name], whole[name]) for name in whole)
+
+
+@pytest.mark.parametrize(
+    ("game", "recipe", "complaint"),
+    [
+        ("trading", {"preset": "vetran"}, "Did you mean 'veteran'"),
+        ("trading", {"preset": "veteran", "imitate": "builder"}, "takes no teacher"),
+        ("trading", {"preset": "veteran", "imitate": "trained_v0"}, "takes no teacher but another trader run"),
+        ("trading", {"network.design": "trading.quik"}, "Did you mean 'quick'"),
+        ("trading", {"preset": "veteran", "network.depth": 2}, "Unknown trader setting 'depth'"),
+        ("trading", {"network.design": "os.path"}, "network of its own"),
+        ("trading", {"algo": "leaf"}, "leaf"),
+        ("dilemma", {"algo": "trader"}, "Unknown dilemma algo 'trader'"),
+        ("dilemma", {"network.design": "trading"}, "plays only that game"),
+    ],
+)
+def test_a_bad_recipe_is_named(tmp_path, game, recipe, complaint):
+    with pytest.raises(UsageError, match=complaint):
+        hagglegym.train_policy(game, tmp_path / "run", recipe=recipe)
+    assert not (tmp_path / "run").exists()
