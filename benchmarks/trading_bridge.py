@@ -41,6 +41,14 @@ class Effort:
     decisions: int = 0
     seconds: float = 0.0
 
+    def __add__(self, other: "Effort") -> "Effort":
+        return Effort(self.decisions + other.decisions, self.seconds + other.seconds)
+
+    @property
+    def milliseconds(self) -> float:
+        """For each decision."""
+        return 1000 * self.seconds / self.decisions
+
 
 class Chart:
     """A catanatron map in our numbering."""
@@ -63,7 +71,9 @@ class Chart:
 
 class Guest:
     def __init__(self, game: Any, seat: int, policy: str, effort: Effort) -> None:
-        self.theirs, self.seat, self.effort = game.state, seat, effort
+        self.theirs = game.state
+        self.seat = seat
+        self.effort = effort
         self.chart = Chart(game.state.board.map)
         self.game = catalogue.make_game("trading", {"offers": 0, "board": self.chart.board})
         self.tables = Tables(self.game, 1, teacher=catalogue.Resolver(self.game).policy(policy))
@@ -74,8 +84,11 @@ class Guest:
 
     def follow(self, record: Any) -> None:
         """Take in a move that has just been made. Only what the table saw adds to the known hands."""
-        action, state, chart = record.action, self.state, self.chart
-        kind, seat = action.action_type.name, self.theirs.color_to_index[action.color]
+        action = record.action
+        state = self.state
+        chart = self.chart
+        kind = action.action_type.name
+        seat = self.theirs.color_to_index[action.color]
         if kind == "BUILD_SETTLEMENT":
             towns.place_settlement(state, seat, chart.nodes.index(action.value))
         elif kind == "BUILD_CITY":
@@ -85,7 +98,8 @@ class Guest:
         elif kind == "ROLL":
             state["roll"] = sum(record.result)
         elif kind == "END_TURN":
-            state["roll"], state["fresh"] = 0, 0
+            state["roll"] = 0
+            state["fresh"] = 0
         elif kind == "BUY_DEVELOPMENT_CARD":
             state["fresh"][CARDS.index(record.result)] += 1
         elif kind == "MOVE_ROBBER" and record.result:
@@ -118,18 +132,23 @@ class Guest:
         return [self._field(seat, pattern.format(name)) for name in names]
 
     def _catch_up(self) -> None:
-        state, theirs = self.state, self.theirs
-        state["turn"], state["discarder"] = theirs.current_turn_index, self.seat
+        state = self.state
+        theirs = self.theirs
+        state["turn"] = theirs.current_turn_index
+        state["discarder"] = self.seat
         state["robber"] = self.chart.cubes.index(theirs.board.robber_coordinate)
-        state["bank"], state["pending"] = theirs.resource_freqdeck, theirs.free_roads_available
+        state["bank"] = theirs.resource_freqdeck
+        state["pending"] = theirs.free_roads_available
         state["deck"] = [theirs.development_listdeck.count(card) for card in CARDS]
-        state["deck_size"], state["placed"] = len(theirs.development_listdeck), state["seats"]["roads"].sum()
+        state["deck_size"] = len(theirs.development_listdeck)
+        state["placed"] = state["seats"]["roads"].sum()
         state["card_played"] = self._field(state["turn"], "HAS_PLAYED_DEVELOPMENT_CARD_IN_TURN")
         state["road_holder"] = state["army_holder"] = NOBODY
         state["played"] = 0
         for seat, player in enumerate(state["seats"]):
             player["cards"] = self._each(seat, "{}_IN_HAND", CARDS)
-            player["card_count"], player["owes"] = player["cards"].sum(), theirs.discard_counts[seat]
+            player["card_count"] = player["cards"].sum()
+            player["owes"] = theirs.discard_counts[seat]
             player["knights"] = self._field(seat, "PLAYED_KNIGHT")
             # Catanatron gives 0 until something is built after the setup.
             player["road_length"] = self._field(seat, "LONGEST_ROAD_LENGTH") or player["road_length"]
@@ -152,7 +171,8 @@ class Guest:
         return self._ask() if self.state["phase"] in (Phase.STEAL, Phase.PLENTY) else NOTHING
 
     def _translate(self, action: int) -> tuple[str, Any]:
-        move, detail = Move(MOVE_OF[action]), DETAIL_OF[action]
+        move = Move(MOVE_OF[action])
+        detail = DETAIL_OF[action]
         match move:
             case Move.SETTLEMENT | Move.CITY:
                 return f"BUILD_{move.name}", self.chart.nodes[detail]
@@ -188,8 +208,11 @@ class Match:
         from catanatron.players.minimax import AlphaBetaPlayer
         from catanatron.players.value import ValueFunctionPlayer
 
-        self.policy, self.bot = policy, {"ValueFunction": ValueFunctionPlayer, "AlphaBeta": AlphaBetaPlayer}[bot]
-        self.ours, self.theirs, self.refused = Effort(), Effort(), 0
+        self.policy = policy
+        self.bot = {"ValueFunction": ValueFunctionPlayer, "AlphaBeta": AlphaBetaPlayer}[bot]
+        self.ours = Effort()
+        self.theirs = Effort()
+        self.refused = 0
 
     def play(self, seed: int, seat: int) -> bool:
         """One game. Says whether our seat won it."""
@@ -198,7 +221,8 @@ class Match:
         game = Game([self.bot(color) for color in Color], seed=seed)
         guest = Guest(game, seat, self.policy, self.ours)
         while game.winning_color() is None and game.state.num_turns < TURN_LIMIT:
-            ours, playable = game.state.current_player_index == seat, game.playable_actions
+            ours = game.state.current_player_index == seat
+            playable = game.playable_actions
             guest.follow(game.execute(guest.choose(playable) if ours else self._their_move(game, playable)))
         self.refused += guest.refused
         return game.winning_color() == game.state.colors[seat]

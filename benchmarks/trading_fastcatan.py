@@ -15,7 +15,8 @@ WARM_UP_SLICES = 60  # until games end at a steady rate
 
 def sparse_legal(rng: np.random.Generator, masks: np.ndarray) -> np.ndarray:
     """The quickest way that we know in NumPy for wide, sparse masks. Both sides of a ratio use it."""
-    allowed, row_starts = np.flatnonzero(masks.view(bool)), np.arange(len(masks) + 1) * masks.shape[1]
+    allowed = np.flatnonzero(masks.view(bool))
+    row_starts = np.arange(len(masks) + 1) * masks.shape[1]
     bounds = np.searchsorted(allowed, row_starts)
     return allowed[bounds[:-1] + (rng.random(len(masks)) * np.diff(bounds)).astype(int)] - row_starts[:-1]
 
@@ -23,9 +24,11 @@ def sparse_legal(rng: np.random.Generator, masks: np.ndarray) -> np.ndarray:
 def serve() -> None:
     import fastcatan
 
-    games, rng = fastcatan.BatchedEnv(TABLES, seed=0), np.random.default_rng(0)
+    games = fastcatan.BatchedEnv(TABLES, seed=0)
+    rng = np.random.default_rng(0)
     games.reset()
-    words, dones = np.zeros((TABLES, fastcatan.MASK_WORDS), np.uint64), np.zeros(TABLES, np.uint8)
+    words = np.zeros((TABLES, fastcatan.MASK_WORDS), np.uint64)
+    dones = np.zeros(TABLES, np.uint8)
     before_player_trades = fastcatan.action.TRADE_ADD_GIVE_BASE
 
     def play() -> int:

@@ -8,6 +8,7 @@ import argparse
 import gc
 import math
 import multiprocessing
+import operator
 import sys
 import time
 import warnings
@@ -18,20 +19,18 @@ from typing import NamedTuple
 from scipy import stats
 
 from benchmarks import trading_peers as peers
-from benchmarks.trading_bridge import Match
+from benchmarks.trading_bridge import Effort, Match
 
 SEATS = 4
 GAMES_IN_A_PROCESS = {"ValueFunction": 40, "AlphaBeta": 4}  # enough to make its start a small part of its time
 
 
 class Score(NamedTuple):
-    games: int = 0
-    wins: int = 0
-    refused: int = 0
-    our_decisions: int = 0
-    our_seconds: float = 0.0
-    their_decisions: int = 0
-    their_seconds: float = 0.0
+    games: int
+    wins: int
+    refused: int
+    ours: Effort
+    theirs: Effort
 
 
 def play_batch(policy: str, bot: str, seeds: range) -> Score:
@@ -40,28 +39,27 @@ def play_batch(policy: str, bot: str, seeds: range) -> Score:
     gc.set_threshold(200_000)  # the bots copy a game for each node, and would spend much of their time on collection
     match = Match(policy, bot)
     wins = sum(match.play(seed, number % SEATS) for number, seed in enumerate(seeds))
-    ours, theirs = match.ours, match.theirs
-    return Score(len(seeds), wins, match.refused, ours.decisions, ours.seconds, theirs.decisions, theirs.seconds)
+    return Score(len(seeds), wins, match.refused, match.ours, match.theirs)
 
 
 def running_scores(policy: str, bot: str, seeds: range, workers: int) -> Iterator[Score]:
     """The bots break ties by the order of sets, which is fixed within a process. So no process plays many games."""
-    size, total = GAMES_IN_A_PROCESS[bot], Score()
+    size = GAMES_IN_A_PROCESS[bot]
+    total = Score(0, 0, 0, Effort(), Effort())
     batches = [seeds[first : first + size] for first in range(0, len(seeds), size)]
     with multiprocessing.get_context("spawn").Pool(workers, maxtasksperchild=1) as pool:
         for score in pool.imap(partial(play_batch, policy, bot), batches):
-            total = Score._make(map(sum, zip(total, score, strict=True)))
+            total = Score._make(map(operator.add, total, score))
             yield total
 
 
 def summary(score: Score) -> str:
     """Each game has its own board and dice, so the exact binomial interval applies."""
     low, high = stats.binomtest(score.wins, score.games).proportion_ci()
-    ours, theirs = 1000 * score.our_seconds / score.our_decisions, 1000 * score.their_seconds / score.their_decisions
     return (
         f"{score.wins} of {score.games} games, {score.wins / score.games:.1%} (95%: {low:.1%} to {high:.1%}); "
-        f"{ours:.3f} ms a decision against {theirs:.1f}; the referee refused {score.refused} of our "
-        f"{score.our_decisions} moves"
+        f"{score.ours.milliseconds:.3f} ms a decision against {score.theirs.milliseconds:.1f}; "
+        f"the referee refused {score.refused} of our {score.ours.decisions} moves"
     )
 
 

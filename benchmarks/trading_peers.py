@@ -44,7 +44,8 @@ def catanatron_gym_steps(steps: int = 100) -> Work:
     """Without wrappers. It lists the legal actions in `info`, so no mask is built."""
     from catanatron.gym.envs import CatanatronEnv
 
-    env, rng = CatanatronEnv({"enemies": _random_players()[1:]}), random.Random(0)
+    env = CatanatronEnv({"enemies": _random_players()[1:]})
+    rng = random.Random(0)
     info = env.reset(seed=0)[1]
 
     def work() -> int:

@@ -21,7 +21,8 @@ PEER_GAMES = 8
 
 def self_play(policy: str) -> Work:
     game = catalogue.make_game("trading", {})
-    tables, seeds = Tables(game, TABLES, catalogue.Resolver(game).policy(policy)), itertools.count(0, TABLES)
+    tables = Tables(game, TABLES, catalogue.Resolver(game).policy(policy))
+    seeds = itertools.count(0, TABLES)
     tables.reset(next(seeds))
 
     def work() -> int:
@@ -48,9 +49,8 @@ def thinking_time(policy: str, seed: int, **settings: int) -> float:
 
 
 def trader_figure(name: str, at_most: float | None, **settings: int) -> Figure:
-    """Each is timed twice, since its first time includes loading."""
-    new, old = (min(thinking_time(policy, 0, **settings) for _ in range(2)) for policy in ("trained", "trained_v0"))
-    return Figure(name, new / old, "x", at_most=at_most, detail=f"{new:.3f} ms against {old:.3f}")
+    """It is timed twice, since the first time includes loading."""
+    return Figure(name, min(thinking_time("trained", 0, **settings) for _ in range(2)), "ms", at_most=at_most)
 
 
 def search_figures() -> Iterator[Figure]:
@@ -60,7 +60,7 @@ def search_figures() -> Iterator[Figure]:
     detail = "{:.4f} ms against {:.4f}".format(*np.median(pairs, axis=0))
     added = statistics.median(bargainer - searcher for bargainer, searcher in pairs)
     yield Figure("bargaining adds to a decision", added, "ms", at_most=0.4, detail=detail)
-    yield trader_figure("trained's decisions / trained_v0's", 10)
+    yield trader_figure("a decision of trained", 1)
     yield trader_figure("the same with no trades", None, offers=0)
     if not peers.find_catanatron():
         print(f"trading   SKIPPED catanatron's ValueFunction: set {peers.CATANATRON} to a checkout")
@@ -68,6 +68,7 @@ def search_figures() -> Iterator[Figure]:
     match = Match("searcher", "ValueFunction")
     for seed in range(PEER_GAMES):
         match.play(seed, seat=seed % 4)
-    ours, theirs = (1000 * effort.seconds / effort.decisions for effort in (match.ours, match.theirs))
+    ours = match.ours.milliseconds
+    theirs = match.theirs.milliseconds
     detail = f"{ours:.3f} ms against {theirs:.1f}, in the same games"
     yield Figure("searcher's decisions / ValueFunction's", theirs / ours, "x", at_least=20, detail=detail)

@@ -1,4 +1,4 @@
-"""What is bargaining worth? Prints the tables of docs/bargaining.md, and draws its plot."""
+"""What is bargaining worth? Prints the figures of docs/bargaining.md and a few more, and draws its plot."""
 
 import argparse
 from pathlib import Path
@@ -30,7 +30,9 @@ ROWS = {
 
 class Study:
     def __init__(self, deals: int, seed: int, workers: int | None) -> None:
-        self.deals, self.seed, self.workers = deals, seed, workers
+        self.deals = deals
+        self.seed = seed
+        self.workers = workers
 
     def wins(self, policy: str, against: list[str], deals: int, seed: int) -> np.ndarray:
         """Whether the policy won, as `[deal, seat]`."""
@@ -117,7 +119,8 @@ def draw(rates: dict[str, dict[str, np.ndarray]], path: Path) -> None:
     figure, axes = plt.subplots(figsize=(7, 4.2), layout="constrained")
     for partner, shift, marker in zip(PARTNERS, (-0.15, 0.15), "os", strict=True):
         mean, low, high = np.array([estimate(rate[partner]) for rate in rates.values()]).T
-        places, reach = np.arange(len(rates)) + shift, np.abs([low - mean, high - mean])
+        places = np.arange(len(rates)) + shift
+        reach = np.abs([low - mean, high - mean])
         axes.errorbar(mean, places, xerr=reach, fmt=marker, capsize=2, label=f"against two {partner} seats")
     axes.axvline(PAR, color="grey", linewidth=1, zorder=0)
     axes.set_yticks(range(len(rates)), list(rates))

@@ -14,7 +14,8 @@ import hagglegym
 
 LEAST_LEAD = 2  # public points between the best and the worst of the answering seat's rivals
 CARDS_OFFERED = (1, 2)  # for one card
-LEADER, LAST = 0, 1
+LEADER = 0
+LAST = 1
 RESOURCES = ("wood", "brick", "sheep", "wheat", "ore")
 
 
@@ -32,13 +33,16 @@ def is_useful(hands: np.ndarray, gives: np.ndarray, gets: np.ndarray) -> np.ndar
 
 def count_answers(policy: str, games: int, seed: int, useful: bool) -> np.ndarray:
     """For each game, and for offers from the leader and from the last seat: how many it could pay, and accepted."""
-    env, rng = hagglegym.batch("trading", games, teacher=policy, offers=1), np.random.default_rng(seed)
-    actions, features = env.game.actions, env.game.features
+    env = hagglegym.batch("trading", games, teacher=policy, offers=1)
+    rng = np.random.default_rng(seed)
+    actions = env.game.actions
+    features = env.game.features
     gives, gets = np.array([cards_in(action) for action in actions]).swapaxes(0, 1)
     offerable = np.isin(gives.sum(axis=1), CARDS_OFFERED) & (gets.sum(axis=1) == 1)
     accept, end_turn, everyone = map(actions.index, ("accept", "end_turn", "ask_rival1+rival2+rival3"))
     observations, masks = env.reset(seed=seed * games)  # table i gets seed + i
-    counts, playing = np.zeros((games, 2, 2)), np.ones(games, bool)
+    counts = np.zeros((games, 2, 2))
+    playing = np.ones(games, bool)
     while playing.any():  # a finished table restarts, and we ignore its next game
         moves = env.teacher_action.copy()
         open_terms = masks & offerable & masks[..., [end_turn]]
@@ -50,13 +54,15 @@ def count_answers(policy: str, games: int, seed: int, useful: bool) -> np.ndarra
         moves[masks[..., everyone]] = everyone
         for game, seat in zip(*np.nonzero(masks[..., accept] & playing[:, None]), strict=True):
             rivals = features.real(observations[game, seat])["seats"][1:]
-            points, proposer = rivals["points"].round(), rivals["on_turn"].argmax()
+            points = rivals["points"].round()
+            proposer = rivals["on_turn"].argmax()
             others = np.delete(points, proposer)
             if np.ptp(points) >= LEAST_LEAD and not others.min() <= points[proposer] <= others.max():
                 whose = LEADER if points[proposer] > others.max() else LAST
                 counts[game, whose] += 1, moves[game, seat] == accept
         step = env.step(moves)
-        observations, masks = step.observation, step.action_mask
+        observations = step.observation
+        masks = step.action_mask
         playing &= ~(step.terminated | step.truncated)
     return counts
 

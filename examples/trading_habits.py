@@ -40,15 +40,19 @@ def count_habits(policy: str, against: str, deals: int, seed: int) -> Counter:
     counts = Counter()
     for seat in range(SEATS):
         env = hagglegym.batch("trading", deals, against=against, seat=seat, teacher=policy)
-        actions, features = env.game.actions, env.game.features
+        actions = env.game.actions
+        features = env.game.features
         observations, masks = env.reset(seed=seed * deals)  # table i gets seed + i
         playing = np.ones(deals, bool)  # a finished table restarts, and we ignore its next game
         while playing.any():
-            seats, can_accept = features.named(observations)["seats"], masks[..., actions.index("accept")]
+            seats = features.named(observations)["seats"]
+            can_accept = masks[..., actions.index("accept")]
             for row in np.flatnonzero(playing & env.acting[:, 0]):
                 counts.update(habits_shown(actions[env.teacher_action[row, 0]], can_accept[row, 0], seats[row, 0]))
             step = env.step(env.teacher_action)
-            observations, masks, ended = step.observation, step.action_mask, step.terminated | step.truncated
+            observations = step.observation
+            masks = step.action_mask
+            ended = step.terminated | step.truncated
             counts["turns"] += (features.real(step.final_observation[playing[ended]])["turns"] + 1).sum() / SEATS
             playing &= ~ended
     return counts
