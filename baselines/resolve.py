@@ -19,6 +19,7 @@ from hagglegym.baselines.runs.folder import MANIFEST, WEIGHTS, Run, read_arrays
 from hagglegym.envs.core.errors import UsageError, look_up
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import BatchPolicy, Policy, Script, View
+from hagglegym.envs.core.registry import loaded as load_reference
 from hagglegym.envs.core.registry import unregistered
 from hagglegym.envs.core.settings import Settings, parse_assignments, setting
 
@@ -228,7 +229,8 @@ def load_run(game: Game[Any], folder: Path, label: str, options: Mapping[str, An
     run = Run.read(folder)
     run.require_fit(game, label)
     algo = str(run.recipe.get("algo"))
-    if trainer := own_roster(game.name).trainers.get(algo):
+    roster = own_roster(game.name)
+    if trainer := roster.trainers.get(algo) or load_reference(roster.readers.get(algo), f"the reader of {algo!r}"):
         chosen = trainer.options.updated(run.network, algo).updated(options, label.partition(":")[0])
         return trainer().seat(game, label, read_arrays(folder), chosen)
     module = str(run.network.get("module", ""))

@@ -94,6 +94,7 @@ class Roster:
         network: type[NetworkDesign] | str | None = None,  # as "module:Class", it loads torch only when used
         trainers: Mapping[str, type[Trainer]] | None = None,  # by the recipe's `algo`
         other_networks: Mapping[str, type[NetworkDesign] | str] | None = None,  # for the design `GAME.NAME`
+        readers: Mapping[str, str] | None = None,  # by a former `algo`: a class with a trainer's `options` and `seat`
     ) -> None:
         """`adopt(game, thing, label)` seats what only this game can read: a file's path, or a foreign player.
 
@@ -103,6 +104,7 @@ class Roster:
         self.best_reply, self.quick_reply, self.adopt, self.think = best_reply, quick_reply, adopt, think
         self.potential, self.network, self.trainers = potential, network, dict(trainers or {})
         self.other_networks = dict(other_networks or {})
+        self.readers = dict(readers or {})
         self.baselines = {baseline.name: baseline for baseline in baselines}
         self.baselines.setdefault(RANDOM.name, RANDOM)
         self.versions: dict[str, list[Path]] = {}  # the runs of each shipped policy, by a name like `trained_v0`

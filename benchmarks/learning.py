@@ -16,7 +16,6 @@ from stable_baselines3.common.callbacks import BaseCallback
 import hagglegym
 from benchmarks import learning_peers
 from benchmarks.measure import Figure, Work, ratio
-from benchmarks.trading_learning import throughput_figure
 from hagglegym.baselines.networks.actor import seat_network
 from hagglegym.evaluate.deals import play_deals
 from hagglegym.train.recipe import recipe_for
@@ -203,4 +202,3 @@ def figures() -> Iterator[Figure]:
         warm_up(game)
         yield from market_figures(curves) if game == "market" else [small_game_figure(game, curves)]
     draw(panels)
-    yield throughput_figure()

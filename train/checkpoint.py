@@ -1,5 +1,6 @@
 """All that a run needs to go on, in one file of plain tensors that is replaced whole."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -9,6 +10,7 @@ import safetensors.torch
 import torch
 
 from hagglegym.baselines.networks.actor import weights_of
+from hagglegym.baselines.runs import migrate
 from hagglegym.baselines.runs.folder import WEIGHTS, Run, write_atomically
 from hagglegym.envs.core.errors import UsageError
 
@@ -32,6 +34,8 @@ class Progress:
         groups = {"policy": weights_of(policy), "kept": self.kept}
         groups |= {f"pool{place}": weights_of(network) for place, network in enumerate(self.pool)}
         groups |= {f"optimizer{index}": state for index, state in policy.optimizer.state_dict()["state"].items()}
+        if trainer := getattr(self.learner, "trainer", None):
+            groups["trainer"] = {name: torch.tensor(array) for name, array in trainer.state_arrays().items()}
         tensors = {
             f"{group}/{name}": tensor.cpu() for group, members in groups.items() for name, tensor in members.items()
         }
@@ -44,16 +48,19 @@ class Progress:
         groups: dict[str, Tensors] = {}
         try:
             with safetensors.safe_open(path, "pt") as file:
-                saved = Run.model_validate_json(file.metadata()["run"])
-                for key in file.keys():  # noqa: SIM118 (not a dict)
+                saved = Run.from_stored(json.loads(file.metadata()["run"]))
+                stored = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118 (not a dict)
+                for key, tensor in migrate.trader_arrays(stored).items():
                     group, name = key.split("/", 1)
-                    groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
+                    groups.setdefault(group, {})[name] = torch.as_tensor(tensor).clone()
             policy.load_state_dict(groups["policy"])
             for place, network in enumerate(self.pool):
                 network.load_state_dict(groups[f"pool{place}"])
             state = {int(group.removeprefix("optimizer")): groups[group] for group in groups if "optimizer" in group}
             policy.optimizer.load_state_dict({**policy.optimizer.state_dict(), "state": state})
             self.kept = groups["kept"]
+            if trainer := getattr(self.learner, "trainer", None):
+                trainer.load_state_arrays({name: each.numpy() for name, each in groups.get("trainer", {}).items()})
         except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise UsageError(f"{path} is damaged or from another run: {' '.join(str(error).split())[:200]}") from None
         # The steps may have been raised, and an opponent's folder renamed.

@@ -113,7 +113,10 @@ def _starting_point(game: str, changes: Mapping[str, Any]) -> dict[str, Any]:
     preset = str(changes.get("preset", "")).strip() or (SB3_PRESET if needs_sb3 else "")
     if preset == SB3_PRESET:
         path = presets.get(preset, path)
-        return {"threads": 1, **(read_toml(path) if path else {}), "algo": SB3_ALGORITHMS[0]}
+        values = {"threads": 1, **(read_toml(path) if path else {}), "algo": SB3_ALGORITHMS[0]}
+        if algo == "dqn":  # a game's own network gives no Q-values
+            values.get("network", {}).pop("design", None)
+        return values
     path = look_up(f"{game} preset", preset, presets) if preset else path
     return read_toml(path) if path else {}
 

@@ -33,10 +33,11 @@ class RoundLearner:
     def __init__(self, trainer: Trainer, recipe: Recipe, seed: int, device: str) -> None:
         if recipe.seats != "one" or device != "cpu":
             raise UsageError(f"{recipe.algo} learns from its own games, on the CPU: it takes no seats or device.")
-        self.trainer, self.options = trainer, trainer.options.updated(recipe.network, recipe.algo)
+        self.trainer = trainer
+        self.training_options, self.options = trainer.read_options(recipe.network, recipe.algo)
         trainer.continuing = bool(recipe.imitate)
         with own_generator(seed):
-            self.policy = trainer.make_model(self.options)
+            self.policy = trainer.make_model(self.training_options)
         self.policy.optimizer = torch.optim.Adam(self.policy.parameters(), recipe.learning_rate, fused=True)
 
     def begin_as(self, game: Game[Any], teacher: Policy | Varied, recipe: Recipe) -> None:
@@ -59,11 +60,12 @@ def learn_in_rounds(
     learner, run, start = progress.learner, progress.run, time.monotonic() - progress.run.seconds
     logger, stretch = configure(str(out / "tensorboard"), ["tensorboard"]), recipe.steps / recipe.checks
     model, sizes = learner.policy, (recipe.envs, recipe.epochs, recipe.minibatches, recipe.gae_lambda)
+    entries = recipe.model_dump(include=set(learner.trainer.recipe_entries))
     try:
         while run.steps < recipe.steps:
-            this = Round(game, run.steps / recipe.steps, np.random.default_rng([run.seed, run.steps]), *sizes)
+            this = Round(game, run.steps / recipe.steps, np.random.default_rng([run.seed, run.steps]), *sizes, entries)
             model.optimizer.param_groups[0]["lr"] = recipe.learning_rate * (1 - this.done)
-            decisions, loss = learner.trainer.learn(model, model.optimizer, learner.options, this)
+            decisions, loss = learner.trainer.learn(model, model.optimizer, learner.training_options, this)
             logger.record("train/loss", loss)
             before, run.steps = run.steps, run.steps + decisions
             if not run.curve or run.steps >= recipe.steps or run.steps // stretch > before // stretch:

@@ -8,12 +8,13 @@ import numpy as np
 import pydantic
 import safetensors.numpy
 
+from hagglegym.baselines.runs import migrate
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.files import write_atomically
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.records import Array
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2
 OUR_PPO = "fast_ppo"  # as a recipe's `algo`
 MANIFEST = "run.json"
 WEIGHTS = "policy.safetensors"
@@ -52,13 +53,19 @@ class Run(pydantic.BaseModel):
             content = json.loads(path.read_bytes())
             if content["format"] > RUN_FORMAT:
                 raise UsageError(f"{path} has format {content['format']}, from a newer hagglegym. Upgrade to open it.")
-            return cls.model_validate(content)
+            return cls.from_stored(content)
         except UsageError:
             raise
         except OSError as error:
             raise UsageError(f"{folder} is not a run folder: can't read {MANIFEST} ({error.strerror}).") from None
         except (ValueError, KeyError, TypeError) as error:
             raise UsageError(f"{path} is damaged: {' '.join(str(error).split())[:200]}") from None
+
+    @classmethod
+    def from_stored(cls, content: dict[str, Any]) -> Self:
+        if content["format"] == 1:
+            content = migrate.trading_manifest(content)
+        return cls.model_validate({**content, "format": RUN_FORMAT})
 
     def write(self, folder: Path) -> None:
         write_atomically(folder / MANIFEST, self.model_dump_json(indent=1).encode())
@@ -99,4 +106,4 @@ def read_arrays(folder: Path) -> dict[str, Array]:
         raise UsageError(f"{path} is missing or damaged: {' '.join(str(error).split())[:200]}") from None
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise UsageError(f"{path} holds weights that are not finite.")
-    return arrays
+    return migrate.trader_arrays(arrays)

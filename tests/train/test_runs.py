@@ -103,7 +103,7 @@ def test_loading_runs_no_code(run, tmp_path):
 @pytest.mark.parametrize(
     "change, message",
     [
-        ({"format": 2}, "newer hagglegym"),
+        ({"format": 3}, "newer hagglegym"),
         ({"game": "other"}, "trained on other-v0, not market-v0"),
         ({"game_version": 3}, "trained on market-v3"),
         ({"actions": ["a", "b"]}, "made for other spaces"),

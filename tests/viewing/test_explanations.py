@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import hagglegym
 from hagglegym import catalogue
-from hagglegym.baselines.trading.thoughts import CAUSES
+from hagglegym.baselines.trading.search.thoughts import CAUSES
 from hagglegym.envs.drawing import Series, chart
 from hagglegym.envs.games.market import guide
 from hagglegym.envs.games.market.state import FIRST_BID
