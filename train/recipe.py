@@ -7,8 +7,9 @@ from typing import Any, Literal
 from hagglegym.baselines.policies.names import split_policies
 from hagglegym.baselines.roster import own_roster
 from hagglegym.baselines.runs.folder import OUR_PPO
+from hagglegym.baselines.runs.migrate import REMOVED
 from hagglegym.envs.core import registry
-from hagglegym.envs.core.errors import UsageError, look_up
+from hagglegym.envs.core.errors import T, UsageError, look_up
 from hagglegym.envs.core.settings import Settings, read_toml, setting
 
 SB3_ALGORITHMS = ("maskable_ppo", "ppo", "a2c", "dqn")
@@ -93,7 +94,7 @@ def recipe_for(game: str, changes: Mapping[str, Any], resumed: Mapping[str, Any]
     batch_size = values.pop("batch_size", None)
     recipe = Recipe().updated(values, "recipe")
     algos = {name: name for name in (OUR_PPO, *SB3_ALGORITHMS, *own_roster(game).trainers)}
-    settled: dict[str, Any] = {"algo": look_up(f"{game} algo", recipe.algo.lower(), algos)}
+    settled: dict[str, Any] = {"algo": _look_up(f"{game} algo", recipe.algo.lower(), algos)}
     if batch_size is not None:
         size = _BatchSize().updated({"batch_size": batch_size}, "recipe").batch_size
         settled["minibatches"] = math.ceil(recipe.envs * recipe.rollout / size)
@@ -113,9 +114,18 @@ def _starting_point(game: str, changes: Mapping[str, Any]) -> dict[str, Any]:
     preset = str(changes.get("preset", "")).strip() or (SB3_PRESET if needs_sb3 else "")
     if preset == SB3_PRESET:
         path = presets.get(preset, path)
-        return {"threads": 1, **(read_toml(path) if path else {}), "algo": SB3_ALGORITHMS[0]}
-    path = look_up(f"{game} preset", preset, presets) if preset else path
+        values = {"threads": 1, **(read_toml(path) if path else {}), "algo": SB3_ALGORITHMS[0]}
+        if algo == "dqn":  # a game's own network gives no Q-values
+            values.get("network", {}).pop("design", None)
+        return values
+    path = _look_up(f"{game} preset", preset, presets) if preset else path
     return read_toml(path) if path else {}
+
+
+def _look_up(kind: str, name: str, known: Mapping[str, T]) -> T:
+    if replacement := REMOVED.get(f"{kind} {name}"):
+        raise UsageError(f"The {kind} {name!r} was removed. Use {replacement}.")
+    return look_up(kind, name, known)
 
 
 def _in_our_names(entries: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from hagglegym.baselines.roster import own_roster
 from hagglegym.baselines.runs.folder import Run, read_arrays
+from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.importing import import_attribute
@@ -46,7 +47,8 @@ def load_run(game: Game[Any], source: Source, label: str, network: Any = None) -
     run = Run.read(folder)
     run.require_fit(game, label)
     algo = str(run.recipe.get("algo"))
-    if trainer := own_roster(game.name).trainers.get(algo):
+    roster = own_roster(game.name)
+    if trainer := roster.trainers.get(algo) or registry.loaded(roster.readers.get(algo), f"the reader of {algo!r}"):
         source, options = with_options(source, trainer.options.updated(run.network, algo), algo)
         return replace(trainer().seat(game, label, read_arrays(folder), options), source=source)
     defaults = OwnNetworkOptions() if run.network.get("module") else LearnedOptions()

@@ -1,7 +1,11 @@
 """All that is known of earlier formats. What a release stored passes through here, and comes out in today's form."""
 
+import copy
+import re
 from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 # In a file from before shipped policies had versions, their names mean the first.
 FIRST_VERSIONS = {"trained": "trained_v0", "network": "network_v0"}
@@ -19,18 +23,70 @@ DILEMMA_SETTINGS = {
     "hide_length",
 }  # fmt: skip
 
+TRADER_OPTIONS = re.compile(r"[:,]\s*(version|reads_rivals|sparring)\s*=[^:,]*", re.I)
+
+# What to use in place of a game's presets and trainers that are gone.
+REMOVED = {
+    "trading algo leaf": "preset=veteran. Its stored runs still play, but can't be resumed",
+    "trading preset search": "preset=veteran",
+    "trading preset trader": "preset=veteran",
+    "trading preset network": "preset=student",
+}
+
+# The first trader's `strength` network was narrower and read fewer inputs. Zeros in their place change no output.
+TRADER_PADDING: dict[tuple[int, ...], Any] = {
+    (147, 64): ((0, 49), (0, 64)),
+    (64,): (0, 64),
+    (64, 32): ((0, 64), (0, 0)),
+}
+
 
 def manifest(stored: dict[str, Any]) -> dict[str, Any]:
-    """The contents of a `run.json`."""
-    run = {"latest": FIRST_VERSIONS, "sources": stored["against"], **stored}
+    """The contents of a `run.json` of format 1."""
+    run = {"latest": FIRST_VERSIONS, "sources": stored["against"], **copy.deepcopy(stored)}
     game = run["game"]
+    recipe = run["recipe"]
     if run.get("scenario") in RESCORED_SCENARIOS.get(game, ()) and not run.get("scenario_version"):
         run["scenario_version"] = 1
     run["settings"] = settings(game, run["settings"])
-    recipe = run["recipe"] = dict(run["recipe"])
     for table in recipe.keys() & {"game_settings", "vary"}:
         recipe[table] = settings(game, recipe[table])
+    run["sources"] = [text and policy(game, text) for text in run["sources"]]
+    for key in recipe.keys() & {"imitate", "shaping"}:
+        recipe[key] = policy(game, recipe[key])
+    for key in recipe.keys() & {"against", "compare_with"}:
+        recipe[key] = [policy(game, text) for text in recipe[key]]
+    if game == "trading":
+        _update_trading_networks(run)
     return run
+
+
+def _update_trading_networks(run: dict[str, Any]) -> None:
+    run["network"].pop("sparring", None)  # an option of training, which the recipe keeps
+    for table in run["network"], run["recipe"].get("network", {}):
+        table.pop("version", None)
+        table.pop("reads_rivals", None)
+        if table.get("design") == "trading":  # which now names the network that replaced it
+            table["design"] = "trading.stored"
+
+
+def policy(game: str, text: str) -> str:
+    """A policy's name, without the trader's options that are gone."""
+    if game != "trading" or not TRADER_OPTIONS.search(text):
+        return text
+    return TRADER_OPTIONS.sub("", text).replace(",", ":", 1)  # in case the first option is gone
+
+
+def trader_arrays(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The tensors of a policy file or a checkpoint. Any that are not an earlier trader's stay as they are."""
+    if not {"strength.first", "consent.first"} <= {name.rpartition("/")[2] for name in stored}:
+        return dict(stored)
+    arrays = {}
+    for name, array in stored.items():
+        of_strength = re.search(r"strength\.|^optimizer[012]/", name)  # the optimiser numbers the same tensors
+        padding = TRADER_PADDING.get(tuple(array.shape)) if of_strength else None
+        arrays[name.replace("consent.", "acceptance.")] = np.pad(array, padding) if padding else array
+    return arrays
 
 
 def env_spec(game: str, stored: str) -> str:

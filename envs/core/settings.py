@@ -27,7 +27,7 @@ def fixed(default: Any, meaning: str, low: float | None = None, high: float | No
 
 class Settings(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
-    _removed: ClassVar[Mapping[str, str]] = {}  # what to use in place of each setting that is gone
+    _removed: ClassVar[Mapping[str, str]] = {}  # a sentence on what replaces each setting that is gone
 
     @pydantic.field_validator("*", mode="before")
     @classmethod
@@ -46,11 +46,11 @@ class Settings(pydantic.BaseModel):
     def known_name(cls, key: object, owner: str) -> str:
         """The setting that a user means by `key`."""
         name = str(key).strip().lower()
+        if name in cls.model_fields:
+            return name
         if name in cls._removed:
-            raise UsageError(f"The {owner} setting {name!r} was removed. Use {cls._removed[name]}.")
-        if name not in cls.model_fields:
-            raise unknown(f"{owner} setting", name, cls.model_fields)
-        return name
+            raise UsageError(f"The {owner} setting {name!r} was removed. {cls._removed[name]}")
+        raise unknown(f"{owner} setting", name, cls.model_fields)
 
     def updated(self, changes: Mapping[str, Any], owner: str) -> Self:
         """A copy with `changes` applied. `owner` names the thing in error messages.

@@ -30,7 +30,7 @@ class DilemmaSettings(Settings):
     history: int = setting(9, "past rounds in the observation", 1, MAX_HISTORY)
     show_round: bool = setting(True, "whether any seat is told the round and the length of the match")
 
-    _removed: ClassVar[Mapping[str, str]] = {"hide_length": "show_round=false, which hides the length from every seat"}
+    _removed: ClassVar[Mapping[str, str]] = {"hide_length": "Use show_round=false, which hides it from every seat."}
 
     @pydantic.model_validator(mode="after")
     def _leave_the_end_to_chance(self) -> Self:

@@ -208,7 +208,7 @@ def _reseat(game: Game[Any], replay: Replay, given: Mapping[str, Policy]) -> lis
             if name in given:
                 known[name, source] = given[name]
             elif source and _seats_itself(game.name, source):
-                known[name, source] = replace(resolver.policy(source), name=name)
+                known[name, source] = replace(resolver.policy(migrate.policy(game.name, source)), name=name)
     return [None if seat == replay.person else known.get(pair) for seat, pair in enumerate(seats)]
 
 
