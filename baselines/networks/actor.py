@@ -4,17 +4,17 @@ import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import safetensors.torch
 import torch
 from scipy.special import softmax
-from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from hagglegym.baselines.networks.actor_critic import ActorCritic, Architecture
-from hagglegym.baselines.networks.sb3 import Network, SeatwisePolicy, logits_of, own_generator
+from hagglegym.baselines.networks.global_state import own_generator
+from hagglegym.baselines.networks.sb3 import Network, SeatwisePolicy, logits_of
 from hagglegym.baselines.runs.folder import OUR_PPO, WEIGHTS, Run
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.core.errors import UsageError
@@ -28,7 +28,7 @@ LIBRARIES = ("hagglegym.", "stable_baselines3.", "sb3_contrib.", "torch.")
 
 @dataclass(frozen=True)
 class Actor:
-    network: BasePolicy
+    network: Any  # an `ActorCritic`, or a policy of Stable-Baselines3's
     sample: bool
     padded: bool = True  # opponents in training always meet the same batches, and can do without
     reward_scale: float = 1.0  # of its training
@@ -60,7 +60,8 @@ class Actor:
 
     def appraise(self, observation: Array, mask: Array, seat: int, notes: dict[str, Any]) -> tuple[Array, float | None]:
         """One decision's odds or Q-values, and its value in the game's own units, if that needs no hidden state."""
-        inputs, network = inputs_for(self.network, observation[None], np.array([seat])), self.network
+        network = self.network
+        inputs = inputs_for(network, observation[None], np.array([seat]))
         memory = np.array([notes.get("memory_before", np.zeros(self.memory_size))], np.float32)
         logits = np.where(mask, self._run(inputs, memory)[0][0], -np.inf).astype(float)
         if self.has_q_values:
@@ -68,7 +69,7 @@ class Actor:
         with torch.inference_mode():
             tensors = [torch.as_tensor(array, device=network.device) for array in (inputs, memory)]
             if not isinstance(network, ActorCritic):
-                return softmax(logits), cast(Any, network).predict_values(tensors[0]).item() / self.reward_scale
+                return softmax(logits), network.predict_values(tensors[0]).item() / self.reward_scale
             value = network(*tensors)[1].item() / (network.reward_scale.item() or 1)
         return softmax(logits), None if network.architecture.hidden or self.shaped else value
 
@@ -85,7 +86,8 @@ class Actor:
 
     def _run(self, inputs: Array, memory: Array) -> tuple[Array, Array]:
         """The logits, and the memory afterwards."""
-        count, network = len(inputs), self.network
+        network = self.network
+        count = len(inputs)
         block = BLOCK if self.padded else count
         blocks = (
             torch.as_tensor(np.pad(array, ((0, -count % block), (0, 0))), device=network.device).split(block)
@@ -100,7 +102,7 @@ class Actor:
         return logits, after
 
 
-def inputs_for(network: BasePolicy, observations: Array, seats: Array) -> Array:
+def inputs_for(network: torch.nn.Module, observations: Array, seats: Array) -> Array:
     return with_seats(observations, seats) if isinstance(network, SeatwisePolicy) else observations
 
 
@@ -108,7 +110,7 @@ def with_seats(observations: Array, seats: Array) -> Array:
     return np.column_stack([observations, seats.astype(np.float32)])
 
 
-def seat_network(name: str, network: BasePolicy, sample: bool = False, padded: bool = True) -> BatchPolicy:
+def seat_network(name: str, network: torch.nn.Module, sample: bool = False, padded: bool = True) -> BatchPolicy:
     return seat_actor(name, Actor(network, sample, padded))
 
 
@@ -116,16 +118,14 @@ def seat_actor(name: str, actor: Actor) -> BatchPolicy:
     return BatchPolicy(name, actor, sampling=actor.sample, odds=None if actor.memory_size else actor.odds)
 
 
-def load_network(folder: Path, run: Run, game: Game[Any], own: Any = None) -> BasePolicy:
+def load_network(folder: Path, run: Run, game: Game[Any], own: Any = None) -> torch.nn.Module:
     """`own` is a user's network, which is left as it is."""
     spaces = observation_box(game), action_space(game)
-    network: BasePolicy
     if run.recipe.get("algo") == OUR_PPO:
+        architecture = Architecture().updated(run.network, "network")
         with own_generator():
             try:
-                network = ActorCritic(
-                    *spaces, copy.deepcopy(own), **dict(Architecture().updated(run.network, "network"))
-                )
+                network = ActorCritic(*spaces, copy.deepcopy(own), **dict(architecture))
             except (TypeError, IndexError) as error:
                 raise UsageError(f"Can't build the network of {folder}: {error}") from error
     else:
@@ -138,8 +138,7 @@ def load_network(folder: Path, run: Run, game: Game[Any], own: Any = None) -> Ba
         raise UsageError(f"{folder / WEIGHTS} is missing, damaged or from another network: {cause}") from None
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise UsageError(f"{folder / WEIGHTS} holds weights that are not finite.")
-    network.set_training_mode(False)
-    return network
+    return network.eval()
 
 
 def weights_of(network: torch.nn.Module) -> dict[str, torch.Tensor]:

@@ -1,27 +1,23 @@
 """The network of our own PPO: an encoder, an optional memory, and heads for the actions and the value."""
 
-import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import torch
 from gymnasium import spaces
-from stable_baselines3.common.policies import BasePolicy
 from torch import Tensor, nn
 
-from hagglegym.baselines.networks.bodies import Entities, EntityEncoder, EntityHead, OutputLayer, layers
-from hagglegym.baselines.networks.distribution import MASKED
-from hagglegym.baselines.networks.sb3 import BellHead, own_design
-from hagglegym.envs.compiled import run_compiled
+from hagglegym.baselines.networks.bodies import BellHead, Entities, EntityEncoder, EntityHead, OutputLayer, layers
+from hagglegym.baselines.networks.designs import own_design
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.core.settings import Settings, setting
 
 UsersNetwork: TypeAlias = nn.Module | Callable[[int, int], nn.Module]
 
-ACTIVATIONS: dict[str, Any] = {"tanh": nn.Tanh, "relu": partial(nn.ReLU, inplace=True)}
+IN_PLACE: dict[str, Any] = {"tanh": nn.Tanh, "relu": partial(nn.ReLU, inplace=True)}  # for our own layers
 
 
 class Architecture(Settings):
@@ -48,7 +44,7 @@ class Sequences(NamedTuple):
     length: int  # of the longest
 
 
-class ActorCritic(BasePolicy):
+class ActorCritic(nn.Module):
     """`network` is a user's module, or makes one from the numbers of inputs and actions.
 
     It may return features, to which the memory and the heads are added, or else `(logits, values)`.
@@ -63,12 +59,15 @@ class ActorCritic(BasePolicy):
         network: UsersNetwork | None = None,
         **architecture: Any,
     ) -> None:
-        super().__init__(observation_space, action_space)
+        nn.Module.__init__(self)  # a subclass may have further bases, which take arguments
         self.architecture = shape = Architecture().updated(architecture, "network")
-        inputs, actions, activation = observation_space.shape[0], int(action_space.n), ACTIVATIONS[shape.activation]
+        inputs = observation_space.shape[0]
+        actions = int(action_space.n)
+        activation = IN_PLACE[shape.activation]
         self.register_buffer("reward_scale", torch.zeros(()))
         self.encoder = self._make_encoder(inputs, actions, network).eval()
-        encoded, width = self._probe(inputs, actions), 1  # a network with its own heads passes on only its value
+        encoded = self._probe(inputs, actions)
+        width = 1  # a network with its own heads passes on only its value
         self.actor: nn.Module | None = None
         if isinstance(self.encoder, EntityEncoder):
             width = encoded[0].shape[1]
@@ -94,7 +93,7 @@ class ActorCritic(BasePolicy):
             return module
         if shape.design:
             return own_design(shape, inputs, actions)
-        sizes = shape.width, shape.depth, ACTIVATIONS[shape.activation]
+        sizes = shape.width, shape.depth, IN_PLACE[shape.activation]
         if shape.entities and shape.entity_width and shape.head == "free":
             return EntityEncoder(inputs, shape.entities, shape.entity_width, *sizes)
         return layers(inputs, *sizes)
@@ -120,7 +119,8 @@ class ActorCritic(BasePolicy):
         """
         encoded = self.encoder(observations)
         if self.actor is None:
-            logits, features = encoded[0], encoded[1].reshape(-1, 1)
+            logits = encoded[0]
+            features = encoded[1].reshape(-1, 1)
         else:
             features, *codes = encoded if isinstance(encoded, tuple) else (encoded,)
             if self.memory:
@@ -140,75 +140,18 @@ class ActorCritic(BasePolicy):
         padded = features.new_zeros(sequences.length, len(memory), features.shape[1]).index_put(places, features)
         return cell(padded, memory[None])[0][places]
 
+    def train(self, mode: bool = True) -> Self:
+        """Recurrent layers stay in training mode, in which alone cuDNN works out gradients. It changes no result."""
+        super().train(mode)
+        for part in self.modules():
+            if isinstance(part, nn.RNNBase):
+                part.training = True
+                part.dropout = 0.0  # a user's network always runs as in evaluation mode
+        return self
+
+    @property
+    def device(self) -> torch.device:
+        return self.reward_scale.device
+
     def blank_memory(self, rows: int) -> Array:
         return np.zeros((rows, self.architecture.memory), np.float32)
-
-    def predict(
-        self,
-        observation: Any,
-        state: tuple[Array, ...] | None = None,
-        episode_start: Array | None = None,
-        deterministic: bool = False,
-        action_masks: Array | None = None,
-        rng: np.random.Generator | None = None,
-    ) -> tuple[Array, tuple[Array, ...] | None]:
-        """As Stable-Baselines3's. It also takes PettingZoo's dict of an observation and a mask."""
-        if isinstance(observation, dict):
-            observation, action_masks = observation["observation"], observation["action_mask"]
-        observations, batched = self.obs_to_tensor(observation)
-        assert isinstance(observations, Tensor)
-        memory = self.blank_memory(len(observations)) if state is None else state[0].copy()
-        if episode_start is not None:
-            memory[np.reshape(episode_start, -1).astype(bool)] = 0
-        with torch.no_grad():
-            logits, _, after = self(observations.float(), torch.as_tensor(memory, device=self.device))
-        masks = np.ones(logits.shape, bool) if action_masks is None else np.array(action_masks, bool)
-        masks, scores = masks.reshape(logits.shape), logits.cpu().numpy()
-        if deterministic:
-            actions = np.where(masks, scores, -np.inf).argmax(axis=1)
-        else:
-            actions, _ = sample(scores, masks, (rng or np.random.default_rng()).random(len(scores)))
-        state = (after.cpu().numpy(),) if self.architecture.memory else None
-        return actions if batched else actions.squeeze(axis=0), state
-
-    def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
-        return torch.as_tensor(self.predict(observation.cpu().numpy(), deterministic=deterministic)[0])
-
-    def _get_constructor_parameters(self) -> dict[str, Any]:
-        own = {"network": self.encoder} if self.architecture.module else {}
-        return {
-            "observation_space": self.observation_space,
-            "action_space": self.action_space,
-            **own,
-            **dict(self.architecture),
-        }
-
-
-def masked(logits: Tensor, masks: Tensor) -> Tensor:
-    return torch.where(masks, logits, MASKED)
-
-
-def sample(logits: Array, masks: Array, luck: Array) -> tuple[Array, Array]:
-    """A legal action for each row's draw in [0, 1), and its log chance. Torch's global generator stays out of it."""
-    actions, log_chances = np.zeros(len(logits), np.int64), np.zeros(len(logits), np.float32)
-    run_compiled(_sample, np.ascontiguousarray(logits, np.float32), masks, luck, actions, log_chances)
-    return actions, log_chances
-
-
-def _sample(logits: Array, masks: Array, luck: Array, actions: Array, log_chances: Array) -> None:
-    """Compiled, since torch would take many small steps, which cost more than their arithmetic."""
-    legal, running = np.empty(logits.shape[1], np.int64), np.empty(logits.shape[1])
-    for row in range(len(logits)):
-        count, top, total = 0, -np.inf, 0.0
-        for action in range(len(legal)):
-            legal[count], count = action, count + int(masks[row, action])
-        for place in range(count):
-            top = max(top, logits[row, legal[place]])
-        for place in range(count):
-            total += math.exp(logits[row, legal[place]] - top)
-            running[place] = total
-        for place in range(count):
-            actions[row], log_chances[row] = legal[place], logits[row, legal[place]] - top
-            if running[place] > luck[row] * total:
-                break
-        log_chances[row] -= np.log(total)

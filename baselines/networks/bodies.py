@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
 
+ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU}
+
 Codes = list[Tensor]  # for each kind of entity, as `[entity, row, unit]`
 
 
@@ -29,7 +31,8 @@ class Entities(NamedTuple):
         repeated = {name: number for name, number in repeated.items() if number > 1}
         if strangers := game.entity_actions.keys() - repeated.keys():
             raise UsageError(f"`entity_actions` names {min(strangers)!r}, which is not a feature of repeated records.")
-        found, numbers = [], {name: action for action, name in enumerate(game.actions)}
+        numbers = {name: action for action, name in enumerate(game.actions)}
+        found = []
         for name, number in repeated.items():
             kind, offset = cast(Any, game.features.dtype.fields)[name]
             listed = game.entity_actions.get(name, ())
@@ -60,6 +63,23 @@ class OutputLayer(nn.Linear):
         nn.init.zeros_(self.bias)
 
 
+class BellHead(nn.Module):
+    """Logits that fall away from one peak, for actions that are amounts: what is learnt of one carries to the next."""
+
+    amounts: Tensor
+
+    def __init__(self, inputs: int, actions: int) -> None:
+        super().__init__()
+        self.peak_and_width = nn.Linear(inputs, 2)
+        nn.init.zeros_(self.peak_and_width.weight)
+        nn.init.zeros_(self.peak_and_width.bias)
+        self.register_buffer("amounts", torch.linspace(-1, 1, actions), persistent=False)
+
+    def forward(self, latent: Tensor) -> Tensor:
+        peak, log_width = self.peak_and_width(latent).split(1, dim=-1)
+        return -2 * ((self.amounts - peak) / log_width.clamp(-5, 2).exp()) ** 2
+
+
 def layers(inputs: int, width: int, depth: int, activation: type[nn.Module]) -> nn.Sequential:
     sizes = [inputs, *[width] * depth]
     return nn.Sequential(*(part for size in sizes[:-1] for part in (hidden_layer(size, width), activation())))
@@ -74,7 +94,8 @@ class EntityEncoder(nn.Module):
         self, inputs: int, kinds: Sequence[Entities], units: int, width: int, depth: int, activation: Any
     ) -> None:
         super().__init__()
-        self.kinds, self.activation = kinds, activation()
+        self.kinds = kinds
+        self.activation = activation()
         repeated = [place for kind in kinds for place in range(kind.first, kind.first + kind.number * kind.size)]
         self.register_buffer("plain", torch.tensor(np.setdiff1d(np.arange(inputs), repeated)), persistent=False)
         self.readers = nn.ModuleList(hidden_layer(kind.size, units) for kind in kinds)

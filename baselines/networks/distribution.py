@@ -1,36 +1,73 @@
-"""A quick distribution over many masked actions."""
+"""The masked categorical distribution: sampling from it, and what a loss needs of it."""
 
-from typing import Any, Self
+import math
 
+import numpy as np
 import torch
-from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
+from torch import Tensor
+
+from hagglegym.envs.compiled import run_compiled
+from hagglegym.envs.core.records import Array
 
 MASKED = -1e8
+MANY_ACTIONS = 512  # from so many actions,
+FEW_LEGAL = 1 / 5  # and below this share of legal ones, it pays to pick those out
 
 
-class QuickCategorical(MaskableCategoricalDistribution):
-    """Normalises once, where sb3-contrib's does so three times, and draws one random number an action taken."""
+def masked(logits: Tensor, masks: Tensor) -> Tensor:
+    return torch.where(masks, logits, MASKED)
 
-    def proba_distribution(self, action_logits: torch.Tensor) -> Self:
-        self._unmasked = self._logits = action_logits
-        return self
 
-    def apply_masking(self, masks: Any) -> None:
-        self._logits = self._unmasked
-        if masks is not None:
-            legal = torch.as_tensor(masks, dtype=torch.bool, device=self._logits.device).reshape(self._logits.shape)
-            self._logits = torch.where(legal, self._logits, MASKED)
+def sample(logits: Array, masks: Array, luck: Array) -> tuple[Array, Array]:
+    """A legal action for each row's draw in [0, 1), and its log probability. It uses no global generator."""
+    actions = np.zeros(len(logits), np.int64)
+    log_probs = np.zeros(len(logits), np.float32)
+    run_compiled(_sample, np.ascontiguousarray(logits, np.float32), masks, luck, actions, log_probs)
+    return actions, log_probs
 
-    def log_prob(self, actions: torch.Tensor) -> torch.Tensor:
-        return self._logits.log_softmax(dim=1).gather(1, actions.long()[:, None])[:, 0]
 
-    def entropy(self) -> torch.Tensor:
-        return -(self._logits.softmax(dim=1) * self._logits.log_softmax(dim=1)).sum(dim=1)
+def _sample(logits: Array, masks: Array, luck: Array, actions: Array, log_probs: Array) -> None:
+    """Compiled, since torch would take many small steps, which cost more than their arithmetic."""
+    legal = np.empty(logits.shape[1], np.int64)
+    running = np.empty(logits.shape[1])
+    for row in range(len(logits)):
+        count = 0
+        for action in range(len(legal)):
+            legal[count] = action
+            count += int(masks[row, action])
+        top = -np.inf
+        for place in range(count):
+            top = max(top, logits[row, legal[place]])
+        total = 0.0
+        for place in range(count):
+            total += math.exp(logits[row, legal[place]] - top)
+            running[place] = total
+        for place in range(count):
+            actions[row] = legal[place]
+            log_probs[row] = logits[row, legal[place]] - top
+            if running[place] > luck[row] * total:
+                break
+        log_probs[row] -= np.log(total)
 
-    def sample(self) -> torch.Tensor:
-        running = self._logits.softmax(dim=1).cumsum(dim=1)
-        total = running[:, -1:]
-        return torch.searchsorted(running, (1 - torch.rand_like(total)) * total)[:, 0]
 
-    def mode(self) -> torch.Tensor:
-        return self._logits.argmax(dim=1)
+def log_probs_and_entropy(logits: Tensor, masks: Array, actions: Array) -> tuple[Tensor, Tensor]:
+    """The log probability of each row's action, and the sum of the rows' entropies."""
+    sparse = masks.shape[1] >= MANY_ACTIONS and np.count_nonzero(masks) < FEW_LEGAL * masks.size
+    if sparse and logits.is_cpu and masks[np.arange(len(masks)), actions].all():
+        return _from_the_legal(logits, masks, actions)
+    chosen = torch.as_tensor(actions, device=logits.device)[:, None]
+    log_probs = masked(logits, torch.as_tensor(masks, device=logits.device)).log_softmax(dim=1)
+    return log_probs.gather(1, chosen)[:, 0], -(log_probs.softmax(dim=1) * log_probs).sum()
+
+
+def _from_the_legal(logits: Tensor, masks: Array, actions: Array) -> tuple[Tensor, Tensor]:
+    places = np.flatnonzero(masks)
+    starts = np.arange(len(masks)) * masks.shape[1]
+    rows = torch.from_numpy(places // masks.shape[1])
+    legal = logits.flatten().index_select(0, torch.from_numpy(places))
+    tops = torch.from_numpy(np.maximum.reduceat(legal.numpy(force=True), places.searchsorted(starts)))
+    legal = legal - tops.index_select(0, rows)
+    weights = legal.exp()
+    totals, moments = (tops.new_zeros(len(masks)).index_add(0, rows, each) for each in (weights, weights * legal))
+    log_totals = totals.log()
+    return legal[places.searchsorted(starts + actions)] - log_totals, (log_totals - moments / totals).sum()

@@ -1,53 +1,21 @@
-"""The networks of learned policies, described as data so that no file needs unpickling."""
+"""Policies for Stable-Baselines3's own algorithms, described as data so that no file needs unpickling."""
 
-import contextlib
-import multiprocessing
-import os
-import threading
-from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
 from gymnasium import spaces
+from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from hagglegym.baselines.networks.distribution import QuickCategorical
-from hagglegym.baselines.roster import own_roster
-from hagglegym.envs.core import registry
-from hagglegym.envs.core.errors import UsageError, look_up
+from hagglegym.baselines.networks.bodies import ACTIVATIONS, BellHead
+from hagglegym.baselines.networks.designs import own_design
+from hagglegym.baselines.networks.distribution import masked
+from hagglegym.baselines.networks.global_state import own_generator
 from hagglegym.envs.core.settings import Settings, setting
-
-GLOBAL_GENERATORS = threading.RLock()  # held by whoever draws from them, so that runs in threads stay apart
-ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
-
-
-def _use_one_thread() -> None:
-    """Torch's threads don't survive a fork, and a child that gives them work waits for ever."""
-    torch.set_num_threads(1)
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_use_one_thread)
-if multiprocessing.parent_process() and multiprocessing.get_start_method(allow_none=True) == "fork":
-    _use_one_thread()  # the fork came before this import
-
-
-class BellHead(torch.nn.Module):
-    """Logits that fall away from one peak, for actions that are amounts: what is learnt of one carries to the next."""
-
-    def __init__(self, inputs: int, actions: int) -> None:
-        super().__init__()
-        self.peak_and_width = torch.nn.Linear(inputs, 2)
-        torch.nn.init.zeros_(self.peak_and_width.weight)
-        torch.nn.init.zeros_(self.peak_and_width.bias)
-        self.register_buffer("amounts", torch.linspace(-1, 1, actions), persistent=False)
-
-    def forward(self, latent: torch.Tensor) -> torch.Tensor:
-        peak, log_width = self.peak_and_width(latent).split(1, dim=-1)
-        return -2 * ((self.get_buffer("amounts") - peak) / log_width.clamp(-5, 2).exp()) ** 2
 
 
 class BellPolicy(MaskableActorCriticPolicy):
@@ -86,11 +54,40 @@ class SeatwisePolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         box: Any = self.observation_space
-        seen, one = spaces.Box(box.low[:-1], box.high[:-1]), self._network.model_copy(update={"seats": 1})
+        seen = spaces.Box(box.low[:-1], box.high[:-1])
+        one = self._network.model_copy(update={"seats": 1})
         members = [one.make(seen, self.action_space, lr_schedule) for _ in range(self._network.seats)]
         self.mlp_extractor = Seatwise(members)  # type: ignore[assignment]
         self.action_net = self.value_net = torch.nn.Identity()  # type: ignore[assignment]
         _renew_optimizer(self, lr_schedule)
+
+
+class QuickCategorical(MaskableCategoricalDistribution):
+    """Normalises once, where sb3-contrib's does so three times, and draws one random number an action taken."""
+
+    def proba_distribution(self, action_logits: torch.Tensor) -> Self:
+        self._unmasked = self._logits = action_logits
+        return self
+
+    def apply_masking(self, masks: Any) -> None:
+        self._logits = self._unmasked
+        if masks is not None:
+            legal = torch.as_tensor(masks, dtype=torch.bool, device=self._logits.device).reshape(self._logits.shape)
+            self._logits = masked(self._logits, legal)
+
+    def log_prob(self, actions: torch.Tensor) -> torch.Tensor:
+        return self._logits.log_softmax(dim=1).gather(1, actions.long()[:, None])[:, 0]
+
+    def entropy(self) -> torch.Tensor:
+        return -(self._logits.softmax(dim=1) * self._logits.log_softmax(dim=1)).sum(dim=1)
+
+    def sample(self) -> torch.Tensor:
+        running = self._logits.softmax(dim=1).cumsum(dim=1)
+        total = running[:, -1:]
+        return torch.searchsorted(running, (1 - torch.rand_like(total)) * total)[:, 0]
+
+    def mode(self) -> torch.Tensor:
+        return self._logits.argmax(dim=1)
 
 
 class DesignedPolicy(MaskableActorCriticPolicy):
@@ -130,10 +127,8 @@ class Network(Settings):
     def inputs(self, observations: spaces.Box) -> spaces.Box:
         if self.seats == 1:
             return observations
-        low, high = (
-            np.append(ends, np.float32(seat))
-            for ends, seat in ((observations.low, 0), (observations.high, self.seats - 1))
-        )
+        low = np.append(observations.low, np.float32(0))
+        high = np.append(observations.high, np.float32(self.seats - 1))
         return spaces.Box(low, high)
 
     def make(
@@ -151,25 +146,3 @@ class Network(Settings):
     def build(self, observations: spaces.Box, actions: spaces.Discrete) -> Any:
         with own_generator():
             return self.make(self.inputs(observations), actions, lambda _: 0.0)
-
-
-def own_design(shape: Any, inputs: int, actions: int) -> torch.nn.Module:
-    """The network that `shape.design` names, as `GAME` or `GAME.NAME`."""
-    game, _, name = shape.design.partition(".")
-    design = own_roster(game).network if game in registry.GAMES else None
-    if design is not None and name:
-        design = look_up(f"{game} network", name, own_roster(game).other_networks)
-    if design is None:
-        raise UsageError(f"No game called {shape.design!r} has a network of its own.")
-    body = registry.loaded(design, f"the network of {shape.design!r}")
-    if (inputs, actions) != body.spaces or shape.head != "free":
-        raise UsageError(f"The network of {shape.design} plays only that game, and takes no other head.")
-    return body(shape.width, shape.depth, ACTIVATIONS[shape.activation])
-
-
-@contextlib.contextmanager
-def own_generator(seed: int = 0) -> Iterator[None]:
-    """Torch draws a new module's weights from its global generator. This leaves that as a user's program had it."""
-    with GLOBAL_GENERATORS, torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        yield
