@@ -1,5 +1,6 @@
 """A user's model plays in a seat exactly as its own `predict` does, or is refused. The judge is a plain loop."""
 
+import base64
 import copy
 import pickle
 import random
@@ -10,17 +11,20 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from gymnasium import wrappers
 from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecEnvWrapper, VecMonitor, VecNormalize
 
 import hagglegym
 from hagglegym import UsageError
-from hagglegym.baselines.networks.actor_critic import ActorCritic
+from hagglegym.baselines.policies.sb3.files import decoded
+from hagglegym.baselines.policies.sb3.policy import MlpPolicy
+from hagglegym.baselines.runs.migrate import MOVED_NAMES
 from tests.helpers import optimum, run_python
 
 GAME, TABLES = "dilemma", 6
@@ -31,7 +35,7 @@ class Contrary(MaskableActorCriticPolicy):
         return super().get_distribution(-obs, action_masks)
 
 
-class OursContrary(ActorCritic):
+class OursContrary(MlpPolicy):
     def forward(self, observations, *rest):
         return super().forward(observations.flip(1), *rest)
 
@@ -179,10 +183,113 @@ def test_statistics_are_found_beside_a_checkpoint_and_needed_only_for_observatio
     assert moves_in_a_seat(f"{file}:unpickle=true") == moves_by_predict(rewards_only)
 
 
-def test_a_gymnasium_wrapper_that_changes_observations_is_refused():
-    env = gymnasium.wrappers.NormalizeObservation(gymnasium.make("hagglegym/Dilemma-v0"))
-    with pytest.raises(UsageError, match="another wrapper"):
-        moves_in_a_seat(PPO("MlpPolicy", env, seed=0, n_steps=16, batch_size=16).learn(16))
+class Stepping(gymnasium.Wrapper):
+    def __init__(self, env, observations=1, rewards=1):
+        super().__init__(env)
+        self.factors = observations, rewards
+
+    def step(self, action):
+        observation, reward, *rest = super().step(action)
+        return observation * self.factors[0], reward * self.factors[1], *rest
+
+
+class VecStepping(VecEnvWrapper):
+    def __init__(self, env, observations=1, rewards=1):
+        super().__init__(env)
+        self.factors = observations, rewards
+
+    def reset(self):
+        return self.venv.reset()
+
+    def step_wait(self):
+        observations, rewards, *rest = self.venv.step_wait()
+        return observations * self.factors[0], rewards * self.factors[1], *rest
+
+
+def single():
+    return gymnasium.make("hagglegym:hagglegym/Dilemma-v0")
+
+
+def rescaled():
+    return wrappers.RescaleObservation(single(), np.float32(0), np.float32(1))
+
+
+def halved():
+    env = single()
+    return wrappers.TransformObservation(env, lambda seen: seen / 2, env.observation_space)
+
+
+# A file of Stable-Baselines3's own holds no trace of the second kind, which keep the space and its bounds.
+LEAVING_TRACES = {
+    "rescaled": rescaled,
+    "standardised": lambda: wrappers.NormalizeObservation(single()),
+    "doubled": lambda: Stepping(single(), observations=2),
+    "rescaled and normalised": lambda: VecNormalize(DummyVecEnv([rescaled])),
+}
+TRANSFORMING = {
+    **LEAVING_TRACES,
+    "halved": halved,
+    "delayed": lambda: wrappers.DelayObservation(single(), 1),
+    "other actions": lambda: wrappers.TransformAction(single(), lambda action: 1 - action, None),
+    "own wrapper": lambda: Stepping(single(), observations=0.5),
+    "own VecEnv wrapper": lambda: VecMonitor(VecStepping(hagglegym.vec_env(GAME, 2), observations=0.5)),
+    "own around normalised": lambda: VecStepping(VecNormalize(hagglegym.vec_env(GAME, 2)), observations=0.5),
+}
+HARMLESS = {
+    "flattened": lambda: wrappers.FlattenObservation(single()),
+    "rewards": lambda: wrappers.NormalizeReward(wrappers.ClipReward(single(), 0, 3)),
+    "own wrapper": lambda: Stepping(single(), rewards=0.1),
+    "own VecEnv wrapper": lambda: VecStepping(hagglegym.vec_env(GAME, 2), rewards=0.1),
+    "normalised rewards": lambda: VecNormalize(hagglegym.vec_env(GAME, 2), norm_obs=False),
+}
+OURS_AND_THEIRS = pytest.mark.parametrize("algorithm", [hagglegym.PPO, PPO], ids=["ours", "theirs"])
+
+
+def briefly_trained(algorithm, env, file):
+    model = algorithm("MlpPolicy", env, n_steps=4, batch_size=4, n_epochs=1, seed=0).learn(4)
+    model.save(file)
+    return model
+
+
+@OURS_AND_THEIRS
+@pytest.mark.parametrize("name", TRANSFORMING)
+def test_a_model_that_was_trained_on_other_observations_is_refused(algorithm, name, tmp_path):
+    model = briefly_trained(algorithm, TRANSFORMING[name](), file := tmp_path / "model.zip")
+    forms = [model, algorithm.load(file, TRANSFORMING[name]())]
+    if algorithm is hagglegym.PPO or name in LEAVING_TRACES:
+        forms += [algorithm.load(file), f"{file}:unpickle=true"]
+        if statistics := model.get_vec_normalize_env():
+            statistics.save(tmp_path / "model_vecnormalize.pkl")
+    for form in forms:
+        with pytest.raises(UsageError, match="another wrapper"):
+            moves_in_a_seat(form)
+
+
+@OURS_AND_THEIRS
+@pytest.mark.parametrize("name", HARMLESS)
+def test_wrappers_that_leave_observations_alone_do_not_keep_it_from_a_seat(algorithm, name, tmp_path):
+    model = briefly_trained(algorithm, HARMLESS[name](), file := tmp_path / "model.zip")
+    expected = moves_by_predict(model, tables=1)
+    assert moves_in_a_seat(model, tables=1) == moves_in_a_seat(f"{file}:unpickle=true", tables=1) == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("make", [halved, TRANSFORMING["own wrapper"]])
+def test_wrappers_in_other_processes_are_noticed(make, tmp_path):
+    env = SubprocVecEnv([make], "fork")
+    try:
+        for algorithm in hagglegym.PPO, PPO:
+            with pytest.raises(UsageError, match="another wrapper"):
+                moves_in_a_seat(briefly_trained(algorithm, env, tmp_path / "model.zip"))
+    finally:
+        env.close()
+
+
+@pytest.mark.parametrize("pickled", [*MOVED_NAMES, "hagglegym.baselines.learned.networks:Network.make"])
+def test_names_that_older_files_hold_lead_to_present_ones(pickled):
+    stored = b"\x80\x04c" + pickled.replace(":", "\n").encode() + b"\n."
+    found = decoded({":serialized:": base64.b64encode(stored).decode()})
+    assert found.__module__.startswith("hagglegym.")
 
 
 def test_a_forward_that_predict_ignores_gets_a_warning():

@@ -1,4 +1,4 @@
-"""Reading from a Stable-Baselines3 `.zip` only what playing needs. This unpickles."""
+"""Reading a Stable-Baselines3 `.zip`, and for a seat only what playing needs. This unpickles."""
 
 import base64
 import io
@@ -15,12 +15,13 @@ import torch
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import VecNormalize
 
-from hagglegym.baselines.networks.actor_critic import ActorCritic
 from hagglegym.baselines.policies.sb3.players import borrowed_generators
+from hagglegym.baselines.policies.sb3.policy import MlpPolicy
+from hagglegym.baselines.runs.migrate import present_name
 from hagglegym.envs.core.errors import UsageError
 
 NEEDED = ("policy_class", "policy_kwargs", "observation_space", "action_space", "_described", "exploration_rate")
-CLUES = ("_last_obs", "_last_original_obs")  # to how it was shown its observations
+CLUES = ("_last_obs", "_last_original_obs", "_observation_changes")  # to how it was shown its observations
 
 
 def load_model(path: Path) -> Any:
@@ -28,7 +29,7 @@ def load_model(path: Path) -> Any:
     try:
         with borrowed_generators(0), zipfile.ZipFile(path) as archive:
             stored = json.loads(archive.read("data"))
-            model = SimpleNamespace(**{key: _decoded(stored[key]) for key in (*NEEDED, *CLUES) if key in stored})
+            model = SimpleNamespace(**{key: decoded(stored[key]) for key in (*NEEDED, *CLUES) if key in stored})
             model.policy = _policy_of(model)
             weights = torch.load(io.BytesIO(archive.read("policy.pth")), map_location="cpu", weights_only=True)
             model.policy.load_state_dict(weights)
@@ -38,10 +39,11 @@ def load_model(path: Path) -> Any:
 
 
 def _policy_of(model: Any) -> Any:
-    kind, spaces = model.policy_class, (model.observation_space, model.action_space)
+    kind: Any = MlpPolicy if model.policy_class == "MlpPolicy" else model.policy_class
+    spaces = model.observation_space, model.action_space
     keywords = {key: value for key, value in model.policy_kwargs.items() if not key.startswith("optimizer_")}
-    if hasattr(model, "_described") or (isinstance(kind, type) and issubclass(kind, ActorCritic)):
-        return kind(*spaces, **keywords | getattr(model, "_described", {}))
+    if hasattr(model, "_described"):  # our own PPO saved it
+        return kind(*spaces, **keywords | model._described)
     if isinstance(kind, type) and issubclass(kind, ActorCriticPolicy):
         keywords.setdefault("use_sde", False)
     return kind(*spaces, lambda _: 0.0, **keywords)
@@ -50,9 +52,8 @@ def _policy_of(model: Any) -> Any:
 def statistics_beside(path: Path) -> Path | None:
     """Under a name that can belong to no other model. The second is the one that `CheckpointCallback` gives."""
     names = f"{path.stem}_vecnormalize.pkl", re.sub(r"_(\d+_steps)$", r"_vecnormalize_\1", path.stem) + ".pkl"
-    return next(
-        (path.with_name(name) for name in names if "vecnormalize" in name and path.with_name(name).is_file()), None
-    )
+    files = [path.with_name(name) for name in names if "vecnormalize" in name]
+    return next(filter(Path.is_file, files), None)
 
 
 def load_statistics(path: Path) -> VecNormalize:
@@ -65,10 +66,14 @@ def load_statistics(path: Path) -> VecNormalize:
     return wrapper
 
 
-def _decoded(entry: Any) -> Any:
-    if isinstance(entry, dict) and ":serialized:" in entry:
-        return _Unpickler(io.BytesIO(base64.b64decode(entry[":serialized:"]))).load()
-    return entry
+def pickle_in(entry: Any) -> bytes:
+    """Of an entry of a file's `data`. One that is plain JSON has none."""
+    return base64.b64decode(entry.get(":serialized:", "")) if isinstance(entry, dict) else b""
+
+
+def decoded(entry: Any) -> Any:
+    pickled = pickle_in(entry)
+    return _Unpickler(io.BytesIO(pickled)).load() if pickled else entry
 
 
 class _Unpickler(pickle.Unpickler):
@@ -76,7 +81,7 @@ class _Unpickler(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         try:
-            return super().find_class(module, name)
+            return super().find_class(*present_name(module, name))
         except (ImportError, AttributeError):
             return partial(_missing, f"{module}.{name}")
 

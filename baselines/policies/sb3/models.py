@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
-from stable_baselines3.common.vec_env import VecEnvWrapper, VecNormalize
+from stable_baselines3.common.vec_env import VecNormalize
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from hagglegym.baselines.networks.actor import LIBRARIES, seat_actor
 from hagglegym.baselines.networks.actor_critic import ActorCritic
-from hagglegym.baselines.policies.sb3.players import ModelActor, Normalizer, Predictor, is_plain, without_training
+from hagglegym.baselines.policies.sb3.players import ModelActor, Predictor, is_plain, without_training
+from hagglegym.baselines.policies.sb3.wrappers import NORMALIZED, TRANSFORMED, Normalizer, changes_made, vec_wrappers
 from hagglegym.envs.adapters.common import action_space
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
@@ -26,17 +28,27 @@ SLACK = 1e-4  # on the bounds of an observation
 def seat_model(
     game: Game[Any], model: Any, label: str, sample: bool, wrappers: Sequence[VecNormalize] | None = None
 ) -> Policy:
-    """`wrappers` are those that the user named. By default they are the model's own."""
+    """`wrappers` are those that the user named, and by default the model's own. Naming none vouches for the model."""
     policy = without_training(model.policy)
     if policy.observation_space.shape != (game.features.size,) or policy.action_space != action_space(game):
         raise UsageError(
             f"Policy {label!r} was made for other spaces: {policy.observation_space.shape} and {policy.action_space}, "
             f"where this game has ({game.features.size},) and {action_space(game)}."
         )
-    normalize = Normalizer(_own_wrappers(game, model, label) if wrappers is None else wrappers)
+    used = vec_wrappers(getattr(model, "env", None)) if wrappers is None else wrappers
+    normalize = Normalizer(used)
     if any(wrapper.observation_space.shape != (game.features.size,) for wrapper in normalize.wrappers):
         raise UsageError(f"The statistics of policy {label!r} are of other observations than this game's.")
-    exploration, own_predict = getattr(model, "exploration_rate", 0.0), _is_users(model, "predict")
+    if wrappers != [] and _saw_other_observations(game, model, used):
+        raise UsageError(
+            f"Policy {label!r} was trained under VecNormalize or another wrapper that changes "
+            "observations or actions, and would play wrongly without it. For VecNormalize, load the model with that as "
+            "its `env`, or name the saved statistics: model.zip:unpickle=true,normalize=FILE. For another wrapper, "
+            "write a function of a View that does the same. If nothing was changed, save the model and say "
+            "model.zip:unpickle=true,normalize=none."
+        )
+    exploration = getattr(model, "exploration_rate", 0.0)
+    own_predict = _is_users(model, "predict")
     if not own_predict and _follows_its_logits(policy):
         padded = is_plain(policy)  # another network may mix the rows of a batch
         return seat_actor(label, ModelActor(policy, sample, padded, normalize=normalize, exploration=exploration))
@@ -72,31 +84,28 @@ def _follows_its_logits(policy: Any) -> bool:
     )
 
 
-def _own_wrappers(game: Game[Any], model: Any, label: str) -> list[VecNormalize]:
-    """Innermost first. A model that shows signs of other observations than the game's needs one."""
-    wrappers, env = list[VecNormalize](), getattr(model, "env", None)
-    while isinstance(env, VecEnvWrapper):
-        if isinstance(env, VecNormalize):
-            wrappers.insert(0, env)
-        env = env.venv
-    seen, raw = getattr(model, "_last_obs", None), getattr(model, "_last_original_obs", None)
-    if any(wrapper.norm_obs for wrapper in wrappers):
-        changed = len(wrappers) == 1 and raw is not None and _out_of_bounds(game, raw)
-    elif seen is not None:
-        changed = _out_of_bounds(game, seen)
-    elif hasattr(model, "exploration_rate"):  # these keep `raw` with or without the wrapper
-        changed = raw is not None and _out_of_bounds(game, raw)
-    else:
-        changed = raw is not None and not wrappers
-    if changed:
-        raise UsageError(
-            f"Policy {label!r} was trained under VecNormalize or another wrapper that changes observations, and would "
-            "play wrongly without it. Load the model with its VecNormalize as `env`, or name the saved statistics: "
-            "model.zip:unpickle=true,normalize=FILE. If observations were left as they are, say normalize=none. "
-            "For another wrapper, write a function of a View that does the same."
-        )
-    return wrappers
+def _saw_other_observations(game: Game[Any], model: Any, wrappers: Sequence[Any]) -> bool:
+    """Than a seat would show it, which applies each `VecNormalize` among `wrappers`."""
+    box = model.policy.observation_space
+    if not isinstance(box, Box) or not np.array_equal([box.low, box.high], [game.features.low, game.features.high]):
+        return True
+    normalizers = len(Normalizer(wrappers).wrappers)
+    if (noted := getattr(model, "_observation_changes", None)) is not None:  # by our own PPO, as it learnt
+        return noted != [NORMALIZED] * normalizers
+    seen = getattr(model, "_last_obs", None)
+    if getattr(model, "env", None) is not None and TRANSFORMED in changes_made(model.env, seen):
+        return True
+    raw = getattr(model, "_last_original_obs", None)  # from within the outermost `VecNormalize`
+    if normalizers:
+        return normalizers == 1 and _out_of_bounds(game, raw)
+    if seen is not None:
+        return _out_of_bounds(game, seen)
+    if hasattr(model, "exploration_rate"):  # these keep `raw` with or without the wrapper
+        return _out_of_bounds(game, raw)
+    return raw is not None and not any(isinstance(wrapper, VecNormalize) for wrapper in wrappers)
 
 
 def _out_of_bounds(game: Game[Any], observations: Any) -> bool:
+    if observations is None:
+        return False
     return bool(np.any((observations < game.features.low - SLACK) | (observations > game.features.high + SLACK)))

@@ -6,7 +6,7 @@ import inspect
 import pickle
 import random
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,16 +17,19 @@ import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.policies import BasePolicy
-from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
 from hagglegym.baselines.exact import NoExactAnswer
 from hagglegym.baselines.networks.actor import LIBRARIES, Actor
 from hagglegym.baselines.networks.actor_critic import ActorCritic
+from hagglegym.baselines.policies.sb3.wrappers import Normalizer
 from hagglegym.envs.core.policy import View
 from hagglegym.envs.core.records import Array
 
 PLAIN_LAYERS = (nn.Linear, nn.Sequential, nn.ModuleList, nn.Flatten, nn.Identity, nn.Tanh, nn.ReLU, nn.GRU)
+ONLY_FOR_TRAINING = {
+    "env", "_vec_normalize_env", "replay_buffer", "rollout_buffer", "_logger", "optimizer", "_collectors", "_map"
+}  # fmt: skip
 
 _BORROWING = threading.RLock()
 
@@ -34,7 +37,8 @@ _BORROWING = threading.RLock()
 @contextlib.contextmanager
 def borrowed_generators(luck: float, device: torch.device | None = None) -> Iterator[None]:
     """Seed the global generators from a draw in [0, 1), and put them back afterwards."""
-    seed, gpus = int(luck * 2**32), [device] if device and device.type == "cuda" else []
+    seed = int(luck * 2**32)
+    gpus = [device] if device and device.type == "cuda" else []
     with _BORROWING, torch.random.fork_rng(gpus):
         before = random.getstate(), np.random.get_state()  # noqa: NPY002
         random.seed(seed)
@@ -79,24 +83,6 @@ class _Travelling:
         vars(self).update(pickle.loads(state))
 
 
-class Normalizer:
-    """What `VecNormalize` wrappers do to observations, innermost first. It never updates their statistics."""
-
-    def __init__(self, wrappers: Sequence[VecNormalize]) -> None:
-        self.__setstate__({"wrappers": [wrapper for wrapper in wrappers if wrapper.norm_obs]})
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.wrappers = state["wrappers"]
-        for wrapper in self.wrappers:
-            if wrapper.venv is None:  # it was unpickled, and without these can't be pickled again
-                vars(wrapper).update(class_attributes={}, returns=None)
-
-    def __call__(self, observations: Array) -> Array:
-        for wrapper in self.wrappers:
-            observations = wrapper.normalize_obs(observations)
-        return observations
-
-
 def _takes_masks(policy: BasePolicy) -> bool:
     return isinstance(policy, MaskableActorCriticPolicy | ActorCritic)
 
@@ -116,9 +102,8 @@ class ModelActor(_Travelling, Actor):
         if not (self.sample and self.has_q_values):
             return super().odds(view)
         count = view.action_mask.shape[1]
-        return (1 - self.exploration) * np.eye(count)[
-            self._legal_logits(view).argmax(axis=1)
-        ] + self.exploration / count
+        greedy = np.eye(count)[self._legal_logits(view).argmax(axis=1)]
+        return (1 - self.exploration) * greedy + self.exploration / count
 
     def appraise(self, observation: Array, mask: Array, seat: int, notes: dict[str, Any]) -> tuple[Array, float | None]:
         with self._guarded(0):
@@ -150,7 +135,8 @@ class Predictor(_Travelling):
     exploration: float
 
     def __call__(self, view: View) -> Array:
-        observations, actions = self.normalize(view.observation), np.empty(len(view.observation), np.int64)
+        observations = self.normalize(view.observation)
+        actions = np.empty(len(observations), np.int64)
         for rows in self._groups(view):
             actions[rows] = self._predict(view, observations, rows)
         return actions
@@ -173,14 +159,16 @@ class Predictor(_Travelling):
         return [rows for rows in (np.flatnonzero(~begun), np.flatnonzero(begun)) if len(rows)]
 
     def _predict(self, view: View, observations: Array, rows: Array) -> Any:
-        notes, axis, luck = [view.memory[row] for row in rows], self._state_axis, view.luck[rows[0]]
-        state, starts = notes[0].get("state"), np.full(len(rows), "state" not in notes[0])
+        notes = [view.memory[row] for row in rows]
+        axis = self._state_axis
+        state = notes[0].get("state")
+        starts = np.full(len(rows), "state" not in notes[0])
         if state is not None and axis is not None:
             state = tuple(np.concatenate(parts, axis) for parts in zip(*(own["state"] for own in notes), strict=True))
         keywords: dict[str, Any] = {"state": state, "episode_start": starts, "deterministic": not self.sample}
         if _takes_masks(self.policy) or "action_masks" in self._parameters:
             keywords["action_masks"] = view.action_mask[rows]
-        with _in_play(self.policy, luck):
+        with _in_play(self.policy, view.luck[rows[0]]):
             if self.sample:
                 self._seed_own_generators(keywords)
             if self.sample and self.model is self.policy and random.random() < self.exploration:
@@ -223,11 +211,8 @@ class Predictor(_Travelling):
 def without_training(model: Any) -> Any:
     """A shallow copy that shares the model's weights, and leaves behind what only training needs."""
     twin = copy.copy(model)
-    for name in "env", "_vec_normalize_env", "replay_buffer", "rollout_buffer", "_logger", "optimizer":
-        if name in vars(twin):
-            vars(twin)[name] = None
-    for name in "_collectors", "_spread", "_optimizer":  # of our own PPO
-        vars(twin).pop(name, None)
+    for name in ONLY_FOR_TRAINING & vars(twin).keys():
+        vars(twin)[name] = None
     if "action_dist" in vars(twin):  # predicting changes it
         vars(twin)["action_dist"] = copy.copy(twin.action_dist)
     twin.action_space = copy.deepcopy(twin.action_space)  # with its generator
