@@ -10,20 +10,14 @@ from hagglegym.baselines.runs.folder import OUR_PPO
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, look_up
 from hagglegym.envs.core.settings import Settings, read_toml, setting
+from hagglegym.train.ppo.hyperparameters import SB3_NAMES, Hyperparameters
 
 SB3_ALGORITHMS = ("maskable_ppo", "ppo", "a2c", "dqn")
 SB3_PRESET = "sb3"
-SB3_NAMES = {
-    "n_envs": "envs",
-    "n_steps": "rollout",
-    "n_epochs": "epochs",
-    "ent_coef": "entropy",
-    "total_timesteps": "steps",
-    "n_timesteps": "steps",
-}
+OTHER_NAMES = {**SB3_NAMES, "n_envs": "envs", "total_timesteps": "steps", "n_timesteps": "steps"}
 
 
-class Recipe(Settings):
+class Recipe(Hyperparameters):
     preset: str = setting("", "start from another recipe of the game, in `GAME.PRESET.toml`")
     algo: str = setting(OUR_PPO, "the learning algorithm, as for `--algo`, or the name of a game's own trainer")
     against: tuple[str, ...] = setting((), "opponents, unless others are named; the default scenario's if empty")
@@ -37,24 +31,8 @@ class Recipe(Settings):
     shaping: str = setting("", "a policy whose values of positions [shape the rewards](#shaping)")
     steps: int = setting(1_000_000, "decisions to learn from", 1, 10**12)
     envs: int = setting(256, "learning seats that play at once", 1, 65_536)
-    rollout: int = setting(32, "steps between updates", 2, 65_536)
-    minibatches: int = setting(4, "parts into which an update's data is cut", 1, 4096)
-    epochs: int = setting(4, "passes over an update's data", 1, 100)
     early_steps: int = setting(0, "over so many decisions, the tables in play grow from an eighth to all", 0, 10**12)
-    learning_rate: float = setting(1e-3, "at the start; it falls to 0", 0, 1)
     decay: float = setting(1.0, "the rate follows the share of the run that is left, to this power", 0, 10)
-    muon_ratio: float = setting(0.0, "if not 0, hidden layers learn by Muon, at this many times the rate", 0, 1000)
-    gamma: float = setting(1.0, "the discount for each decision, however many joint steps it lasts", 0, 1)
-    gae_lambda: float = setting(0.9, "of generalised advantage estimation", 0, 1)
-    clip_range: float = setting(0.2, "PPO's clipping", 0, 10)
-    entropy: float = setting(0.01, "weight of the entropy bonus", 0, 10)
-    vf_coef: float = setting(0.5, "weight of the value's loss", 0, 1000)
-    max_grad_norm: float = setting(0.5, "gradients are clipped to this length", 1e-9, 1e9)
-    critic: bool = setting(False, "whether the value also sees the hidden state")
-    reward_scale: float = setting(1.0, "the learner's rewards are multiplied by this", 1e-9, 1e9)
-    threads: int = setting(
-        2, "`fast_ppo` uses up to two, with the same result; other algorithms give them to torch", 1, 1024
-    )
     checks: int = setting(20, "times that the policy is measured and the best so far is kept", 1, 10_000)
     check_deals: int = setting(64, "deals in each such measurement", 1, 100_000)
     final_deals: int = setting(200, "fresh deals in the closing comparison", 2, 1_000_000)
@@ -121,7 +99,7 @@ def _starting_point(game: str, changes: Mapping[str, Any]) -> dict[str, Any]:
 def _in_our_names(entries: Mapping[str, Any]) -> dict[str, Any]:
     ours: dict[str, Any] = {}
     for key, value in entries.items():
-        name = SB3_NAMES.get(key.strip().lower(), key.strip().lower())
+        name = OTHER_NAMES.get(key.strip().lower(), key.strip().lower())
         if name in ours or {name, *ours} >= {"batch_size", "minibatches"}:
             raise UsageError(f"Bad recipe setting: {key} sets what another entry has set already. Give only one.")
         ours[name] = value

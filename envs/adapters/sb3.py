@@ -24,22 +24,26 @@ class SB3Batch(VecEnv):
     """The parts of `VecEnv` that assume separate environments, answered from one batch."""
 
     tables: Tables
-    _masks: Array
+    _masks: Any = None  # those of its last step, unless the tables were lent since
     _render: common.Renderer
 
     def step_async(self, actions: Array) -> None:
         self._actions = as_actions(actions, (self.num_envs,))
 
     def action_masks(self) -> Array:
-        self.tables.require_started()
-        return self._masks.copy()
+        return self.tables.observe()[1] if self._masks is None else self._masks.copy()
+
+    def lend_tables(self) -> Tables:
+        """To a learner that steps them itself."""
+        self._masks = None
+        return self.tables
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         rows = self._get_indices(indices)
         if method_name == "action_masks":
             masks = self.action_masks()
             return [masks[row] for row in rows]
-        if method_name == "set_opponents" and indices is None and isinstance(self, Interface):
+        if method_name == "set_opponents" and indices is None and hasattr(self, "set_opponents"):
             self.set_opponents(*args, **kwargs)
             return [None for _ in rows]
         if method_name == "render":
@@ -86,7 +90,8 @@ class SB3VecEnv(Interface, SB3Batch):
         own_arrays(self._first_moves)
 
     def reset(self) -> Array:
-        given, self._options = self._options, [{} for _ in range(self.num_envs)]
+        given = self._options
+        self._reset_options()
         for options in given:
             self._refuse_options(options)
         self.tables.reset(self._seeds[0], self._fixed_seats)
@@ -126,7 +131,8 @@ class SB3VecEnv(Interface, SB3Batch):
         """From the start of each table's present game. Made on demand, since few programs read them."""
         if not self._first_moves:
             return [{} for _ in range(self.num_envs)]
-        about, first = self._infos.about(), {key: values.copy() for key, values in self._first_moves.items()}
+        about = self._infos.about()
+        first = {key: values.copy() for key, values in self._first_moves.items()}
         return [
             {"seat": seat, **table_of(about, row), **{key: values[row] for key, values in first.items()}}
             for row, seat in enumerate(self.tables.caller_seats[:, 0].tolist())

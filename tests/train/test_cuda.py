@@ -48,6 +48,7 @@ def test_imitation_copies_its_teacher(tmp_path, algo):
     [
         ("market", {}),
         ("market", {"critic": True, "network.memory": 16}),
+        ("dilemma", {"imitate": "joss", "imitation_steps": 2000, "network.memory": 8}),
         ("dilemma", {"seats": "self_play"}),
         ("dilemma", {"seats": "self_play", "algo": "maskable_ppo"}),
         ("dilemma", {"seats": "shared"}),

@@ -1,5 +1,6 @@
-"""Each ability of our PPO solves a puzzle that it fails without, and it behaves as Stable-Baselines3's users expect."""
+"""Each ability of our PPO solves a puzzle that it fails without, and its parts agree with independent ones."""
 
+import inspect
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,19 +8,22 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
-from stable_baselines3.common.logger import KVWriter, Logger
+from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.vec_env import VecMonitor
 
 import hagglegym
 from hagglegym import PPO, UsageError, catalogue
-from hagglegym.baselines.networks.actor_critic import ActorCritic, sample
+from hagglegym.baselines.networks import distribution
+from hagglegym.baselines.networks.actor_critic import ActorCritic
 from hagglegym.baselines.networks.bodies import Entities
+from hagglegym.baselines.networks.distribution import log_probs_and_entropy, sample
 from hagglegym.envs.adapters.common import action_space, observation_box
-from hagglegym.train.ppo import chances, feeds, rollouts
-from hagglegym.train.ppo.chances import log_chosen_and_entropy
+from hagglegym.train.ppo import rollouts
+from hagglegym.train.ppo.envs import TablesEnv
 from hagglegym.train.ppo.optimizer import MUON_MOMENTUM, Muon
-from tests.helpers import score_alike
+from hagglegym.train.ppo.sb3.envs import VecEnvAdapter
+from hagglegym.train.recipe import Recipe
+from tests.helpers import run_python, score_alike
 from tests.train.puzzles import Puzzle, Puzzles
 
 
@@ -36,6 +40,8 @@ def learn(puzzle, steps=30_000, every_seat=False, wrapped=False, max_cycles=None
     )
     options = {
         "n_steps": 7,
+        "n_epochs": 1,
+        "muon_ratio": 10,
         "gamma": 1.0,
         "gae_lambda": 0.95,
         "learning_rate": 1e-2,
@@ -71,7 +77,7 @@ def test_a_memory_carries_a_cue_in_training_and_in_a_seat(puzzles):
 @pytest.mark.parametrize("wrapped", [False, True])
 def test_masks_tell_what_nothing_else_does(puzzles, monkeypatch, wrapped):
     assert earned(learn(Puzzle.MASKS, wrapped=wrapped)) > 0.9
-    monkeypatch.setattr(chances, "masked", lambda logits, masks: logits)
+    monkeypatch.setattr(distribution, "masked", lambda logits, masks: logits)
     monkeypatch.setattr(rollouts, "sample", lambda logits, masks, luck: sample(logits, np.ones_like(masks), luck))
     assert earned(learn(Puzzle.MASKS, wrapped=wrapped)) < 0.3
 
@@ -79,22 +85,22 @@ def test_masks_tell_what_nothing_else_does(puzzles, monkeypatch, wrapped):
 def test_a_final_reward_on_anothers_turn_is_learnt_though_it_falls_in_a_later_rollout(puzzles, monkeypatch):
     options = {"every_seat": True, "n_steps": 3}
     assert 2 * earned(learn(Puzzle.OTHERS_TURN, **options)) > 0.9  # the mean includes seat 1, which earns nothing
-    step = feeds.TableFeed.step
+    step = TablesEnv.step
 
-    def paying_only_who_acted(feed, slots, actions):
-        paid = step(feed, slots, actions)
-        return paid._replace(rewards=paid.rewards * np.isin(np.arange(feed.slots), slots))
+    def paying_only_who_acted(env, agents, actions):
+        result = step(env, agents, actions)
+        return result._replace(rewards=result.rewards * np.isin(np.arange(env.num_agents), agents))
 
-    monkeypatch.setattr(feeds.TableFeed, "step", paying_only_who_acted)
+    monkeypatch.setattr(TablesEnv, "step", paying_only_who_acted)
     assert 2 * by_luck(Puzzle.OTHERS_TURN, **options) < 0.8
 
 
-@pytest.mark.parametrize("feed", [feeds.TableFeed, feeds.VecEnvFeed])
-def test_a_time_limit_is_not_taken_for_the_end(puzzles, monkeypatch, feed):
-    options = {"max_cycles": 1, "gamma": 0.9, "wrapped": feed is feeds.VecEnvFeed, "steps": 50_000}
+@pytest.mark.parametrize("kind", [TablesEnv, VecEnvAdapter])
+def test_a_time_limit_is_not_taken_for_the_end(puzzles, monkeypatch, kind):
+    options = {"max_cycles": 1, "gamma": 0.9, "wrapped": kind is VecEnvAdapter, "steps": 50_000}
     assert earned(learn(Puzzle.TRUNCATION, **options)) < 0.25, "going on is worth 2 in all"
-    step = feed.step
-    monkeypatch.setattr(feed, "step", lambda *arguments: step(*arguments)._replace(cut_off=None))
+    step = kind.step
+    monkeypatch.setattr(kind, "step", lambda *arguments: step(*arguments)._replace(truncated=None))
     assert earned(learn(Puzzle.TRUNCATION, **options)) > 0.45
 
 
@@ -116,18 +122,58 @@ def test_advantages_are_those_of_each_seats_own_decisions():
         collector.step()
     steps = list(collector.steps)
     collector.finish(gamma, decay, 0.1)
-    for slot in range(6):
+    for agent in range(6):
         history = []  # [value, reward, last]
-        for made, rewards, dones, _ in steps:
-            history += [[value, 0.0, False] for value in made.values[made.slots == slot]]
+        for made, (rewards, dones, *_), *_ in steps:
+            history += [[value, 0.0, False] for value in made.values[made.agents == agent]]
             if history:
-                history[-1][1:] = history[-1][1] + 0.1 * rewards[slot], history[-1][2] or dones[slot]
+                history[-1][1:] = history[-1][1] + 0.1 * rewards[agent], history[-1][2] or dones[agent]
         expected, later_value, later = [], 0.0, 0.0
         for value, reward, last in reversed(history):
             later = reward - value + (0 if last else gamma * (later_value + decay * later))
             expected, later_value = [later, *expected], value
-        own = collector.rollout.decisions.slots == slot
+        own = collector.rollout.decisions.agents == agent
         assert len(expected) == 6 and collector.rollout.advantages[own] == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("n_steps", [1, 7])
+@pytest.mark.parametrize("learners", [1, 2])
+def test_no_reward_is_lost_between_rollouts(n_steps, learners):
+    """With values of 0 and a lambda of 0, an advantage is just what its decision earned."""
+    env = hagglegym.batch("farm", 2, learners=learners, against="planner", skip_forced=False)
+    (collector,) = PPO("MlpPolicy", env, seed=0).learn(0)._collectors
+    torch.nn.init.zeros_(collector._policy.critic.weight)
+    earned, credited = np.zeros((2, 2 * learners))
+    for _ in range(280 // n_steps):
+        earned += sum(step.result.rewards for step in collector.play(n_steps))
+        collector.finish(1.0, 0.0, 1.0)
+        np.add.at(credited, collector.rollout.decisions.agents, collector.rollout.advantages)
+    (carried,) = collector.steps
+    still_open = carried.result.rewards * np.isin(np.arange(len(earned)), carried.decisions.agents)
+    assert earned.all() and credited + still_open == pytest.approx(earned, rel=1e-4)
+
+
+class Recurrent(torch.nn.Module):
+    def __init__(self, inputs, actions):
+        super().__init__()
+        self.layers = torch.nn.LSTM(inputs, 4, num_layers=2, dropout=0.5)
+        self.dropout = torch.nn.Dropout(0.5)
+
+    def forward(self, observations):
+        return self.dropout(self.layers(observations[None])[0][0])
+
+
+@pytest.mark.parametrize("network", [{"memory": 4}, {"network": Recurrent}])
+def test_recurrent_layers_learn_in_the_training_mode_that_cudnn_needs(network):
+    model = PPO("MlpPolicy", hagglegym.vec_env("dilemma", 2), n_steps=4, policy_kwargs=network, seed=0)
+    (layer,) = (part for part in model.policy.modules() if isinstance(part, torch.nn.RNNBase))
+    modes = []
+    layer.register_forward_hook(lambda *_: modes.append(layer.training) if torch.is_grad_enabled() else None)
+    model.policy.set_training_mode(False)
+    model.learn(8)
+    assert modes and all(modes)
+    inputs = torch.ones(3, *model.observation_space.shape), torch.as_tensor(model.policy.blank_memory(3))
+    assert torch.equal(model.policy(*inputs)[0], model.policy(*inputs)[0])
 
 
 @pytest.mark.parametrize(("actions", "legal"), [(6, 0.5), (700, 0.5), (700, 0.02), (700, 0)])
@@ -137,7 +183,7 @@ def test_the_losses_see_the_distribution_that_torch_does(actions, legal):
     masks = rng.random(logits.shape) < legal
     masks[range(50), chosen] = True
     known = torch.distributions.Categorical(logits=logits.where(torch.tensor(masks), -1e9))
-    both = log_chosen_and_entropy(logits, masks, chosen), (known.log_prob(torch.tensor(chosen)), known.entropy().sum())
+    both = log_probs_and_entropy(logits, masks, chosen), (known.log_prob(torch.tensor(chosen)), known.entropy().sum())
     for ours, theirs in zip(*both, strict=True):
         slopes = (torch.autograd.grad(each.sum(), logits, retain_graph=True)[0] for each in (ours, theirs))
         assert torch.allclose(ours, theirs) and torch.allclose(*slopes)
@@ -146,10 +192,10 @@ def test_the_losses_see_the_distribution_that_torch_does(actions, legal):
 def test_sampling_follows_the_softmax_of_the_legal_logits():
     logits, masks = np.array([900, 901, 5000, 899, -np.inf], np.float32), np.array([1, 1, 0, 1, 0], bool)
     luck = np.arange(1000) / 1000
-    actions, log_chances = sample(np.tile(logits, (1000, 1)), np.tile(masks, (1000, 1)), luck)
+    actions, log_probs = sample(np.tile(logits, (1000, 1)), np.tile(masks, (1000, 1)), luck)
     expected = torch.tensor(logits).where(torch.tensor(masks), -torch.inf).log_softmax(dim=0).numpy()
     assert np.bincount(actions, minlength=5) / 1000 == pytest.approx(np.exp(expected), abs=1e-3)
-    assert log_chances == pytest.approx(expected[actions], abs=1e-4) and masks[actions].all()
+    assert log_probs == pytest.approx(expected[actions], abs=1e-4) and masks[actions].all()
 
 
 def test_tables_that_wait_keep_their_games_and_join_in_later():
@@ -209,7 +255,9 @@ def test_muon_steps_as_torchs_own_does(shape):
 
 def weights(seed, threads=2):
     env = hagglegym.vec_env("dilemma", 128, vary={"rounds": (2, 9)})
-    model = PPO("MlpPolicy", env, seed=seed, threads=threads, policy_kwargs={"memory": 4}).learn(6000)
+    model = PPO(
+        "MlpPolicy", env, n_steps=16, n_epochs=1, seed=seed, threads=threads, policy_kwargs={"memory": 4}
+    ).learn(6000)
     return model.policy.parameters_to_vector().tobytes()
 
 
@@ -223,7 +271,7 @@ def test_a_seed_fixes_the_weights_on_any_threads_and_beside_other_runs():
 
 def test_it_saves_loads_and_predicts_as_it_plays_in_a_seat(tmp_path):
     env = hagglegym.vec_env("dilemma", 8, against="joss")
-    model = PPO("MlpPolicy", env, seed=0, critic=True, policy_kwargs={"memory": 8})
+    model = PPO("MlpPolicy", env, n_steps=16, seed=0, critic=True, policy_kwargs={"memory": 8})
     model.learn(256, CheckpointCallback(16, str(tmp_path)))
     model.save(tmp_path / "last")
     loaded = PPO.load(tmp_path / "last")
@@ -240,31 +288,84 @@ def test_it_saves_loads_and_predicts_as_it_plays_in_a_seat(tmp_path):
     assert score_alike(hagglegym.evaluate_policies("dilemma", policies, deals=20))
     assert loaded.predict(env.reset()[0])[0].shape == ()
     resumed = PPO.load(tmp_path / "last", env).learn(128, reset_num_timesteps=False)
-    assert resumed.num_timesteps == 384 and resumed.policy.optimizer.state_dict()["state"][0]["step"] == 3
-
-
-def test_callbacks_and_the_logger_hear_of_the_episodes():
-    class Listener(BaseCallback, KVWriter):
-        returns, logged = [], {}
-
-        def _on_step(self):
-            self.returns += [info["episode"]["r"] for info in self.locals["infos"] if "episode" in info]
-            return self.num_timesteps < 100
-
-        def write(self, values, excluded, step=0):
-            self.logged |= values
-
-    model, listener = PPO("MlpPolicy", hagglegym.vec_env("dilemma", 4, against="always_share")), Listener()
-    model.set_logger(Logger(None, [listener]))
-    model.learn(10**6, listener)
-    assert model.num_timesteps == 100 and len(listener.returns) == 8 and 30 <= min(listener.returns) <= 50
-    assert listener.logged["rollout/ep_rew_mean"] == np.mean(listener.returns[:4])
-    assert listener.logged["rollout/ep_len_mean"] == 10 and "train/approx_kl" in listener.logged
+    assert resumed.num_timesteps == 384 and resumed.policy.optimizer.state_dict()["state"][0]["step"] == 3 * 4 * 4
 
 
 def test_it_learns_another_librarys_environment():
     model = PPO("MlpPolicy", gymnasium.make("CartPole-v1"), n_steps=256, batch_size=64, seed=0, stats_window_size=10)
     assert earned(model.learn(8000)) > 60
+
+
+def test_its_defaults_are_those_of_a_recipe():
+    defaults = {name: parameter.default for name, parameter in inspect.signature(PPO).parameters.items()}
+    names = {"n_steps": "rollout", "n_epochs": "epochs", "ent_coef": "entropy"}
+    shared = {names.get(name, name): value for name, value in defaults.items() if name != "reward_scale"}
+    shared = {name: value for name, value in shared.items() if name in Recipe.model_fields}
+    assert len(shared) == 12 and shared == Recipe().model_dump(include=set(shared)) and shared["gamma"] == 1
+    model = PPO("MlpPolicy", hagglegym.vec_env("dilemma", 2)).learn(1)
+    assert model.policy.optimizer.state_dict()["state"][0]["step"] == Recipe().epochs * Recipe().minibatches
+
+
+BAD_ARGUMENTS = [
+    ("gamma", 99),
+    ("gamma", float("nan")),
+    ("gae_lambda", -1),
+    ("learning_rate", -1e-3),
+    ("learning_rate", lambda left: -left),
+    ("clip_range", -0.2),
+    ("critic", "no"),
+    ("n_steps", 0),
+    ("n_epochs", 1.5),
+    ("batch_size", 0),
+    ("ent_coef", "much"),
+    ("vf_coef", None),
+    ("max_grad_norm", 0),
+    ("muon_ratio", True),
+    ("reward_scale", -1),
+    ("threads", 0),
+]
+
+
+def test_bad_arguments_are_refused_by_name_however_they_arrive(tmp_path):
+    env = hagglegym.vec_env("dilemma", 2)
+    PPO("MlpPolicy", env, np.float32(0.01), np.int64(2), np.int64(2), critic=np.True_).learn(1).save(tmp_path / "model")
+    for name, value in BAD_ARGUMENTS:
+        with pytest.raises(UsageError, match=name):
+            PPO("MlpPolicy", env, **{name: value})
+        with pytest.raises(UsageError, match=name):
+            PPO.load(tmp_path / "model", **{name: value})
+    with pytest.raises(UsageError, match="learning_rate"):
+        PPO("MlpPolicy", env, lambda left: left - 0.5, n_steps=1).learn(8)
+    with pytest.raises(UsageError, match="target_kl"):
+        PPO.load(tmp_path / "model", target_kl=0.1)
+    with pytest.raises(UsageError, match="another `critic`"):
+        PPO.load(tmp_path / "model", env, critic=False).learn(1)
+
+
+def test_minibatches_of_one_decision_work_with_two_halves():
+    model = PPO("MlpPolicy", hagglegym.vec_env("dilemma", 128), n_steps=1, batch_size=1, n_epochs=1).learn(1)
+    assert model.policy.optimizer.state_dict()["state"][0]["step"] == 64
+
+
+@pytest.mark.parametrize(("before", "after"), [(10, 0), (0, 10), (10, 3)])
+def test_a_loaded_model_takes_another_muon_ratio(tmp_path, before, after):
+    env = hagglegym.vec_env("dilemma", 2)
+    PPO("MlpPolicy", env, n_steps=2, batch_size=4, n_epochs=1, muon_ratio=before).learn(1).save(tmp_path / "model")
+    loaded = PPO.load(tmp_path / "model", env, muon_ratio=after, reward_scale=0.5).learn(1)
+    changed = PPO.load(tmp_path / "model", env)
+    changed.muon_ratio = after
+    for policy in loaded.policy, changed.learn(1).policy:
+        states = dict(zip(policy.optimizer.parameters, policy.optimizer.state_dict()["state"].values(), strict=True))
+        hidden = states[policy.encoder[0].weight]
+        assert "momentum_buffer" in hidden if after else hidden["step"] == 1
+        assert states[policy.actor.weight]["step"] == 2
+    assert loaded.policy.reward_scale == 0.5
+
+
+@pytest.mark.slow
+def test_the_algorithm_and_its_network_need_no_stable_baselines():
+    code = "import sys, hagglegym.train.ppo.algorithm; print('stable_baselines3' in sys.modules)"
+    assert run_python(code) == "False"
 
 
 def test_what_it_cannot_learn_from_is_refused():

@@ -1,1 +1,1 @@
-"""Our own PPO. Read `algorithm.py` first: `rollouts.py` gathers its decisions, from the games in `feeds.py`."""
+"""Our own PPO. Read `algorithm.py` first. `sb3/` gives it the interface of a Stable-Baselines3 algorithm."""

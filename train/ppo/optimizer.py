@@ -11,7 +11,8 @@ from hagglegym.baselines.networks.bodies import OutputLayer
 from hagglegym.envs.core.errors import UsageError
 
 MUON_MOMENTUM = 0.9
-NEWTON_SCHULZ_STEPS, NEWTON_SCHULZ = 5, (3.4445, -4.7750, 2.0315)  # the published coefficients
+NEWTON_SCHULZ_STEPS = 5
+NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # the published coefficients
 ADAM_EPSILON = 1e-6
 
 
@@ -35,7 +36,8 @@ class Muon(torch.optim.Optimizer):
             if not self.state[weights]:
                 self.state[weights]["momentum_buffer"] = torch.zeros_like(weights)
             momentum = self.state[weights]["momentum_buffer"].lerp_(weights.grad, 1 - MUON_MOMENTUM)
-            direction, (rows, columns) = weights.grad.lerp(momentum, MUON_MOMENTUM), weights.shape
+            direction = weights.grad.lerp(momentum, MUON_MOMENTUM)
+            rows, columns = weights.shape
             update = _orthogonal(direction.T).T if rows > columns else _orthogonal(direction)
             weights.sub_(update, alpha=group["lr"] * max(1, rows / columns) ** 0.5)
 
@@ -54,27 +56,42 @@ class MuonAndAdam:
     """Muon makes each step orthogonal, which learns from far fewer decisions. At `muon_ratio=0` Adam does it all."""
 
     def __init__(self, policy: nn.Module, muon_ratio: float) -> None:
-        linear = (
-            part for part in policy.modules() if isinstance(part, nn.Linear) and not isinstance(part, OutputLayer)
-        )
-        hidden = [
-            layer.weight
-            for layer in linear
-            if muon_ratio and min(layer.weight.shape) > 2 and layer.weight.requires_grad
-        ]
-        hidden = list(dict.fromkeys(hidden))
-        rest = [weights for weights in policy.parameters() if weights.requires_grad and weights not in set(hidden)]
-        self.parameters, self._ratio = [*rest, *hidden], muon_ratio
+        layers = [part for part in policy.modules() if isinstance(part, nn.Linear)]
+        hidden = dict.fromkeys(layer.weight for layer in layers if not isinstance(layer, OutputLayer))
+        self._hidden = [weights for weights in hidden if weights.requires_grad and min(weights.shape) > 2]
+        self._learning = [weights for weights in policy.parameters() if weights.requires_grad]
+        self._ratio = muon_ratio
+        self._make_parts()
+
+    def _make_parts(self) -> None:
+        for_adam, for_muon = self._shared_out(bool(self._ratio))
+        self.parameters = for_adam + for_muon
         self._sizes = [weights.numel() for weights in self.parameters]
-        self._parts: list[torch.optim.Optimizer] = [torch.optim.Adam(rest, eps=ADAM_EPSILON, fused=True)]
-        if hidden:
-            self._parts.append(Muon(hidden))
+        self._parts: list[torch.optim.Optimizer] = [torch.optim.Adam(for_adam, eps=ADAM_EPSILON, fused=True)]
+        if for_muon:
+            self._parts.append(Muon(for_muon))
+
+    def _shared_out(self, with_muon: bool) -> tuple[list[Any], list[Any]]:
+        """Adam's weights and Muon's."""
+        for_muon = self._hidden if with_muon else []
+        taken = set(for_muon)
+        return [weights for weights in self._learning if weights not in taken], for_muon
+
+    def set_ratio(self, muon_ratio: float) -> None:
+        if muon_ratio != self._ratio:
+            saved = self.state_dict()
+            self._ratio = muon_ratio
+            self._make_parts()
+            self.load_state_dict(saved)
+
+    @property
+    def param_groups(self) -> list[dict[str, Any]]:
+        return [part.param_groups[0] for part in self._parts]
 
     def gradients(self, loss: Tensor) -> Tensor:
         """End to end. They are returned and not stored, so threads can work them out side by side."""
-        return torch.cat(
-            [part.flatten() for part in torch.autograd.grad(loss, self.parameters, materialize_grads=True)]
-        )
+        parts = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+        return torch.cat([part.flatten() for part in parts])
 
     def step(self, shares: Sequence[Tensor], learning_rate: float, max_norm: float) -> None:
         """Follow the sum of these gradients."""
@@ -89,12 +106,15 @@ class MuonAndAdam:
             part.step()
 
     def state_dict(self) -> dict[str, Any]:
+        """By place in `parameters`."""
         states = {weights: state for part in self._parts for weights, state in part.state.items()}
         return {"state": {place: states[weights] for place, weights in enumerate(self.parameters) if weights in states}}
 
     def load_state_dict(self, saved: dict[str, Any], strict: bool = True) -> None:
-        first = 0
-        for part in self._parts:
-            places = range(first, first := first + len(part.param_groups[0]["params"]))
-            state = {own: saved["state"][place] for own, place in enumerate(places) if place in saved["state"]}
+        """It may come from another `muon_ratio`. Weights that pass from one method to the other start afresh."""
+        for_adam, for_muon = self._shared_out(any("momentum_buffer" in state for state in saved["state"].values()))
+        states = {weights: saved["state"].get(place) for place, weights in enumerate(for_adam + for_muon)}
+        for part, stayed in zip(self._parts, (set(for_adam), set(for_muon)), strict=False):
+            places = enumerate(part.param_groups[0]["params"])
+            state = {place: states[weights] for place, weights in places if weights in stayed and states[weights]}
             part.load_state_dict({**part.state_dict(), "state": state})

@@ -7,52 +7,43 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hagglegym.baselines.networks.actor_critic import ActorCritic, Sequences, sample
+from hagglegym.baselines.networks.actor_critic import ActorCritic, Sequences
+from hagglegym.baselines.networks.distribution import log_probs_and_entropy, sample
 from hagglegym.envs.core.records import Array
-from hagglegym.train.ppo.chances import log_chosen_and_entropy
-from hagglegym.train.ppo.feeds import Asked, Feed, Paid
+from hagglegym.train.ppo.envs import Env, Observations, StepResult
 
 
 class Decisions(NamedTuple):
     """A row for each."""
 
-    slots: Array
-    episodes: Array  # a count for each slot, which tells its episodes apart
+    agents: Array
     observations: Array
     masks: Array
     hidden: Array
+    episodes: Array  # a count for each agent, which tells its episodes apart
     memory: Array  # before the decision
     actions: Array
-    log_chances: Array
+    log_probs: Array
     values: Array
 
     def take(self, rows: Array) -> "Decisions":
         return Decisions(*(column.take(rows, axis=0) for column in self))
 
 
-def _gathered(steps: list[Decisions], wanted: list[Array], room: Array | None = None) -> Decisions:
-    """The observations go into the start of any `room`."""
-    pairs = zip(steps, wanted, strict=True)
-    parts = [made if rows.all() else made.take(np.flatnonzero(rows)) for made, rows in pairs]
-    outs = {} if room is None else {"observations": room[: sum(len(made.slots) for made in parts)]}
-    columns = zip(Decisions._fields, zip(*parts, strict=True), strict=True)
-    return Decisions._make(np.concatenate(column, out=outs.get(name)) for name, column in columns)
-
-
 class Step(NamedTuple):
-    """The decisions of one step, and what followed for every slot."""
+    """The decisions of one step, and what followed for every agent."""
 
     decisions: Decisions
-    rewards: Array
-    dones: Array
+    result: StepResult
     final_values: Array  # of the episodes that a limit ended, and otherwise 0
+    lengths: Array  # in decisions, of the episodes that ended
 
 
 class Minibatch(NamedTuple):
-    log_chosen: Tensor  # of the action that was played, now
+    log_probs: Tensor  # of the actions that were played
     entropy: Tensor  # summed over the rows
     values: Tensor
-    log_chosen_then: Tensor
+    old_log_probs: Tensor
     advantages: Tensor
     returns: Tensor
 
@@ -64,101 +55,124 @@ class Rollout(NamedTuple):
     advantages: Array
 
     def shuffled(self, minibatches: int, rng: np.random.Generator) -> list[Array]:
-        """The rows of each minibatch. With a memory, a slot's rows stay together and in order."""
-        slots = self.decisions.slots
+        """The rows of each minibatch. With a memory, an agent's rows stay together and in order."""
+        agents = self.decisions.agents
         if not self.decisions.memory.size:
-            return np.array_split(rng.permutation(len(slots)), minibatches)
-        place_of_slot = rng.permutation(slots.max() + 1)
-        return np.array_split(np.argsort(place_of_slot[slots], kind="stable"), minibatches)
+            return np.array_split(rng.permutation(len(agents)), minibatches)
+        place_of_agent = rng.permutation(agents.max() + 1)
+        return np.array_split(np.argsort(place_of_agent[agents], kind="stable"), minibatches)
 
     def replay(self, policy: ActorCritic, rows: Array) -> Minibatch:
         """What the policy makes of these decisions now."""
-        made, sequences = self.decisions.take(rows), None
-        tensor, memory = partial(torch.as_tensor, device=policy.reward_scale.device), made.memory
+        tensor = partial(torch.as_tensor, device=policy.device)
+        made = self.decisions.take(rows)
+        memory = made.memory
+        sequences = None
         if memory.size:
             begins = np.ones(len(rows), bool)
-            begins[1:] = (np.diff(made.slots) != 0) | (np.diff(made.episodes) != 0)
+            begins[1:] = (np.diff(made.agents) != 0) | (np.diff(made.episodes) != 0)
             sequence = begins.cumsum() - 1
             step = np.arange(len(rows)) - np.flatnonzero(begins)[sequence]
-            memory, sequences = memory[begins], Sequences(tensor(step), tensor(sequence), int(step.max()) + 1)
+            memory = memory[begins]
+            sequences = Sequences(tensor(step), tensor(sequence), int(step.max()) + 1)
         logits, values, _ = policy(tensor(made.observations), tensor(memory), tensor(made.hidden), sequences)
-        now, advantages = log_chosen_and_entropy(logits, made.masks, made.actions), self.advantages[rows]
-        return Minibatch(*now, values, *map(tensor, (made.log_chances, advantages, made.values + advantages)))
+        log_probs, entropy = log_probs_and_entropy(logits, made.masks, made.actions)
+        advantages = self.advantages[rows]
+        returns = made.values + advantages
+        return Minibatch(log_probs, entropy, values, tensor(made.log_probs), tensor(advantages), tensor(returns))
 
 
 class Collector:
-    """Plays one feed. A decision whose outcome is still open when a rollout ends is carried into the next."""
+    """Plays one environment. A decision whose outcome is still open when a rollout ends is carried into the next."""
 
-    def __init__(self, feed: Feed, policy: ActorCritic, rng: np.random.Generator) -> None:
-        self.feed, self._policy, self.rng = feed, policy, rng
-        self._memory = policy.blank_memory(feed.slots)
-        self._episodes, self._lengths = np.zeros(feed.slots, int), np.zeros(feed.slots, int)
+    def __init__(self, env: Env, policy: ActorCritic, rng: np.random.Generator) -> None:
+        self.env = env
+        self.rng = rng
         self.steps: list[Step] = []
+        self._policy = policy
+        self._memory = policy.blank_memory(env.num_agents)
+        self._episodes = np.zeros(env.num_agents, int)
+        self._lengths = np.zeros(env.num_agents, int)
         self._room: Array = np.empty(0)  # for each rollout's observations in turn, since fresh memory is slow to get
 
-    def step(self, given: Array | None = None) -> tuple[Decisions, Paid, Array]:
-        """Play the policy's own actions, or those `given`. Also returns the lengths of the episodes that ended."""
-        asked = self.feed.ask()
-        slots, before = asked.slots, self._memory[asked.slots]
-        logits, values, self._memory[slots] = self._think(asked)
+    def step(self, given: Array | None = None) -> Step:
+        """Play the policy's own actions, or those `given`."""
+        seen = self.env.observe()
+        agents = seen.agents
+        memory = self._memory[agents]
+        logits, values, self._memory[agents] = self._forward(seen)
         if given is None:
-            actions, log_chances = sample(logits, asked.masks, self.rng.random(len(slots)))
+            actions, log_probs = sample(logits, seen.masks, self.rng.random(len(agents)))
         else:
-            actions, log_chances = given, np.zeros(len(slots), np.float32)  # they were certain
-        decisions = Decisions(slots, self._episodes[slots], *asked[1:], before, actions, log_chances, values)
+            actions = given
+            log_probs = np.zeros(len(agents), np.float32)  # they were certain
+        decisions = Decisions(*seen, self._episodes[agents], memory, actions, log_probs, values)
 
-        paid, final_values = self.feed.step(slots, decisions.actions), np.zeros(self.feed.slots)
-        if paid.cut_off:
-            final_values[paid.cut_off.slots] = self._think(paid.cut_off)[1]
-        self.steps.append(Step(decisions, paid.rewards, paid.dones, final_values))
-        self._lengths[slots] += 1
-        lengths = self._lengths[paid.dones]
-        self._episodes += paid.dones
-        self._memory[paid.dones] = self._lengths[paid.dones] = 0
-        return decisions, paid, lengths
+        result = self.env.step(agents, actions)
+        final_values = np.zeros(self.env.num_agents)
+        if result.truncated:
+            final_values[result.truncated.agents] = self._forward(result.truncated)[1]
+        self._lengths[agents] += 1
+        self.steps.append(Step(decisions, result, final_values, self._lengths[result.dones]))
+        self._episodes += result.dones
+        self._memory[result.dones] = self._lengths[result.dones] = 0
+        return self.steps[-1]
 
-    def play(self, steps: int) -> list[tuple[Decisions, Paid, Array]]:
+    def play(self, steps: int) -> list[Step]:
         return [self.step() for _ in range(steps)]
 
     def finish(self, gamma: float, gae_lambda: float, reward_scale: float) -> None:
-        """Make `rollout` of the steps so far."""
-        asked, count = self.feed.ask(), self.feed.slots
-        next_value, next_advantage, reward, known = (
-            np.zeros(count),
-            np.zeros(count),
-            np.zeros(count),
-            np.zeros(count, bool),
-        )
-        next_value[asked.slots], known[asked.slots] = self._think(asked)[1], True
-        advantages, settled = [], []
-        for decisions, rewards, dones, final_values in reversed(self.steps):
-            next_value = np.where(dones, final_values, next_value)
-            next_advantage[dones], reward[dones], known[dones] = 0, 0, True
-            reward += rewards * reward_scale
-            slots = decisions.slots
-            surprise = reward[slots] + gamma * next_value[slots] - decisions.values
-            advantages.append((surprise + gamma * gae_lambda * next_advantage[slots]) * known[slots])
-            settled.append(known[slots])
-            next_value[slots], next_advantage[slots], reward[slots], known[slots] = (
-                decisions.values,
-                advantages[-1],
-                0,
-                True,
-            )
-        made, nothing = [step.decisions for step in self.steps], np.zeros(count)
-        advantages, settled = advantages[::-1], settled[::-1]
+        """Make `rollout` of the steps so far. Going back in time, each array holds what follows for each agent."""
+        seen = self.env.observe()
+        next_value, next_advantage, reward, open_reward = np.zeros((4, self.env.num_agents))
+        known = np.zeros(self.env.num_agents, bool)  # whether a later decision or the episode's end has been seen
+        next_value[seen.agents] = self._forward(seen)[1]
+        known[seen.agents] = True
+        advantages = []
+        settled = []
+        for decisions, result, final_values, _ in reversed(self.steps):
+            next_value = np.where(result.dones, final_values, next_value)
+            next_advantage[result.dones] = reward[result.dones] = 0
+            known |= result.dones
+            reward += result.rewards * reward_scale
+            open_reward += result.rewards * ~known
+            agents = decisions.agents
+            delta = reward[agents] + gamma * next_value[agents] - decisions.values
+            settled.append(known[agents])
+            advantages.append((delta + gamma * gae_lambda * next_advantage[agents]) * settled[-1])
+            next_value[agents] = decisions.values
+            next_advantage[agents] = advantages[-1]
+            reward[agents] = 0
+            known[agents] = True
+        advantages.reverse()
+        settled.reverse()
+
         kept = np.concatenate(advantages, dtype=np.float32)[np.concatenate(settled)]
         if len(self._room) < len(kept) or not self._room.size:
-            self._room = np.empty((len(kept) * 5 // 4, asked.observations.shape[1]), asked.observations.dtype)
-        self.rollout = Rollout(_gathered(made, settled, self._room), kept)
-        self.steps = [Step(_gathered(made, [~each for each in settled]), nothing, nothing.astype(bool), nothing)]
+            self._room = np.empty((len(kept) * 5 // 4, seen.observations.shape[1]), seen.observations.dtype)
+        self.rollout = Rollout(self._gathered(settled, self._room[: len(kept)]), kept)
 
-    def _think(self, asked: Asked) -> tuple[Array, Array, Array]:
+        nothing = np.zeros_like(reward)
+        earned = StepResult(open_reward, np.zeros_like(known), nothing[:0], None)
+        self.steps = [Step(self._gathered([~rows for rows in settled]), earned, nothing, nothing[:0])]
+
+    def _gathered(self, wanted: list[Array], observations: Array | None = None) -> Decisions:
+        """The wanted rows of each step. Their observations are written into any array that is given."""
+        parts = [
+            step.decisions if rows.all() else step.decisions.take(np.flatnonzero(rows))
+            for step, rows in zip(self.steps, wanted, strict=True)
+        ]
+        columns = zip(Decisions._fields, zip(*parts, strict=True), strict=True)
+        return Decisions._make(
+            np.concatenate(column, out=observations if name == "observations" else None) for name, column in columns
+        )
+
+    def _forward(self, seen: Observations) -> tuple[Array, Array, Array]:
         """The logits, the values and the memory afterwards."""
-        if not len(asked.slots):  # a user's network need not cope with no rows
-            return asked.masks.astype(np.float32), np.zeros(0, np.float32), self._memory[:0]
-        tensor = partial(torch.as_tensor, device=self._policy.reward_scale.device)
+        if not len(seen.agents):  # a user's network need not cope with no rows
+            return seen.masks.astype(np.float32), np.zeros(0, np.float32), self._memory[:0]
+        tensor = partial(torch.as_tensor, device=self._policy.device)
         with torch.no_grad():
-            inputs = map(tensor, (asked.observations, self._memory[asked.slots], asked.hidden))
+            inputs = map(tensor, (seen.observations, self._memory[seen.agents], seen.hidden))
             logits, values, memory = self._policy(*inputs)
         return logits.numpy(force=True), values.numpy(force=True), memory.numpy(force=True)

@@ -1,0 +1,1 @@
+"""`hagglegym.PPO`: our algorithm behind Stable-Baselines3's interface."""
