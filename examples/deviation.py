@@ -73,7 +73,7 @@ def trained(test, seed, folder):
     if not path.exists():
         env = hagglegym.batch(test.game, TABLES, skip_forced=True, **test.settings)
         options = {"policy_kwargs": {"memory": MEMORY}, "threads": 1, "seed": seed * TABLES, **test.hyperparameters}
-        model = hagglegym.PPO("MlpPolicy", env, learning_rate=lambda left: 0.003 * left, **options)
+        model = hagglegym.PPO("MlpPolicy", env, lambda left: 0.003 * left, n_epochs=1, muon_ratio=10, **options)
         model.learn(test.steps).save(path.with_suffix(".part"))
         path.with_suffix(".part").rename(path)
     return hagglegym.PPO.load(path, device="cpu")

@@ -3,8 +3,10 @@
 import re
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 
+import hagglegym
 from tests.helpers import ROOT, run_python
 
 pytestmark = pytest.mark.ecosystem
@@ -31,6 +33,37 @@ def test_torchrl():
 def test_supersuit():
     first, *_, last = learning_curve("supersuit", needs="supersuit")
     assert first < 0 < last
+
+
+def through_supersuit(game, view=None, **settings):
+    supersuit = pytest.importorskip("supersuit")
+    env = hagglegym.parallel_env(game, **settings)
+    if view:
+        env = supersuit.observation_lambda_v0(env, view, lambda space: space["observation"])
+    env = supersuit.pettingzoo_env_to_vec_env_v1(env)
+    return supersuit.concat_vec_envs_v1(env, 4, base_class="stable_baselines3")
+
+
+def test_our_ppo_learns_through_supersuit_and_takes_a_seat():
+    def trained(factor, steps):
+        env = through_supersuit("dilemma", lambda view, _: view["observation"] * factor, rounds=1)
+        return hagglegym.PPO("MlpPolicy", env, 0.01, n_steps=16, seed=0, policy_kwargs={"memory": 4}).learn(steps)
+
+    model = trained(1, 1000)
+    assert np.array_equal(model.policy.parameters_to_vector(), trained(1, 1000).policy.parameters_to_vector())
+    assert np.median([episode["r"] for episode in model.ep_info_buffer]) == 1, "both seats snatch"
+    table = {"against": "always_share", "settings": {"rounds": 1}, "deals": 2}
+    assert hagglegym.evaluate_policies("dilemma", model, **table).results[0].mean == 5
+    with pytest.raises(hagglegym.UsageError, match="another wrapper"):
+        hagglegym.evaluate_policies("dilemma", trained(0.5, 1), **table)
+
+
+def test_our_ppo_reads_masks_from_supersuits_observations(tmp_path):
+    env = through_supersuit("ultimatum", illegal="raise")
+    hagglegym.PPO("MlpPolicy", env, n_steps=8, seed=0).learn(128).save(tmp_path / "model")
+    actions, _ = hagglegym.PPO.load(tmp_path / "model").predict(seen := env.reset())
+    assert seen["action_mask"][range(8), actions].all()
+    assert hagglegym.evaluate_policies("ultimatum", f"{tmp_path}/model.zip:unpickle=true", deals=2).results
 
 
 def test_tianshou():

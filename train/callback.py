@@ -15,8 +15,8 @@ from hagglegym.baselines.networks.actor import seat_network, weights_of
 from hagglegym.baselines.roster import Matchup
 from hagglegym.evaluate.deals import DealRange, play_deals
 from hagglegym.train.checkpoint import Progress
-from hagglegym.train.ppo.algorithm import PPO
 from hagglegym.train.ppo.optimizer import Diverged
+from hagglegym.train.ppo.sb3.model import PPO
 from hagglegym.train.recipe import Recipe
 
 SAVE_EVERY_SECONDS = 30

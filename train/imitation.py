@@ -12,10 +12,10 @@ from hagglegym.baselines.networks.actor_critic import ActorCritic
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.datasets.collecting import lessons
 from hagglegym.envs.engine.tables import Tables
-from hagglegym.train.ppo.algorithm import learning_threads
-from hagglegym.train.ppo.feeds import Asked, Paid
+from hagglegym.train.ppo.envs import Observations, StepResult
 from hagglegym.train.ppo.optimizer import MuonAndAdam
 from hagglegym.train.ppo.rollouts import Collector
+from hagglegym.train.ppo.threads import learning_threads
 from hagglegym.train.recipe import Recipe
 
 VALUE_WEIGHT = 0.5
@@ -35,36 +35,38 @@ def _rate(recipe: Recipe, done: int) -> float:
     return recipe.imitation_rate * (1 - done / recipe.imitation_steps) or recipe.learning_rate
 
 
-class _LessonFeed:
+class _LessonEnv:
     """The teacher's games, as if the learner were playing them. The critic is told nothing hidden here."""
 
     def __init__(self, tables: Tables, hidden: int) -> None:
-        self.slots, self._lessons, self._hidden = (
+        self.num_agents, self._lessons, self._hidden = (
             tables.count,
             lessons(tables, 1),
             np.zeros((tables.count, hidden), np.float32),
         )
         self.lesson = next(self._lessons)
 
-    def ask(self) -> Asked:
-        return Asked(np.arange(self.slots), self.lesson.observation[0], self.lesson.action_mask[0], self._hidden)
+    def observe(self) -> Observations:
+        return Observations(
+            np.arange(self.num_agents), self.lesson.observation[0], self.lesson.action_mask[0], self._hidden
+        )
 
-    def step(self, slots: Array, actions: Array) -> Paid:
+    def step(self, agents: Array, actions: Array) -> StepResult:
         played, self.lesson = self.lesson, next(self._lessons)
-        return Paid(played.reward[0], played.terminated[0] | played.truncated[0], np.zeros(0), None)
+        return StepResult(played.reward[0], played.terminated[0] | played.truncated[0], np.zeros(0), None)
 
 
 def _imitate_with_ours(policy: ActorCritic, tables: Tables, recipe: Recipe, advance: Callable[[int], None]) -> None:
-    feed, rng = _LessonFeed(tables, policy.architecture.hidden), np.random.default_rng(tables.dealt(0))
-    collector, optimizer = Collector(feed, policy, rng), MuonAndAdam(policy, recipe.muon_ratio)
+    env, rng = _LessonEnv(tables, policy.architecture.hidden), np.random.default_rng(tables.dealt(0))
+    collector, optimizer = Collector(env, policy, rng), MuonAndAdam(policy, recipe.muon_ratio)
     update = recipe.rollout * tables.count
     for done in range(0, recipe.imitation_steps, update):
         for _ in range(recipe.rollout):
-            collector.step(feed.lesson.action[0])
+            collector.step(env.lesson.action[0])
         collector.finish(recipe.gamma, recipe.gae_lambda, recipe.reward_scale)
         for rows in collector.rollout.shuffled(min(max(recipe.minibatches, update // MOST_ROWS), update), rng):
             batch = collector.rollout.replay(policy, rows)
-            loss = VALUE_WEIGHT * (batch.values - batch.returns).square().mean() - batch.log_chosen.mean()
+            loss = VALUE_WEIGHT * (batch.values - batch.returns).square().mean() - batch.log_probs.mean()
             optimizer.step([optimizer.gradients(loss)], _rate(recipe, done), recipe.max_grad_norm)
         advance(update)
 

@@ -25,7 +25,7 @@ from hagglegym.envs.core.variants import Variants
 from hagglegym.envs.engine.lineup import Varied, Weighted
 from hagglegym.envs.engine.tables import Potential
 from hagglegym.train.all_seats import AllSeatsVecEnv
-from hagglegym.train.ppo.algorithm import PPO
+from hagglegym.train.ppo.sb3.model import PPO
 from hagglegym.train.recipe import Recipe
 from hagglegym.train.rounds import RoundLearner
 from hagglegym.train.sb3_learners import make_sb3_learner, network_for
@@ -89,10 +89,12 @@ def _make_ours(practice: Practice, recipe: Recipe, seed: int, device: torch.devi
     if network is not None:
         maker = network if hasattr(network, "__qualname__") else type(network)
         shape |= {"network": network, "module": f"{maker.__module__}:{maker.__qualname__}"}
+    rate = recipe.learning_rate  # a saved model pickles its schedule, which should not bring the recipe along
+    decay = recipe.decay
     model = PPO(
         "MlpPolicy",
         env,
-        lambda left: recipe.learning_rate * left**recipe.decay,
+        lambda left: rate * left**decay,
         recipe.rollout,
         recipe.minibatch_size(),
         n_epochs=recipe.epochs,

@@ -12,7 +12,7 @@ from stable_baselines3.common.logger import configure
 
 from hagglegym.baselines.hooks import Round, Trainer
 from hagglegym.baselines.networks.actor import weights_of
-from hagglegym.baselines.networks.sb3 import own_generator
+from hagglegym.baselines.networks.global_state import own_generator
 from hagglegym.baselines.resolve import run_folder_of, shipped_folder_of
 from hagglegym.baselines.roster import Matchup, own_roster
 from hagglegym.baselines.runs.folder import Run, read_arrays

@@ -13,7 +13,8 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from torch.distributions import Distribution
 
-from hagglegym.baselines.networks.sb3 import GLOBAL_GENERATORS, Network
+from hagglegym.baselines.networks.global_state import GLOBAL_GENERATORS
+from hagglegym.baselines.networks.sb3 import Network
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.records import Array
 from hagglegym.train.recipe import Recipe

@@ -53,7 +53,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """`PPO` is left out of `__all__` and loads on first use, since it needs torch."""
     if name == "PPO":
-        from hagglegym.train.ppo.algorithm import PPO
+        from hagglegym.train.ppo.sb3.model import PPO
 
         return PPO
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

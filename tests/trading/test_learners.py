@@ -10,7 +10,7 @@ from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistrib
 
 import hagglegym
 from hagglegym import UsageError, catalogue
-from hagglegym.baselines.networks.distribution import QuickCategorical
+from hagglegym.baselines.networks.sb3 import QuickCategorical
 from hagglegym.baselines.trading.learned_leaf import trainer
 from hagglegym.baselines.trading.learned_leaf.games import inputs_of
 from hagglegym.baselines.trading.learned_leaf.score import POINTS_PER_LOG_ODDS, learned_score
