@@ -121,8 +121,8 @@ class Roster:
             self.versions.setdefault(f"{name}_v{number}", []).append(folder)
             if name not in self.baselines:
                 self.latest[name] = f"{name}_v{number}"
-        self._own_scenarios = sorted(scenarios, key=lambda scenario: scenario.version)
-        newest = {scenario.name: scenario for scenario in self._own_scenarios}
+        self._own_scenarios = scenarios
+        newest = {scenario.name: scenario for scenario in sorted(scenarios, key=lambda scenario: scenario.version)}
         self.scenarios = {scenario.name: newest[scenario.name] for scenario in scenarios}
         self._default = look_up("scenario", default, self.scenarios) if default else None
         self.guests: dict[str, Guest] = {}
@@ -140,7 +140,7 @@ class Roster:
 
     @property
     def every_scenario(self) -> dict[str, Scenario]:
-        """In all their versions, by full name. Earlier versions come first."""
+        """In all their versions, by full name."""
         return {scenario.label: scenario for scenario in (*self._own_scenarios, *self.scenarios.values())}
 
     @property

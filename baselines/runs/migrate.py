@@ -33,6 +33,14 @@ REMOVED = {
     "trading preset network": "preset=student",
 }
 
+# Classes that a Stable-Baselines3 `.zip` from 0.1.0 may have pickled, and where they are now.
+MOVED_NAMES = {
+    "hagglegym.baselines.learned.actor_critic:ActorCritic": "hagglegym.baselines.policies.sb3.policy:MlpPolicy",
+    "hagglegym.baselines.learned.bodies:Entities": "hagglegym.baselines.networks.bodies:Entities",
+    "hagglegym.baselines.learned.networks:Network": "hagglegym.baselines.networks.sb3:Network",
+    "hagglegym.train.ppo.algorithm:PPO": "hagglegym.train.ppo.sb3.model:PPO",
+}
+
 # The first trader's `strength` network was narrower and read fewer inputs. Zeros in their place change no output.
 TRADER_PADDING: dict[tuple[int, ...], Any] = {
     (147, 64): ((0, 49), (0, 64)),
@@ -87,6 +95,14 @@ def trader_arrays(stored: Mapping[str, Any]) -> dict[str, Any]:
         padding = TRADER_PADDING.get(tuple(array.shape)) if of_strength else None
         arrays[name.replace("consent.", "acceptance.")] = np.pad(array, padding) if padding else array
     return arrays
+
+
+def present_name(module: str, name: str) -> tuple[str, str]:
+    """The module and the name under which a pickled class, or a method of one, is found today."""
+    owner, dot, member = name.partition(".")
+    pickled = f"{module}:{owner}"
+    module, owner = MOVED_NAMES.get(pickled, pickled).split(":")
+    return module, owner + dot + member
 
 
 def env_spec(game: str, stored: str) -> str:

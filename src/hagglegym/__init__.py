@@ -39,7 +39,7 @@ _LAZY = {
     "api.populations": ("evolve", "tournament"),
     "api.training": ("load_policy", "train_policy"),
     "api.viewing": ("load_replay", "play", "record", "watch"),
-    "train.ppo.algorithm": ("PPO",),
+    "train.ppo.sb3.model": ("PPO",),
 }
 
 
