@@ -5,7 +5,7 @@ import pytest
 import torch
 from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 
-from hagglegym.baselines.networks.distribution import QuickCategorical
+from hagglegym.baselines.networks.sb3 import QuickCategorical
 from hagglegym.baselines.trading.network.body import Body
 from hagglegym.baselines.trading.network.candidates import CANDIDATE, KINDS
 from hagglegym.baselines.trading.network.reading import read

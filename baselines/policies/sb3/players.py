@@ -22,6 +22,7 @@ from hagglegym.baselines.exact import NoExactAnswer
 from hagglegym.baselines.networks.actor import LIBRARIES, Actor
 from hagglegym.baselines.networks.actor_critic import ActorCritic
 from hagglegym.baselines.policies.sb3.wrappers import Normalizer
+from hagglegym.envs.core.forks import ProcessLock
 from hagglegym.envs.core.policy import View
 from hagglegym.envs.core.records import Array
 
