@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hagglegym.evaluate.ranking import Samples
-from tests.evaluate.test_intervals import assert_covers
+from hagglegym.evaluate.stats.aggregates import average, interquartile_mean, probability_of_improvement
+from hagglegym.evaluate.stats.intervals import interval
+from tests.evaluate.test_intervals import assert_covers, sample_of
 
 SEEDS = {  # what training makes of a seed
     "normal": lambda rng, shape: rng.normal(size=shape),
@@ -20,16 +21,15 @@ def true_means(rng, kind, runs, scenarios):
     return 3 + np.arange(scenarios) ** 2 + SEEDS[kind](rng, (runs, 1)) * np.linspace(1, 0.5, scenarios)
 
 
-def played(rng, deals, **means):
+def played(rng, deals, *means):
+    """A sample for each method's true means, which are `[run, scenario]`."""
     luck = rng.normal(size=deals)
-    parts = {name: true[..., None] + luck + 0.5 * rng.normal(size=(*true.shape, deals)) for name, true in means.items()}
-    scores, by_scenario = ({name: part.mean(axis=axis) for name, part in parts.items()} for axis in (1, 2))
-    return Samples(scores, by_scenario, parts=parts)
+    results = [true[..., None] + luck + 0.5 * rng.normal(size=(*true.shape, deals)) for true in means]
+    return [average([sample_of(scenario) for scenario in each.swapaxes(0, 1)]) for each in results]
 
 
-def without_luck(**means):
-    scores = {name: np.tile(np.array(own, float)[:, None], 2) for name, own in means.items()}
-    return Samples(scores, {name: own[:, :1] for name, own in scores.items()}, exact=frozenset(means))
+def without_luck(means):
+    return sample_of(np.tile(np.array(means, float).reshape(-1, 1), 2), exact=True)
 
 
 @pytest.mark.parametrize("kind", ["normal", "skewed"])
@@ -37,16 +37,16 @@ def without_luck(**means):
 def test_the_interquartile_mean_is_covered(kind, runs, scenarios, deals):
     rng = np.random.default_rng(0)
     everybody = true_means(rng, kind, 20_000 if runs > 1 else 1, scenarios)
-    trials = (played(rng, deals, a=rng.choice(everybody, runs)) for _ in range(150))
-    assert_covers([t.interquartile_interval("a") for t in trials], stats.trim_mean(everybody, 0.25, axis=None))
+    trials = (played(rng, deals, rng.choice(everybody, runs))[0] for _ in range(150))
+    assert_covers([interquartile_mean(t)[1] for t in trials], stats.trim_mean(everybody, 0.25, axis=None))
 
 
 @pytest.mark.parametrize("runs", [2, 3, 5, 10])
 def test_seeds_that_find_one_of_two_policies_are_covered(runs):
     rng = np.random.default_rng(0)
-    trials = [without_luck(a=3 + SEEDS["two policies"](rng, runs)) for _ in range(150)]
-    assert_covers([trial.interquartile_interval("a") for trial in trials], 3 - 2 * 0.1 / 0.5)
-    assert_covers([trial.interval("a") for trial in trials], 3 - 2 * 0.35)
+    trials = [without_luck(3 + SEEDS["two policies"](rng, runs)) for _ in range(150)]
+    assert_covers([interquartile_mean(trial)[1] for trial in trials], 3 - 2 * 0.1 / 0.5)
+    assert_covers([interval(trial) for trial in trials], 3 - 2 * 0.35)
 
 
 @pytest.mark.parametrize("runs, others, lead", [(2, 2, 1), (3, 3, 2), (5, 1, 0.5), (8, 4, 0)])
@@ -54,19 +54,20 @@ def test_the_probability_of_improvement_is_covered_where_a_bootstrap_is_not(runs
     rng = np.random.default_rng(0)
     truth = stats.norm.cdf(lead / np.sqrt(2 if others > 1 else 1))
     means = [(lead + rng.normal(size=(runs, 1)), rng.normal(size=(others, 1)) * (others > 1)) for _ in range(100)]
-    assert_covers([without_luck(a=a[:, 0], b=b[:, 0]).probability_interval("a", "b") for a, b in means], truth)
-    assert_covers([played(rng, 5, a=a, b=b).probability_interval("a", "b") for a, b in means[:40]], truth)
+    assert_covers([probability_of_improvement(without_luck(a), without_luck(b))[1] for a, b in means], truth)
+    assert_covers([probability_of_improvement(*played(rng, 5, a, b))[1] for a, b in means[:40]], truth)
     if others == runs:  # every resample of runs that don't overlap says 1
         assert np.mean([a.min() > b.max() for a, b in means]) > 0.3
 
 
 def test_the_intervals_are_the_known_ones_and_narrow_with_more_seeds():
     rng = np.random.default_rng(0)
-    apart = without_luck(a=10 + rng.random(10), b=rng.random(12), fixed=[10.5])
-    assert apart.probability_interval("a", "b") == pytest.approx(stats.binomtest(10, 10).proportion_ci())
-    wins = round(10 * apart.probability("a", "fixed"))
-    assert apart.probability_interval("a", "fixed") == pytest.approx(stats.binomtest(wins, 10).proportion_ci())
+    ours = without_luck(10 + rng.random(10))
+    share, ci = probability_of_improvement(ours, without_luck(rng.random(12)))
+    assert share == 1 and ci == pytest.approx(stats.binomtest(10, 10).proportion_ci())
+    share, ci = probability_of_improvement(ours, without_luck([10.5]))
+    assert ci == pytest.approx(stats.binomtest(round(10 * share), 10).proportion_ci())
     means = rng.normal(size=40)
     reach = stats.t.ppf(0.975, 19) * stats.mstats.trimmed_stde(means, (0.25, 0.25))
-    low, high = without_luck(a=means).interquartile_interval("a")
+    low, high = interquartile_mean(without_luck(means))[1]
     assert (high - low) / 2 == pytest.approx(reach, rel=0.2)

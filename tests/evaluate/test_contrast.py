@@ -9,7 +9,8 @@ from scipy import stats
 
 import hagglegym
 from hagglegym import UsageError
-from hagglegym.evaluate.contrast import Figures, paired_difference
+from hagglegym.evaluate.stats.intervals import interval
+from hagglegym.evaluate.stats.ratios import Ratio
 from tests.promises.record import HERE
 
 SHORT = {"market": {"ticks": 40}, "trading": {"turns": 8}, "farm": {"seconds": 30}}
@@ -68,9 +69,13 @@ def test_a_setting_that_changes_nothing_shows_nothing():
     assert {(effect.mean, effect.clear) for effect in contrast.differences} == {(0, False)}
 
 
+def paired(after, before, same_runs=True):
+    return interval(after.minus(before, same_runs))
+
+
 def coverage(draw, truth, **options):
     rng = np.random.default_rng(0)
-    intervals = [paired_difference(*draw(rng), **options)[1] for _ in range(400)]
+    intervals = [paired(*draw(rng), **options) for _ in range(400)]
     return np.mean([low <= truth <= high for low, high in intervals])
 
 
@@ -78,7 +83,7 @@ def test_intervals_cover_a_difference_of_figures_that_only_some_games_have():
     def draw(rng):
         luck = rng.normal(size=(1, 150))  # a lucky deal has more figures, and higher ones
         counts = [rng.binomial(4, np.where(luck > 0, *chances)) for chances in ((0.6, 0.2), (0.2, 0.2))]
-        return [Figures(count * (5.0 * (luck > 0) + rng.normal(size=luck.shape)), count) for count in counts]
+        return [Ratio(count * (5.0 * (luck > 0) + rng.normal(size=luck.shape)), count) for count in counts]
 
     assert 0.92 < coverage(draw, 5 * 0.75 - 5 * 0.5) < 0.98
 
@@ -86,7 +91,7 @@ def test_intervals_cover_a_difference_of_figures_that_only_some_games_have():
 def test_intervals_cover_a_difference_in_something_rare():
     def draw(rng):
         luck = rng.random((1, 50))
-        return [Figures(1.0 * (luck < chance), np.ones((1, 50)), (0, 1)) for chance in (0.33, 0.3)]
+        return [Ratio(1.0 * (luck < chance), np.ones((1, 50)), is_share=True) for chance in (0.33, 0.3)]
 
     assert coverage(draw, 0.03) > 0.94
 
@@ -96,10 +101,10 @@ def test_intervals_allow_for_the_luck_of_training(same_runs):
     def draw(rng):
         skill = 10 * rng.normal(size=(1 if same_runs else 2, 4, 1))
         totals = skill + rng.normal(size=(2, 4, 1)) + rng.normal(size=(2, 1, 200))
-        return [Figures(each, np.ones((4, 200))) for each in totals]
+        return [Ratio(each, np.ones((4, 200))) for each in totals]
 
     assert coverage(draw, 0, same_runs=same_runs) > 0.93
-    low, high = paired_difference(*draw(np.random.default_rng(1)), same_runs)[1]
+    low, high = paired(*draw(np.random.default_rng(1)), same_runs)
     assert (high - low < 10) == same_runs
 
 
@@ -108,14 +113,14 @@ def test_intervals_cover_a_difference_where_most_runs_find_the_same_policy(same_
     def draw(rng):
         found = rng.random((3, 1)) < 0.8  # the table has no chance in it, and one run in five fails
         ones = np.ones((3, 40))
-        return Figures(np.where(found, 32, 10) * ones, ones, exact=True), Figures(10 * ones, ones, exact=True)
+        return Ratio(np.where(found, 32, 10) * ones, ones, exact=True), Ratio(10 * ones, ones, exact=True)
 
     assert coverage(draw, 0.8 * 22, same_runs=same_runs) > 0.95
 
 
 def test_a_figure_that_few_deals_have_gets_no_interval():
     values, few = np.arange(100.0)[None], np.arange(100)[None] < 3
-    assert paired_difference(Figures(values * few, few), Figures(values, np.ones((1, 100)))) == (1 - 49.5, None)
+    assert Ratio(values * few, few).minus(Ratio(values, np.ones((1, 100))), same_runs=True) is None
 
 
 def test_a_folder_of_seeds_is_one_policy(tmp_path):

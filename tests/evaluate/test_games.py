@@ -4,17 +4,19 @@ import copy
 import csv
 import dataclasses
 import errno
+import io
 import json
 import pickle
 import tempfile
 import tracemalloc
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import hagglegym
 from hagglegym import UsageError
-from hagglegym.evaluate import game_records
+from hagglegym.evaluate.play import records
 
 SHORT = {"market": {"ticks": 40}, "trading": {"turns": 8}, "farm": {"seconds": 30}}
 
@@ -66,16 +68,16 @@ def test_a_team_has_one_row_for_each_game():
 
 
 def test_the_rows_travel_with_a_copy_but_stay_out_of_the_document(monkeypatch):
-    monkeypatch.setattr(game_records, "MAX_BYTES_IN_MEMORY", 100)
+    monkeypatch.setattr(records, "MAX_BYTES_IN_MEMORY", 100)
     evaluation = hagglegym.evaluate_policies("dilemma", "joss", deals=5)
     assert {row["policy"] for row in evaluation.games()} == {"joss"}  # and not the yardsticks
     for twin in copy.deepcopy(evaluation), pickle.loads(pickle.dumps(evaluation)):
         assert twin == evaluation and twin.games() == evaluation.games()
-    assert not {"rows", "_rows", "games"} & {*evaluation.to_dict(), *dataclasses.asdict(evaluation)}
+    assert not {"played", "run_games", "games"} & {*evaluation.to_dict(), *dataclasses.asdict(evaluation)}
 
 
 def test_memory_does_not_grow_with_the_games(monkeypatch):
-    monkeypatch.setattr(game_records, "MAX_BYTES_IN_MEMORY", 10_000)
+    monkeypatch.setattr(records, "MAX_BYTES_IN_MEMORY", 10_000)
     hagglegym.evaluate_policies("auction", "random", against="random", deals=2)
     tracemalloc.start()
     try:
@@ -86,16 +88,25 @@ def test_memory_does_not_grow_with_the_games(monkeypatch):
     assert held < 5 * evaluation.results[0].games  # bytes, where a game's record takes 27
 
 
-def test_a_full_disk_costs_the_rows_but_not_the_result(monkeypatch):
-    def full(*_, **__):
-        raise OSError(errno.ENOSPC, "No space left on device")
+class Filling(io.BytesIO):
+    """A file on a disk that takes one write whole, then a part of one, and then nothing."""
 
-    monkeypatch.setattr(game_records, "MAX_BYTES_IN_MEMORY", 100)
-    monkeypatch.setattr(tempfile, "TemporaryFile", full)
-    evaluation = hagglegym.evaluate_policies("dilemma", "grudger", against="always_share", deals=300)
-    assert evaluation.results[0].mean == 30
-    with pytest.raises(UsageError, match="No space left"):
-        evaluation.games()
+    writes = 0
+
+    def write(self, content):
+        self.writes += 1
+        if self.writes > 2:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return super().write(content if self.writes == 1 else content[:-1])
+
+
+@pytest.mark.parametrize("temporary_file", [Mock(side_effect=OSError), lambda **_: Filling()])
+def test_a_full_disk_costs_neither_the_result_nor_its_rows(monkeypatch, temporary_file):
+    whole = hagglegym.evaluate_policies("dilemma", "joss", against="random", deals=1500)
+    monkeypatch.setattr(records, "MAX_BYTES_IN_MEMORY", 100)
+    monkeypatch.setattr(tempfile, "TemporaryFile", temporary_file)
+    evaluation = hagglegym.evaluate_policies("dilemma", "joss", against="random", deals=1500)
+    assert evaluation == whole and evaluation.games() == whole.games()
 
 
 def test_the_csv_holds_the_rows_and_overwrites_nothing(cli, tmp_path):

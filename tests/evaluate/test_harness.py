@@ -7,9 +7,10 @@ from scipy import stats
 import hagglegym
 from hagglegym.baselines.roster import Matchup
 from hagglegym.envs.engine.tables import Tables
-from hagglegym.evaluate.compare import compare
-from hagglegym.evaluate.deals import DealRange, play_deals
-from hagglegym.evaluate.intervals import interval
+from hagglegym.evaluate.experiments.evaluate import Options, evaluate_at
+from hagglegym.evaluate.play.deals import DealRange, play_deals
+from hagglegym.evaluate.stats.intervals import interval
+from tests.evaluate.test_intervals import sample_of, win_rate
 from tests.toy import Toy, gambler
 
 TRIALS = 400
@@ -23,7 +24,7 @@ def holds(ci, value):
 @pytest.fixture(scope="module")
 def trials():
     matchup = Matchup(Toy(), (gambler(0),))
-    return [compare(matchup, [gambler(1), gambler(2)], deals=60, seed=seed, workers=1) for seed in range(TRIALS)]
+    return [evaluate_at(matchup, [gambler(1), gambler(2)], seed, Options(60, workers=1)) for seed in range(TRIALS)]
 
 
 def test_equal_policies_are_called_different_one_time_in_twenty(trials):
@@ -35,7 +36,7 @@ def test_a_fixed_seat_comparison_of_the_same_policies_is_fooled():
     tables, fooled = Tables(Toy(), 60, gambler(1), [gambler(2)]), 0
     for seed in range(50):
         tables.start(seed, np.arange(60), seats=0)
-        fooled += not holds(interval(tables.seats["total"][:, 0] - tables.seats["total"][:, 1]), 0)
+        fooled += not holds(interval(sample_of(tables.seats["total"][:, 0] - tables.seats["total"][:, 1])), 0)
     assert fooled > 45
 
 
@@ -50,7 +51,8 @@ def test_seat_effects_are_shown(trials):
 
 
 def test_pairing_finds_a_gain_that_luck_hides():
-    evaluation = compare(Matchup(Toy(), (gambler(0),)), [gambler(1, bonus_chance=0.4), gambler(2)], deals=600)
+    policies = [gambler(1, bonus_chance=0.4), gambler(2)]
+    evaluation = evaluate_at(Matchup(Toy(), (gambler(0),)), policies, 0, Options(600))
     better, worse = evaluation.results
     assert better.ci[0] < worse.ci[1]
     assert evaluation.differences[0].ci[0] > 0 and holds(evaluation.differences[0].ci, 0.2)
@@ -59,7 +61,7 @@ def test_pairing_finds_a_gain_that_luck_hides():
 @pytest.mark.parametrize("wins", [0, 1, 10, 20])
 def test_win_rates_stay_honest_at_the_edges(wins):
     exact = stats.binomtest(wins, 20).proportion_ci()
-    assert interval((np.arange(20) < wins).astype(float), (0, 1)) == pytest.approx(exact, abs=0.05)
+    assert interval(win_rate(np.arange(20) < wins)) == pytest.approx(exact, abs=0.05)
 
 
 def test_results_do_not_depend_on_workers_or_on_other_entrants():
@@ -78,7 +80,7 @@ def test_scores_put_random_at_0_and_the_yardstick_at_1():
 
 def test_the_three_ranges_hold_different_deals():
     played = [play_deals(Toy(), gambler(1), [gambler(0)], deals=50, seed=0, first_deal=first) for first in DealRange]
-    assert len(set(np.concatenate([tally.by_deal for tally in played]))) == 150
+    assert len(set(np.concatenate(played))) == 150
 
 
 def test_illegal_moves_are_counted():

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import hagglegym
 from hagglegym.envs.core.policy import BatchPolicy
-from hagglegym.evaluate.evolution import replicate
-from hagglegym.evaluate.tournament import play_tournament
+from hagglegym.evaluate.experiments.evolve import replicate
+from hagglegym.evaluate.experiments.tournament import play_tournament
 from tests.dilemma.twins import DETERMINISTIC
 from tests.helpers import assert_no_baseline_beats_the_yardstick
 from tests.toy import Toy, gambler

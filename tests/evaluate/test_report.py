@@ -4,7 +4,7 @@ import numpy as np
 
 import hagglegym
 from hagglegym.envs.core.policy import BatchPolicy
-from hagglegym.evaluate.output.text import span
+from hagglegym.evaluate.report.tables import span
 
 
 def test_the_page_is_whole_in_itself_and_keeps_names_as_text(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 import hagglegym
 from hagglegym.envs.viewing.replay.file import Replay
 from hagglegym.envs.viewing.replay.playback import play_back
-from hagglegym.evaluate import deals
+from hagglegym.evaluate.play import deals
 from tests.evaluate.test_games import SHORT
 
 

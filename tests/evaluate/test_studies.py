@@ -13,9 +13,10 @@ import safetensors.numpy
 from scipy import stats
 
 import hagglegym
-from hagglegym import UsageError
-from hagglegym.evaluate.output.figures import over_seeds
-from hagglegym.evaluate.output.text import span
+from hagglegym import UsageError, catalogue
+from hagglegym.evaluate.experiments import train
+from hagglegym.evaluate.report.figures import aligned
+from hagglegym.evaluate.report.tables import span
 from tests.helpers import ROOT
 
 
@@ -58,6 +59,63 @@ def test_a_folder_of_seeds_takes_a_label_and_options_but_no_opponents_seat(metho
         hagglegym.evaluate_policies("dilemma", [{"joss": "mine"}, "joss"])
 
 
+def rewrite_run(folder, steps, target=None):
+    path = Path(folder, "run.json")
+    run = json.loads(path.read_text())
+    run["recipe"]["steps"] = target or run["recipe"]["steps"]
+    path.write_text(json.dumps(run | {"steps": steps}))
+
+
+def test_an_interrupted_seed_is_left_out_and_named(methods):
+    rewrite_run("mine/seed_11", steps=0)
+    Path("mine/seed_11/policy.safetensors").unlink()  # it was stopped before its first weights were saved
+    result = hagglegym.evaluate_policies("dilemma", "mine", deals=40)
+    finished = hagglegym.evaluate_policies("dilemma", ["mine/seed_9", "mine/seed_10"], deals=40)
+    assert result.results[0].by_run == [run.mean for run in finished.results] and not finished.cautions
+    (caution,) = result.cautions
+    assert "mine/seed_11 at 0" in caution and "--resume" in caution and "leaves out" in str(result)
+    assert hagglegym.evaluate_policies("dilemma", "mine", scenario="field,noisy", deals=40).cautions == [caution]
+    assert hagglegym.compare_settings("dilemma", "mine", [{}, {"noise": 0.1}], deals=40).cautions == [caution]
+
+
+def test_seeds_that_an_interrupted_resumption_never_reached_are_left_out(methods):
+    rewrite_run("mine/seed_9", steps=4_000_000, target=4_000_000)
+    rewrite_run("mine/seed_10", steps=3_000_000, target=4_000_000)
+    result = hagglegym.evaluate_policies("dilemma", "mine", deals=40)
+    assert "seed_10 at 3,000,000, mine/seed_11 at 2,007,040" in result.cautions[0]
+    assert "only one finished seed" in result.cautions[1] and result.results[0].games == 2 * 40
+
+
+def test_an_unfinished_run_plays_only_under_its_own_name_and_with_a_caution(methods):
+    for seed in range(2):
+        rewrite_run(f"ablation/seed_{seed}", steps=1000)
+    with pytest.raises(UsageError, match=r"All the seeds of ablation have not finished.*name its own folder"):
+        hagglegym.evaluate_policies("dilemma", "ablation")
+    (caution,) = hagglegym.evaluate_policies("dilemma", "ablation/seed_0:sample=true", deals=40).cautions
+    assert "has not finished training" in caution and "1,000 steps" in caution
+
+
+@pytest.mark.parametrize("count, pairs", [(3, 9), (5, 25), (30, 60)])
+def test_the_summary_of_seeds_shows_the_yardstick_and_its_cost_is_linear(count, pairs):
+    matchup, resolver = catalogue.make_matchup("dilemma", None, None, {})
+    runs = resolver.policies({f"run {seed}": ["always_share", "always_snatch"][seed % 2] for seed in range(count)})
+    summary = train.evaluate_seeds(matchup, runs, [], deals=20, seed=0, workers=1)
+    met = {(own, other): mean for own, row in enumerate(summary.cross_play) for other, mean in enumerate(row)}
+    met = {pair: mean for pair, mean in met.items() if mean is not None}
+    assert len(met) == pairs and {(0, 0), (0, 1), (count - 1, 0)} <= met.keys()
+    assert all(mean == [[30, 0], [50, 10]][own % 2][other % 2] for (own, other), mean in met.items())
+    alone = hagglegym.evaluate_policies("dilemma", "always_share,always_snatch,late_tit_for_tat", deals=20).results
+    assert summary.by_run == [alone[seed % 2].mean for seed in range(count)]
+    assert summary.evaluation.results[1] == alone[2] and "the yardstick late_tit_for_tat is 1" in str(summary)
+
+
+def test_a_run_whose_folder_has_a_rivals_name_keeps_its_own_figures():
+    matchup, resolver = catalogue.make_matchup("dilemma", "always_share", None, {})
+    run = resolver.policy({"grudger": "always_snatch"})
+    evaluation = train.evaluate_run(matchup, run, resolver.policies("grudger"), deals=2, seed=0, workers=1)
+    assert [(result.policy, result.mean) for result in evaluation.results] == [("./grudger", 50), ("grudger", 30)]
+
+
 def test_the_overall_figures_follow_rliables_definitions(methods):
     names = ["field", "strangers", "noisy"]
     study = hagglegym.evaluate_policies("dilemma", ["mine", "ablation"], scenario=",".join(names), deals=60)
@@ -84,7 +142,7 @@ def test_without_scores_the_metric_is_averaged_and_the_result_says_so():
 
 
 def test_curves_are_aligned_on_the_steps_that_all_seeds_reached():
-    steps, values = over_seeds([[(0, 0), (10, 10), (20, 0)], [(0, 2), (5, 2), (15, 4)]])
+    steps, values = aligned([[(0, 0), (10, 10), (20, 0)], [(0, 2), (5, 2), (15, 4)]])
     assert steps.tolist() == [0, 5, 10, 15] and values.tolist() == [[0, 5, 10, 5], [2, 2, 3, 4]]
 
 

@@ -9,8 +9,9 @@ import pytest
 
 import hagglegym
 from hagglegym import UsageError
-from hagglegym.evaluate.output.text import figure
-from hagglegym.evaluate.ranking import Comparison, groups_of, letters_of
+from hagglegym.evaluate.report.ranked import letters_of
+from hagglegym.evaluate.report.tables import figure, span
+from hagglegym.evaluate.stats.ranking import Comparison, groups_of
 
 TRIO = ["joss", "always_share", "always_snatch"]
 
@@ -26,6 +27,18 @@ def test_the_verdict_comes_first_and_the_rows_are_ranked(cli):
     rows = [line.split()[:3] for line in text.splitlines() if line.startswith("   ")]
     assert rows == [["1", "a", "always_snatch"], ["2", "b", "joss"], ["3", "c", "always_share"]]
     assert "cooperation" not in text and "cooperation" in cli(*command, "--details")[1]
+
+
+@pytest.mark.parametrize("options", [{}, {"scenario": "field,noisy"}, {"precision": 1.5}])
+def test_a_pair_has_one_interval(options):
+    result = hagglegym.evaluate_policies("dilemma", [*TRIO, "late_tit_for_tat", "grudger"], **options)
+    for part in result, *result.parts():
+        leads = {(pair.policy, pair.reference): (pair.mean, *pair.ci) for pair in part.comparisons}
+        leads |= {(other, name): (-mean, -high, -low) for (name, other), (mean, low, high) in leads.items()}
+        expected = [leads[other.policy, "grudger"] for other in part.results[:4]]
+        assert [(gap.mean, *gap.ci) for gap in part.differences] == expected
+        assert {gap.mean > 0 for gap in part.differences} == {True, False}
+        assert span(part.comparisons[0].ci, "+") in part.verdict
 
 
 def test_an_unclear_lead_names_the_deals_that_would_settle_it():
@@ -71,6 +84,26 @@ def test_precision_plays_only_as_long_as_it_must_and_gives_the_same_games():
     for bad in 0, -1, float("nan"), float("inf"), "1", True:
         with pytest.raises(UsageError, match="precision must be"):
             hagglegym.evaluate_policies("dilemma", TRIO, precision=bad)
+
+
+def test_precision_has_no_cap_unless_one_is_given(cli):
+    document = json.loads(cli("evaluate", "dilemma", *TRIO, "--precision", 0.5, "--json")[1])
+    assert document["deals"] > 1000 and not document["cautions"]
+    assert all(abs(end - pair["mean"]) <= 0.5 for pair in document["comparisons"] for end in pair["ci"])
+    assert hagglegym.evaluate_policies("dilemma", "joss").deals == 200
+
+
+def test_a_precision_that_no_number_of_deals_can_reach_is_given_up_at_once():
+    result = hagglegym.evaluate_policies("dilemma", "joss", precision=1e-6)
+    assert result.deals == 64 and "more than 10,000,000 deals" in result.cautions[0]
+
+
+def test_precision_leaves_the_calls_to_a_model_capped():
+    model = hagglegym.language_policy(lambda prompt: "share")
+    table = {"against": "random", "settings": {"rounds": 1}, "precision": 0.15}
+    assert "Raise --deals" in hagglegym.evaluate_policies("dilemma", model, **table).cautions[0]
+    funded = hagglegym.evaluate_policies("dilemma", model, **table, max_calls=5000)
+    assert funded.deals > 200 and not funded.cautions
 
 
 def test_statistics_have_intervals_around_their_known_means():

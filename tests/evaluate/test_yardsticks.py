@@ -10,7 +10,7 @@ from docs import leaderboard
 from hagglegym import catalogue
 from hagglegym.baselines.kit import Script
 from hagglegym.envs.kit import pack, rule
-from hagglegym.evaluate.deals import play_deals
+from hagglegym.evaluate.play.deals import play_deals
 
 DEALS = {"auction": 3000, "dilemma": 500, "ultimatum": 500, "market": 2, "farm": 2, "trading": 2}
 SCENARIOS = [(game, name) for game in DEALS for name in catalogue.roster(game).scenarios]
@@ -26,7 +26,7 @@ def scores_of(game, scenario, choices, deals):
     matchup, _ = catalogue.make_matchup(game, None, scenario, {})
 
     def mean(policy):
-        return play_deals(matchup.game, policy, matchup.against, deals=deals, seed=0).by_deal.mean()
+        return play_deals(matchup.game, policy, matchup.against, deals=deals, seed=0).mean()
 
     *floors, yardstick = map(mean, matchup.yardsticks)
     means = [mean(Script("constant", act_constantly, pack(action=a, fallback=b))) for a, b in choices]
@@ -103,14 +103,17 @@ def test_a_run_resumes_at_the_version_that_it_was_trained_on(tmp_path, again):
 
 
 def test_the_leaderboard_regenerates_one_game_and_agrees_with_evaluate(tmp_path, monkeypatch):
-    before = leaderboard.PAGE.read_text(encoding="utf-8")
-    assert leaderboard.page_of(leaderboard.sections_of(before)) == before
+    before = leaderboard.read_rankings()
+    assert leaderboard.page_of(before) == leaderboard.PAGE.read_text(encoding="utf-8")
     monkeypatch.setattr(leaderboard, "PAGE", tmp_path / "page.md")
+    monkeypatch.setattr(leaderboard, "RANKINGS", tmp_path / "rankings.csv")
     monkeypatch.setitem(leaderboard.DEALS, "ultimatum", 50)
-    leaderboard.PAGE.write_text(before, encoding="utf-8")
+    leaderboard.write(before)
     leaderboard.main(["ultimatum"])
-    old, new = map(leaderboard.sections_of, (before, leaderboard.PAGE.read_text(encoding="utf-8")))
-    assert [game for game in old if old[game] != new[game]] == ["ultimatum"]
-    (r,) = hagglegym.evaluate_policies("ultimatum", "proud", deals=50, seed=leaderboard.SEED).results
-    figures = leaderboard.figure(r.mean), leaderboard.span(r.ci), leaderboard.figure(r.score)
-    assert f"| `proud` | {' | '.join(figures)} |" in new["ultimatum"]
+    after = leaderboard.read_rankings()
+    assert {row["game"] for row in after if row not in before} == {"ultimatum"} and len(after) == len(before)
+    rows = {row["policy"]: row for row in after if (row["game"], row["scenario"]) == ("ultimatum", "mixed-v1")}
+    (result,) = hagglegym.evaluate_policies("ultimatum", "trained", deals=50, seed=leaderboard.SEED).results
+    mean, low, high, score = map(leaderboard.figure, [result.mean, *result.ci, result.score])
+    assert [rows["trained"][column] for column in ("mean", "low", "high", "score")] == [mean, low, high, score]
+    assert f"| mixed-v1 | {mean} ({low} to {high}) | {score} |" in leaderboard.PAGE.read_text(encoding="utf-8")

@@ -142,14 +142,14 @@ BROKEN = [
 
 @pytest.fixture(autouse=True)
 def short_play(monkeypatch):
-    monkeypatch.setattr("hagglegym.evaluate.checking.trial.FEWEST_STEPS", 20)
-    monkeypatch.setattr("hagglegym.evaluate.checking.bias.PLAIN_STEPS", 6000)
+    monkeypatch.setattr("hagglegym.evaluate.check.trial.FEWEST_STEPS", 20)
+    monkeypatch.setattr("hagglegym.evaluate.check.bias.PLAIN_STEPS", 6000)
 
 
 @pytest.mark.parametrize("make, check, message", BROKEN, ids=[message[:24] for *_, message in BROKEN])
 def test_a_broken_game_fails_the_right_check_and_no_other(kuhn, monkeypatch, make, check, message):
     if check != "seats":
-        monkeypatch.setattr("hagglegym.evaluate.checking.bias.MOST_GAMES", 1)
+        monkeypatch.setattr("hagglegym.evaluate.check.bias.MOST_GAMES", 1)
     checkup = hagglegym.check_game(make(kuhn), max_steps=200)
     assert not checkup.passed and list(checkup.failures) == [check]
     assert re.search(message, checkup.failures[check])

@@ -1,27 +1,26 @@
-"""Tournaments and evolution by name."""
+"""Tournaments and evolution by name. They need numba, so the package loads this module on first use."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from hagglegym import catalogue
+from hagglegym.baselines.resolve import Policies
 from hagglegym.envs.core.errors import by_name
 from hagglegym.envs.core.files import holding
-
-if TYPE_CHECKING:
-    from hagglegym.baselines.resolve import Policies
-    from hagglegym.envs.core.game import Game
-    from hagglegym.envs.core.policy import Policy
-    from hagglegym.evaluate.evolution import Evolution
-    from hagglegym.evaluate.tournament import Tournament
-
-Result = TypeVar("Result", "Tournament", "Evolution")
+from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.policy import Policy
+from hagglegym.evaluate.experiments.evolve import Evolution, play_evolution
+from hagglegym.evaluate.experiments.tournament import Tournament, play_tournament
+from hagglegym.evaluate.play.workers import choose_workers
+from hagglegym.evaluate.report.documents import save_each
 
 
 @holding(folders=["out"])
 def tournament(
     game: str,
-    policies: "Policies | None" = None,
+    policies: Policies | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
     repetitions: int = 100,
@@ -29,20 +28,19 @@ def tournament(
     workers: int | None = None,
     ray: str | None = None,
     out: str | Path | None = None,
-) -> "Tournament":
+) -> Tournament:
     """A round robin of these policies, or of all baselines. `out` is a new folder for JSON, CSV and a heat map."""
-    from hagglegym.evaluate.tournament import play_tournament
-    from hagglegym.evaluate.workers import choose_workers
-
-    chosen, field = _prepare(game, policies, settings, out)
+    chosen, field = _field(game, policies, settings)
     result = play_tournament(chosen, field, repetitions=repetitions, seed=seed, workers=choose_workers(workers, ray))
-    return _saved(result, out)
+    if out is not None:
+        save_each(result, partial(result.save, out))
+    return result
 
 
 @holding(folders=["out"])
 def evolve(
     game: str,
-    policies: "Policies | None" = None,
+    policies: Policies | None = None,
     *,
     shares: Sequence[float | str] | None = None,
     generations: int = 200,
@@ -52,38 +50,20 @@ def evolve(
     workers: int | None = None,
     ray: str | None = None,
     out: str | Path | None = None,
-) -> "Evolution":
+) -> Evolution:
     """Replicator dynamics from a mix of policies, even by default. `out` is a new folder for JSON, CSV and a plot."""
-    from hagglegym.evaluate import evolution
-    from hagglegym.evaluate.workers import choose_workers
-
-    chosen, field = _prepare(game, policies, settings, out)
-    result = evolution.evolve(
-        chosen,
-        field,
-        shares,
-        generations=generations,
-        repetitions=repetitions,
-        seed=seed,
-        workers=choose_workers(workers, ray),
+    chosen, field = _field(game, policies, settings)
+    where = choose_workers(workers, ray)
+    result = play_evolution(
+        chosen, field, shares, generations=generations, repetitions=repetitions, seed=seed, workers=where
     )
-    return _saved(result, out)
-
-
-def _prepare(
-    game: str, policies: "Policies | None", settings: Mapping[str, Any] | None, out: str | Path | None
-) -> tuple["Game[Any]", Sequence["Policy"]]:
-    from hagglegym.envs.core.files import require_new_folder
-
     if out is not None:
-        require_new_folder(Path(out))
+        save_each(result, partial(result.save, out))
+    return result
+
+
+def _field(
+    game: str, policies: Policies | None, settings: Mapping[str, Any] | None
+) -> tuple[Game[Any], Sequence[Policy]]:
     chosen = catalogue.make_game(game, by_name("settings", settings))
     return chosen, catalogue.Resolver(chosen).policies(policies or catalogue.roster(game).field)
-
-
-def _saved(result: Result, out: str | Path | None) -> Result:
-    from hagglegym.evaluate.results import save_each
-
-    if out is not None:
-        save_each(result, lambda: result.save(out))
-    return result

@@ -9,32 +9,36 @@ from pathlib import Path
 from hagglegym import catalogue
 from hagglegym.baselines.resolve import source_of
 from hagglegym.baselines.runs.folder import Run
-from hagglegym.evaluate.evaluation import Evaluation, lead_over_scripted, summary
-from hagglegym.evaluate.output.tables import as_text, wrapped
-from hagglegym.evaluate.verdict import verdict
+from hagglegym.evaluate.report.evaluation import Evaluation
+from hagglegym.evaluate.report.tables import wrapped
+from hagglegym.evaluate.report.verdicts import verdict
 
 
-def closing_screen(e: Evaluation, out: Path) -> str:
-    lead = lead_over_scripted(e)
-    gap, aside = (lead, "the best scripted seat") if lead else (e.differences[0], "the best policy compared")
-    sentence = verdict(gap, e.metric, subject="The trained policy", aside=aside)
-    own, *rivals = e.results
+def closing_screen(evaluation: Evaluation, out: Path) -> str:
+    own, *rivals = evaluation.results  # the best rival is last
+    shipped = {each.policy for each in evaluation.shipped}
+    scripted = [rival for rival in rivals if not (rival.actions or rival.curves or rival.policy in shipped)]
+    gap = evaluation.difference(own.policy, (scripted or rivals)[-1].policy)
+    aside = "the best scripted seat" if scripted else "the best policy compared"
+    sentence = verdict(gap, evaluation.metric, len(evaluation.comparisons), "The trained policy", aside)
     steps = [f"  # {why}\n  {shlex.join(command)}" for why, command in _next_steps(out, gap.reference).items()]
     return "\n\n".join(
         [
-            wrapped(sentence),
-            "\n".join([e.heading(), as_text(summary(e, [own, *reversed(rivals)]))]),
+            *map(wrapped, [sentence, *evaluation.cautions]),
+            f"{evaluation.heading()}\n{evaluation.tables()[0]}",
             "\n".join(["Try next:", *steps]),
         ]
     )
 
 
 def _next_steps(out: Path, rival: str) -> dict[str, list[str]]:
-    run, program = Run.read(out), _program()
+    run = Run.read(out)
+    program = _program()
     policy = str(source_of(catalogue.roster(run.game), out))
     policy = f"./{policy}" if policy.startswith("-") else policy
     pages = (Path(policy, f"game{number if number > 1 else ''}.html") for number in itertools.count(1))
-    page, flags = next(page for page in pages if not page.exists()), _table_flags(run)
+    page = next(page for page in pages if not page.exists())
+    flags = _table_flags(run)
     deals = "other deals with the opponents unweighted" if run.weights else "other deals"
     return {
         "Watch it play, on a page for your browser.": [*program, "watch", run.game, policy, *flags, "--out", str(page)],
@@ -60,7 +64,8 @@ def _table_flags(run: Run) -> list[str]:
 
 def _program() -> list[str]:
     """As it was started, since `make demo` runs it from an environment that is not on the user's PATH."""
-    started, on_path = Path(sys.argv[0]), shutil.which("hagglegym")
+    started = Path(sys.argv[0])
+    on_path = shutil.which("hagglegym")
     if started.parts[-2:] == ("hagglegym", "__main__.py"):
         return [sys.executable, "-m", "hagglegym"]
     if started.name == "hagglegym" and not (on_path and Path(on_path).resolve() == started.resolve()):

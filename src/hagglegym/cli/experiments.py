@@ -22,9 +22,11 @@ def evaluate(
         str | None, Option(metavar="A,B", help="A frozen table, in place of --against. Several, or all, are averaged.")
     ] = None,
     team: Annotated[bool, Option("--team", help="Each policy takes all the seats, as in a cooperative game.")] = False,
-    deals: Annotated[int, Option(help="Each is played from every seat. With --precision, this is the cap.")] = 200,
+    deals: Annotated[
+        int | None, Option(help="Each is played from every seat. 200 by default; with --precision, a cap.")
+    ] = None,
     precision: Annotated[
-        float | None, Option(metavar="X", help="Stop once every difference is known to within X.")
+        float | None, Option(metavar="X", help="Play until every difference is known to within X.")
     ] = None,
     regret: Annotated[
         bool, Option("--regret", help="Solve for the exact best reply, even where that is costly.")

@@ -1,1 +1,0 @@
-"""Tables, pages, plots and progress bars, which know no kind of result."""

@@ -1,0 +1,1 @@
+"""Playing duplicate deals, and keeping the games."""

@@ -1,0 +1,81 @@
+"""Who is measured: single policies, and methods with a run for each training seed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hagglegym.baselines.resolve import _name_and_options, run_folder_of
+from hagglegym.baselines.runs.folder import Run
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.policy import Policy
+
+
+@dataclass
+class Entry:
+    """A row of the results."""
+
+    name: str
+    runs: list[Policy]
+    curves: list[list[tuple[int, float]]] = field(default_factory=list)  # of the runs' training
+    cautions: list[str] = field(default_factory=list)
+
+
+def entry_of(policy: Policy) -> Entry:
+    """A run that is named by itself plays whether or not its training has finished."""
+    entry = Entry(policy.name, [policy])
+    if folder := run_folder_of(policy):
+        run = Run.read(folder)
+        entry.curves = [run.curve] if run.curve else []
+        if not _is_finished(run):
+            entry.cautions = [f"{policy.name} has not finished training, and plays as it was at {run.steps:,} steps."]
+    return entry
+
+
+def entry_of_seeds(name: str, sources: Sequence[str], seat: Callable[[str], Policy]) -> Entry:
+    """Only finished seeds count. One that an interrupted resumption left at an earlier target is not finished."""
+    runs = {source: Run.read(Path(_name_and_options(source)[0])) for source in sources}
+    target = max(map(_target, runs.values()))
+    finished = {source: run for source, run in runs.items() if _is_finished(run) and _target(run) == target}
+    left_out = ", ".join(f"{source} at {run.steps:,}" for source, run in runs.items() if source not in finished)
+    unfinished = f"not finished the {target:,} steps: {left_out}. `train --resume --seeds N` finishes them."
+    if not finished:
+        raise UsageError(f"All the seeds of {name} have {unfinished} To measure one as it is, name its own folder.")
+    entry = Entry(name, list(map(seat, finished)), [run.curve for run in finished.values() if run.curve])
+    if left_out:
+        entry.cautions.append(f"{name} leaves out the seeds that have {unfinished}")
+    if len(finished) == 1:
+        entry.cautions.append(f"{name} has only one finished seed, so its interval ignores the luck of training.")
+    return entry
+
+
+def _is_finished(run: Run) -> bool:
+    return run.steps >= _target(run)
+
+
+def _target(run: Run) -> int:
+    steps = run.recipe.get("steps")
+    return steps if isinstance(steps, int) else 0
+
+
+@dataclass(frozen=True)
+class Shipped:
+    """Which shipped policy played under a name."""
+
+    policy: str
+    role: str  # "focal", "opponent" or "yardstick"
+    version: str  # the name that always means it, such as "trained_v0"
+    run: str
+
+    def __str__(self) -> str:
+        role = "" if self.role == "focal" else f", as {self.role}"
+        return f"{self.policy}{role}: version {self.version}, run {self.run}"
+
+
+def shipped_among(**roles: Sequence[Policy]) -> list[Shipped]:
+    found = (
+        Shipped(policy.name, role, *policy.shipped.split("/"))
+        for role, policies in roles.items()
+        for policy in policies
+        if policy.shipped
+    )
+    return list(dict.fromkeys(found))

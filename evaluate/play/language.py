@@ -1,0 +1,139 @@
+"""What language models need around the evaluators: a count of their calls, a cap on those, and a transcript."""
+
+import contextlib
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hagglegym.baselines.language.ledger import Account, Ledger, Stopped
+from hagglegym.baselines.language.seat import is_model, with_account
+from hagglegym.baselines.language.transcript import open_transcript
+from hagglegym.envs.core.errors import UsageError, true_or_false, whole_number
+from hagglegym.envs.core.files import require_new_file
+from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.engine.lineup import Weighted
+from hagglegym.evaluate.play.deals import DealRange
+from hagglegym.evaluate.play.evaluator import Evaluator, deals_left
+from hagglegym.evaluate.play.progress import progress_bar
+
+FEWEST_DEALS = 2  # that give an interval
+FIRST_BATCH = 32  # deals; each later batch doubles what has been played
+
+
+@dataclass
+class ModelUse:
+    """How well a model answered, in the deals that count."""
+
+    model: str
+    policy: str  # the focal policy of those games, which is the model itself unless it was an opponent
+    decisions: int
+    replies: int
+    default_moves: int
+    default_share: float  # of the decisions
+
+
+class ModelCalls:
+    """Deals are played in batches, so that whole deals are left when the calls stop.
+
+    A batch counts only if every policy finishes it, since keeping the games that ended first would favour short ones.
+    The batches don't depend on how many calls are in flight, and so neither does the result.
+    """
+
+    def __init__(
+        self, max_calls: int | None = None, transcript: str | Path | None = None, resume: bool = False
+    ) -> None:
+        self.ledger = Ledger(None if max_calls is None else whole_number("max_calls", max_calls, 1, 10**12))
+        self.accounts: dict[Evaluator, list[Account]] = {}
+        self.stopped = ""  # why, if play ended early
+        self._path = None if transcript is None else Path(transcript)
+        if true_or_false("resume", resume):
+            if not self._path:
+                raise UsageError("To resume, name the earlier run's transcript with --transcript.")
+            if not self._path.is_file():
+                raise UsageError(f"There is no transcript at {self._path} to resume from.")
+        elif self._path:
+            if self._path.is_file():
+                raise UsageError(f"{self._path} already exists. Choose another name, or add --resume to go on with it.")
+            require_new_file(self._path)
+
+    def seat(self, evaluators: Sequence[Evaluator]) -> None:
+        """Give each model an account for the games of each policy."""
+        for evaluator in evaluators:
+            for number, setup in enumerate(evaluator.setups):
+                models = filter(is_model, dict.fromkeys([setup.policy, *setup.against]))
+                seated = {model: self._with_account(model, evaluator, number) for model in models}
+                policy, *others = (seated.get(each, each) for each in (setup.policy, *setup.against))
+                against = Weighted.of(others, setup.against.weights) if isinstance(setup.against, Weighted) else others
+                evaluator.setups[number] = replace(setup, policy=policy, against=against)
+        if not self.accounts and (self._path or self.ledger.max_calls):
+            raise UsageError("transcript and max_calls are for a language_policy, and none plays here.")
+
+    def _with_account(self, model: Policy, evaluator: Evaluator, number: int) -> Policy:
+        game = evaluator.game
+        against = evaluator.matchup.against
+        policy = evaluator.policies[number].name
+        scenario = evaluator.label or None
+        # Only those that were changed, so that a setting of a later release leaves the digest as it is.
+        changed = {name: value for name, value in game.settings if value != getattr(game.defaults, name, None)}
+        table = [[opponent.name for opponent in against], getattr(against, "weights", None), scenario, changed]
+        setup = [game.name, game.version, evaluator.seed, *table, policy, model.name]
+        digest = hashlib.sha256(json.dumps(setup, sort_keys=True, default=str).encode()).hexdigest()[:16]
+        account = Account(self.ledger, model.name, policy, scenario, digest, DealRange.FINAL, evaluator.logged_deals)
+        self.accounts.setdefault(evaluator, []).append(account)
+        evaluator.said[number].append(account.said)
+        return with_account(model, account)
+
+    def play(self, evaluators: Sequence[Evaluator], stops: Iterable[int]) -> None:
+        """To each number of deals in turn, or else as far as the calls last."""
+        with contextlib.ExitStack() as stack:
+            if self._path:
+                setups = {account.setup for accounts in self.accounts.values() for account in accounts}
+                self.ledger.write_to(stack.enter_context(open_transcript(self._path, setups)))
+            try:
+                for stop in stops:
+                    self._play_to(evaluators, stop)
+            except UsageError as error:
+                if not isinstance(error.__cause__, Stopped):  # the engine blames a stop on the policy
+                    raise
+                self._stop(error.__cause__, evaluators[0].deals)
+
+    def _play_to(self, evaluators: Sequence[Evaluator], stop: int) -> None:
+        with progress_bar("Evaluating", deals_left(evaluators, stop)) as advance:
+            self.ledger.on_call = lambda calls: advance(0, f"{calls:,} calls")
+            while (done := evaluators[0].deals) < stop:
+                end = min(stop, done + self._batch_size(done))
+                batch = [(evaluator, *played) for evaluator in evaluators for played in evaluator.play(end, workers=1)]
+                for evaluator, number, games in batch:
+                    evaluator.keep(number, games)
+                    advance(len(games.scores))
+
+    def _batch_size(self, done: int) -> int:
+        """Under a cap, a batch aims at half of the calls that are left, so that few are lost in the last one."""
+        size = max(FIRST_BATCH, done)
+        if self.ledger.max_calls is None:
+            return size
+        if not done:
+            return FEWEST_DEALS
+        affordable = (self.ledger.max_calls - self.ledger.replies) * done // max(self.ledger.replies, 1)
+        return max(1, min(size, affordable // 2))
+
+    def _stop(self, cause: Stopped, done: int) -> None:
+        way_on = "With --transcript, `evaluate` can resume such a run."
+        if self._path:
+            way_on = f"The replies are kept in {self._path}: add --resume to go on from there."
+        if done < FEWEST_DEALS:
+            raise UsageError(f"{cause} Too few deals were complete for a result. {way_on}") from cause
+        self.stopped = f"{cause} Play stopped early, and these figures are from the first {done:,} deals. {way_on}"
+
+    def use(self, evaluator: Evaluator) -> list[ModelUse]:
+        uses = []
+        for account in self.accounts.get(evaluator, []):
+            total = sum((counts for deal, counts in account.counts.items() if deal < evaluator.deals), Counter[str]())
+            decisions = total["decisions"]
+            defaults = total["default_moves"]
+            share = defaults / max(decisions, 1)
+            uses.append(ModelUse(account.model, account.policy, decisions, total["replies"], defaults, share))
+        return uses

@@ -1,0 +1,167 @@
+"""Spreading jobs over threads, processes or a Ray cluster. Results come back in order, so they never differ."""
+
+import contextlib
+import functools
+import logging
+import multiprocessing
+import os
+import socket
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice, starmap
+from typing import Any, TypeAlias, TypeVar
+
+from hagglegym.envs.core.errors import UsageError, whole_number
+from hagglegym.envs.core.turns import turn_taking
+
+R = TypeVar("R")
+
+MAX_WORKERS = 1024
+CANCEL_SECONDS = 0.4  # for a Ray task to end by itself
+RETRIES = 10  # of a job whose Ray worker died
+
+
+@dataclass(frozen=True)
+class Cluster:
+    address: str
+    threads: int = 1  # what each job reserves
+    gpus: int = 0
+
+
+Workers: TypeAlias = int | Cluster | None
+
+
+def choose_workers(workers: int | None, ray: str | None) -> Workers:
+    if ray is not None and workers is not None:
+        raise UsageError("Give either a number of workers or a Ray address, not both.")
+    if workers is not None:
+        return whole_number("workers", workers, 1, MAX_WORKERS)
+    return None if ray is None else Cluster(ray)
+
+
+def map_in_order(
+    work: Callable[..., R], jobs: Iterable[tuple[Any, ...]], workers: Workers, *, processes: bool = False
+) -> Iterator[R]:
+    """Like `starmap`. Threads suit the kernels, which release the GIL. Few jobs are in flight, so memory stays flat."""
+    jobs = iter(jobs)
+    workers = workers or os.cpu_count() or 1
+    if workers == 1:
+        yield from starmap(work, jobs)
+        return
+    with _pool(workers, processes) as (pool, size):
+        # A job that waits in a process pool can't be called back, and would start after Ctrl-C.
+        running = [pool.submit(work, *job) for job in islice(jobs, size if processes else 2 * size)]
+        while running:
+            yield running.pop(0).result()
+            running += [pool.submit(work, *job) for job in islice(jobs, 1)]
+
+
+@contextlib.contextmanager
+def _pool(workers: int | Cluster, processes: bool) -> Iterator[tuple[Executor, int]]:
+    pool: Executor
+    if isinstance(workers, Cluster):
+        pool = cluster = _RayExecutor(workers)
+        workers = cluster.cores
+    elif processes:
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_the_parent)
+    else:
+        pool = ThreadPoolExecutor(workers, initializer=turn_taking())
+    try:
+        yield pool, workers
+    except Exception as error:
+        if isinstance(cause := getattr(error, "cause", None), UsageError):
+            raise cause from error  # Ray wraps what a job raised in the text of its traceback
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _end_with_the_parent() -> None:
+    def watch(parent: Any) -> None:
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, args=[multiprocessing.parent_process()], daemon=True).start()
+
+
+class _RayExecutor(Executor):
+    def __init__(self, cluster: Cluster) -> None:
+        self._ray = ray = _connect(cluster.address)
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        fitting = [node for node in nodes if node.get("GPU", 0) >= cluster.gpus]
+        if not fitting:
+            raise UsageError(f"No node of the Ray cluster at {cluster.address} has a GPU for this job.")
+        threads = min(cluster.threads, max(1, *(int(node.get("CPU", 0)) for node in fitting)))  # more would never start
+        self._remote = _remote_call(ray).options(num_cpus=threads, num_gpus=cluster.gpus)
+        self._tasks: dict[Future[Any], Any] = {}
+        self.cores = max(1, int(sum(node.get("CPU", 0) for node in nodes)))
+
+    def submit(self, work: Callable[..., R], /, *arguments: Any, **keywords: Any) -> Future[R]:
+        self._tasks = {future: task for future, task in self._tasks.items() if not future.done()}
+        task = self._remote.remote(work, arguments)
+        self._tasks[future := task.future()] = task
+        return future
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Ray can lose a request to cancel a task that is just starting, so those that go on are then killed."""
+        for force in (False, True, True) if cancel_futures else ():
+            running = [task for future, task in self._tasks.items() if not future.done()]
+            for task in running:
+                self._ray.cancel(task, force=force)
+            if running:
+                self._ray.wait(running, num_returns=len(running), timeout=CANCEL_SECONDS)
+
+
+_connections: dict[str, str] = {}  # by the id of the job that we started: the address that we gave for it
+
+
+def _connect(address: str) -> Any:
+    try:
+        import ray
+    except ImportError:
+        raise UsageError("A Ray cluster needs the `ray` extra: pip install '.[ray]'") from None
+    if not ray.is_initialized():
+        try:
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+        except (ConnectionError, ValueError) as error:
+            raise UsageError(f"Can't reach a Ray cluster at {address}: {error}") from None
+        _connections[_connection(ray)] = address
+    elif not _is_connected_to(ray, address):
+        raise UsageError(
+            f"This program already uses the Ray cluster at {ray.get_runtime_context().gcs_address}, not {address}. "
+            "Call ray.shutdown() first, or give the address 'auto' to stay on that cluster."
+        )
+    return ray
+
+
+def _connection(ray: Any) -> str:
+    context = ray.get_runtime_context()
+    return f"{context.gcs_address} {context.get_job_id()}"
+
+
+def _is_connected_to(ray: Any, address: str) -> bool:
+    given = _connections.get(_connection(ray))
+    if address in ("auto", given):
+        return True
+    if address.startswith("ray://"):  # a client is not told the address that its program gave
+        return given is None and ray.util.client.ray.is_connected()
+    host, _, port = ray.get_runtime_context().gcs_address.rpartition(":")
+    is_here = host in ("127.0.0.1", ray.util.get_node_ip_address())
+    if address == "local":
+        return is_here
+    wanted_host, _, wanted_port = address.rpartition(":")
+    with contextlib.suppress(OSError):
+        wanted_host = wanted_host if wanted_host == host else socket.gethostbyname(wanted_host)
+    return wanted_port == port and (wanted_host == host or (is_here and wanted_host == "127.0.0.1"))
+
+
+@functools.cache
+def _remote_call(ray: Any) -> Any:
+    """Made once, since each new remote function is exported to the cluster."""
+    return ray.remote(max_retries=RETRIES)(_call)
+
+
+def _call(work: Callable[..., R], arguments: tuple[Any, ...]) -> R:
+    return work(*arguments)

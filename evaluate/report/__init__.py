@@ -1,0 +1,1 @@
+"""Results, and their sentences, tables, figures, pages and files."""
