@@ -18,7 +18,7 @@ from benchmarks import learning_peers
 from benchmarks.measure import Figure, Work, ratio
 from benchmarks.trading_learning import throughput_figure
 from hagglegym.baselines.networks.actor import seat_network
-from hagglegym.evaluate.deals import play_deals
+from hagglegym.evaluate.play.deals import play_deals
 from hagglegym.train.recipe import recipe_for
 
 SEEDS, GAIN, DEALS = range(5), 45, 100
@@ -49,9 +49,9 @@ class Snapshots(BaseCallback):
 
     def off_the_clock(self, *arguments: Any, **keywords: Any) -> Any:
         began = time.process_time()
-        tally = play_deals(*arguments, **keywords)
+        by_deal = play_deals(*arguments, **keywords)
         self._began += time.process_time() - began
-        return tally
+        return by_deal
 
     def _on_step(self) -> bool:
         return self.num_timesteps < self._stop

@@ -11,7 +11,7 @@ from benchmarks.trading_search import search_figures
 from benchmarks.workloads import mixed_decisions, one_seat_steps
 from hagglegym import catalogue
 from hagglegym.envs.games.trading.state import STATE
-from hagglegym.evaluate.deals import play_deals
+from hagglegym.evaluate.play.deals import play_deals
 
 ID = "hagglegym/Trading-v0"
 FIRST_STEP = f"""

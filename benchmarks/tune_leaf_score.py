@@ -17,7 +17,7 @@ from hagglegym.baselines.trading.search.leaf import WEIGHTS, WEIGHTS_FILE
 from hagglegym.baselines.trading.search.seats import SEARCHER
 from hagglegym.envs.engine.tables import Tables
 from hagglegym.envs.games.trading.game import Trading
-from hagglegym.evaluate.deals import DealRange
+from hagglegym.evaluate.play.deals import DealRange
 
 TRIALS = 50  # in a round
 DEALS = 4  # for a trial, each played from both sides

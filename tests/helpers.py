@@ -39,6 +39,8 @@ def score_alike(evaluation):
 
 def assert_no_baseline_beats_the_yardstick(game, scenario, deals):
     roster = catalogue.roster(game)
-    names = [*roster.baselines, roster.scenarios[scenario].yardstick]
-    evaluation = hagglegym.evaluate_policies(game, names, scenario=scenario, deals=deals)
-    assert [gap.policy for gap in evaluation.differences if gap.ci[0] > 0] == []
+    yardstick = roster.scenarios[scenario].yardstick
+    evaluation = hagglegym.evaluate_policies(game, [*roster.baselines, yardstick], scenario=scenario, deals=deals)
+    for ahead in (gap.policy for gap in evaluation.differences if gap.mean > 0):  # alone, its interval is narrower
+        (gap,) = hagglegym.evaluate_policies(game, [ahead, yardstick], scenario=scenario, deals=deals).differences
+        assert gap.ci[0] <= 0, ahead

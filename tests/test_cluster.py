@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import hagglegym
-from hagglegym.evaluate.workers import Cluster, map_in_order
+from hagglegym.evaluate.play.workers import Cluster, map_in_order
 
 pytestmark = pytest.mark.cluster
 

@@ -60,7 +60,7 @@ def test_an_example_uses_only_the_public_interface(path):
     [
         "from hagglegym import catalogue",
         "import hagglegym.envs.engine.tables",
-        "from hagglegym.evaluate.deals import DealRange",
+        "from hagglegym.evaluate.play.deals import DealRange",
         "from hagglegym.envs import engine",
         "hagglegym.catalogue.make_game('market', {})",
         "env.tables.states",

@@ -13,7 +13,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from hagglegym.baselines.networks.actor import seat_network, weights_of
 from hagglegym.baselines.roster import Matchup
-from hagglegym.evaluate.deals import DealRange, play_deals
+from hagglegym.evaluate.play.deals import DealRange, play_deals
 from hagglegym.train.checkpoint import Progress
 from hagglegym.train.ppo.algorithm import PPO
 from hagglegym.train.ppo.optimizer import Diverged
@@ -111,11 +111,11 @@ class CheckpointCallback(BaseCallback):
         run, policy = progress.run, seat_network("learner", self.model.policy)
         together = self._recipe.seats in ("shared", "separate")
         against = [policy] if together else self._matchup.against
-        tally = play_deals(
+        by_deal = play_deals(
             game, policy, against, deals=self._recipe.check_deals, seed=run.seed, first_deal=DealRange.SELECTION
         )
-        score, deals = float(tally.by_deal.mean()), len(tally.by_deal)
-        self._noise = NOISE_ERRORS * tally.by_deal.std() / math.sqrt(deals - 1) if deals > 1 else math.inf
+        score, deals = float(by_deal.mean()), len(by_deal)
+        self._noise = NOISE_ERRORS * by_deal.std() / math.sqrt(deals - 1) if deals > 1 else math.inf
         # Among themselves a higher score is not a better policy, so all-seat runs stand for their latest.
         if together or all(score >= earlier for _, earlier in run.curve):
             progress.kept, run.chosen_step = weights_of(self.model.policy), self._learnt

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from hagglegym.baselines.runs.folder import Run
-from hagglegym.evaluate.evaluation import Evaluation
+from hagglegym.evaluate.report.evaluation import Evaluation
 
 
 def draw_curve(run: Run, evaluation: Evaluation, path: Path) -> None:

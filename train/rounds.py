@@ -20,7 +20,7 @@ from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.engine.lineup import Varied
-from hagglegym.evaluate.deals import DealRange, play_deals
+from hagglegym.evaluate.play.deals import DealRange, play_deals
 from hagglegym.train.checkpoint import Progress
 from hagglegym.train.recipe import Recipe
 
@@ -85,10 +85,10 @@ def _check(matchup: Matchup, recipe: Recipe, progress: Progress) -> float:
     run, learner, weights = progress.run, progress.learner, weights_of(progress.learner.policy)
     arrays = {name: tensor.numpy() for name, tensor in weights.items()}
     seat = learner.trainer.seat(matchup.game, "learner", arrays, learner.options)
-    tally = play_deals(
+    by_deal = play_deals(
         matchup.game, seat, matchup.against, deals=recipe.check_deals, seed=run.seed, first_deal=DealRange.SELECTION
     )
-    score = float(tally.by_deal.mean())
+    score = float(by_deal.mean())
     rivals = run.curve[1:] if recipe.imitate else run.curve  # the first check is of little more than the teacher
     if all(score >= earlier for _, earlier in rivals):
         progress.kept, run.chosen_step = weights, run.steps

@@ -20,11 +20,11 @@ from hagglegym.envs.core.errors import UsageError, whole_number
 from hagglegym.envs.core.files import write_file
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.engine.tables import MAX_TABLES, Tables
-from hagglegym.evaluate.compare import compare
-from hagglegym.evaluate.evaluation import Evaluation
-from hagglegym.evaluate.output.progress import progress_bar
-from hagglegym.evaluate.results import save_each
-from hagglegym.evaluate.workers import Workers
+from hagglegym.evaluate.experiments.train import evaluate_run
+from hagglegym.evaluate.play.progress import progress_bar
+from hagglegym.evaluate.play.workers import Workers
+from hagglegym.evaluate.report.documents import save_each
+from hagglegym.evaluate.report.evaluation import Evaluation
 from hagglegym.train.callback import CheckpointCallback
 from hagglegym.train.checkpoint import CHECKPOINT, Progress
 from hagglegym.train.curve import draw_curve
@@ -83,9 +83,9 @@ def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = Non
             )
             kept = f" The last good checkpoint stays in {out}." if (out / CHECKPOINT).exists() else ""
             raise UsageError(f"{cause}{kept}") from None
-        policies = [load_run(plan.matchup.game, out, str(out), {}, plan.network), *plan.rivals]
+        policy = load_run(plan.matchup.game, out, str(out), {}, plan.network)
         deals = plan.recipe.final_deals
-        evaluation = compare(plan.matchup, policies, deals=deals, seed=plan.seed, workers=workers, rank_rivals=True)
+        evaluation = evaluate_run(plan.matchup, policy, plan.rivals, deals=deals, seed=plan.seed, workers=workers)
         save_each(
             evaluation,
             lambda: write_file(out / "evaluation.json", evaluation.to_json().encode()),

@@ -9,9 +9,9 @@ from hagglegym.baselines.resolve import load_run
 from hagglegym.baselines.runs.folder import write_atomically
 from hagglegym.envs.core.errors import whole_number
 from hagglegym.envs.core.files import LOCK, held, require_unused, write_file
-from hagglegym.evaluate.results import save_each
-from hagglegym.evaluate.seeds import Seeds, summarise_seeds
-from hagglegym.evaluate.workers import Cluster, Workers, map_in_order
+from hagglegym.evaluate.experiments.train import Seeds, evaluate_seeds
+from hagglegym.evaluate.play.workers import Cluster, Workers, map_in_order
+from hagglegym.evaluate.report.documents import save_each
 from hagglegym.train.folder import claimed
 from hagglegym.train.run import Plan, train
 
@@ -48,7 +48,9 @@ def _train_all(plan: Plan, out: Path, count: int, resume: bool, workers: Workers
         local_jobs = ((each, folder, resume) for each, folder in zip(plans, folders, strict=True))
         list(map_in_order(_train_here, local_jobs, workers or 1, processes=True))
     runs = [load_run(plan.matchup.game, folder, str(folder), {}, plan.network) for folder in folders]
-    summary = summarise_seeds(plan.matchup, runs, deals=plan.recipe.final_deals, seed=plan.seed, workers=workers)
+    summary = evaluate_seeds(
+        plan.matchup, runs, plan.rivals, deals=plan.recipe.final_deals, seed=plan.seed, workers=workers
+    )
     save_each(summary, lambda: write_file(out / "seeds.json", summary.to_json().encode()))
     return summary
 

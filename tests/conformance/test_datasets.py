@@ -11,7 +11,7 @@ import hagglegym
 from hagglegym import UsageError, catalogue
 from hagglegym.envs.datasets import backlog, collecting, dataset
 from hagglegym.envs.engine.tables import Tables
-from hagglegym.evaluate.deals import DealRange
+from hagglegym.evaluate.play.deals import DealRange
 from tests.helpers import ROOT, random_legal, run_python
 from tests.toy import Toy, gambler
 

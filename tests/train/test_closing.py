@@ -7,9 +7,10 @@ import pytest
 
 import hagglegym
 from hagglegym.cli import closing
-from hagglegym.evaluate.evaluation import Difference
-from hagglegym.evaluate.output.text import figure, span
-from hagglegym.evaluate.verdict import verdict
+from hagglegym.evaluate.report.tables import figure, span
+from hagglegym.evaluate.report.verdicts import verdict
+from hagglegym.evaluate.stats.intervals import Interval
+from hagglegym.evaluate.stats.ranking import Difference
 
 SMALL = [f"--recipe={entry}" for entry in ("steps=64", "envs=32", "rollout=2", "checks=1", "final_deals=20")]
 
@@ -25,7 +26,7 @@ SMALL = [f"--recipe={entry}" for entry in ("steps=64", "envs=32", "rollout=2", "
     ],
 )
 def test_a_verdict_is_clear_only_if_the_interval_leaves_out_zero(mean, ci, words):
-    assert words in verdict(Difference("a", "b", mean, ci), "win_rate")
+    assert words in verdict(Difference("a", "b", mean, Interval(*ci)), "win_rate")
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ def test_the_verdict_is_against_the_yardstick_though_the_recipe_names_only_a_str
     _, screen, _ = cli("train", "dilemma", "--out", tmp_path, "--recipe=compare_with=trained_v0", *SMALL)
     stored = json.loads((tmp_path / "evaluation.json").read_text())
     assert [result["policy"] for result in stored["results"][1:]] == ["late_tit_for_tat", "trained_v0"]
-    (gap,) = hagglegym.evaluate_policies("dilemma", [tmp_path, "late_tit_for_tat"], deals=20).differences
+    gap, _ = hagglegym.evaluate_policies("dilemma", [tmp_path, "trained_v0", "late_tit_for_tat"], deals=20).differences
     sentence = " ".join(screen.partition("\n\n")[0].split())
     assert f"late_tit_for_tat, the best scripted seat, by {figure(abs(gap.mean))}" in sentence
     assert span(gap.ci, "+") in sentence

@@ -4,7 +4,6 @@ import json
 import time
 
 import gymnasium
-import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -15,7 +14,6 @@ import hagglegym
 from hagglegym import UsageError, catalogue
 from hagglegym.baselines.networks.sb3 import Network, logits_of
 from hagglegym.envs.adapters.sb3 import SB3VecEnv
-from hagglegym.evaluate.intervals import interval, interval_over_seeds
 from tests.helpers import score_alike
 
 pytestmark = pytest.mark.slow
@@ -102,18 +100,9 @@ def test_separate_networks_answer_for_their_own_seats():
 
 def test_seeds_are_summarised_with_cross_play(tmp_path):
     summary = train("dilemma", tmp_path, against="always_share", steps=10_000, seed=3, seeds=2)
-    assert [name[-6:] for name in summary.runs] == ["seed_3", "seed_4"] and "over seeds" in str(summary)
+    assert [name[-6:] for name in summary.runs] == ["seed_3", "seed_4"] and "the mean of 2 seeds" in str(summary)
     assert summary.by_run == [50, 50] and summary.cross_play == [[10, 10], [10, 10]]
     assert json.loads((tmp_path / "seeds.json").read_text())["mean"] == 50
-
-
-def test_intervals_over_seeds_cover_where_those_over_deals_do_not():
-    rng = np.random.default_rng(0)
-    trials = [rng.normal(size=(6, 1)) + rng.normal(size=(6, 30)) for _ in range(40)]
-    both, deals_only = (
-        [f(scores) for scores in trials] for f in (interval_over_seeds, lambda s: interval(s.mean(axis=0)))
-    )
-    assert sum(low < 0 < high for low, high in both) >= 35 > 20 > sum(low < 0 < high for low, high in deals_only)
 
 
 def test_a_trained_reply_is_a_lower_bound_on_the_exact_one():

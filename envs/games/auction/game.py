@@ -23,6 +23,7 @@ class Auction(Game[AuctionSettings]):
         super().__init__(**settings)
         s = self.settings
         self.players = s.players
+        self.metric_bounds = -s.max_value * s.rounds, (s.max_value - s.reserve) * s.rounds
         self.state = state_layout(self.capacity)
         self.config = s.record(
             second_price=s.format == "second_price",

@@ -47,6 +47,9 @@ class Dilemma(Game[DilemmaSettings]):
                 stacklevel=2,
             )
         self.deterministic = s.noise in (0, 1) and s.end_chance in (0, 1)
+        payoffs = s.both_share, s.both_snatch, s.snatcher, s.sharer
+        totals = [payoff * rounds for payoff in payoffs for rounds in (1 if s.end_chance else s.rounds, s.rounds)]
+        self.metric_bounds = min(totals), max(totals)
         self.config = s.record(
             payoffs=[[s.both_share, s.sharer], [s.snatcher, s.both_snatch]],
             time_a_round=s.show_round / s.rounds,

@@ -28,6 +28,7 @@ class Ultimatum(Game[UltimatumSettings]):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         s = self.settings
+        self.metric_bounds = 0, s.coins * s.rounds
         self.config = s.record()
         self.features = Features(
             Feature("proposer", "1 if this seat proposes in this round"),

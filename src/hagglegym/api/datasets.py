@@ -33,7 +33,7 @@ def collect(
     from hagglegym.envs.datasets.collecting import collect_deals
     from hagglegym.envs.datasets.dataset import About, Builder
     from hagglegym.envs.engine.tables import MAX_SEED
-    from hagglegym.evaluate.deals import MAX_DEALS, DealRange
+    from hagglegym.evaluate.play.deals import MAX_DEALS, DealRange
 
     deals, seed = whole_number("deals", deals, 1, MAX_DEALS), whole_number("seed", seed, 0, MAX_SEED)
     matchup, resolver = catalogue.make_matchup(game, against, scenario, by_name("settings", settings))

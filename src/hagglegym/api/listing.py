@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from hagglegym.envs.core.features import Feature
     from hagglegym.envs.core.game import Game
     from hagglegym.envs.core.settings import Settings
-    from hagglegym.evaluate.checking.report import Checkup
-    from hagglegym.evaluate.checking.trial import Seated
+    from hagglegym.evaluate.check.checkup import Checkup
+    from hagglegym.evaluate.check.trial import Seated
 
 
 def list_games() -> list[dict[str, str]]:
@@ -93,7 +93,7 @@ def check_game(
     A game that lasts `max_steps` joint steps counts as endless.
     """
     from hagglegym.baselines.policies.importing import import_attribute
-    from hagglegym.evaluate.checking.report import run_checks
+    from hagglegym.evaluate.check.checkup import run_checks
 
     settings = by_name("settings", settings)
     if isinstance(game, str) and ":" not in game:

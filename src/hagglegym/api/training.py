@@ -42,7 +42,7 @@ def train_policy(
     `callback` is a Stable-Baselines3 callback. `network` is a torch module, or makes one from `(inputs, actions)`.
     """
     from hagglegym.envs.core.variants import Variants
-    from hagglegym.evaluate.workers import choose_workers
+    from hagglegym.evaluate.play.workers import choose_workers
     from hagglegym.train import resuming
     from hagglegym.train.recipe import recipe_for
 

@@ -17,12 +17,12 @@ def list_command(
     as_json: Json = False,
 ) -> None:
     """List the games, or one game's scenarios, baselines, settings, observation and actions."""
-    from hagglegym.evaluate.output.text import table
+    from hagglegym.evaluate.report.tables import Table
 
     if game is None:
         games = hagglegym.list_games()
         rows = (list(row.values()) for row in games)
-        print(json.dumps({"games": games}, indent=1) if as_json else table(["game", "id", ""], rows, numbers=False))
+        print(json.dumps({"games": games}, indent=1) if as_json else Table("games", ["game", "id", ""], rows))
         return
     about = hagglegym.describe_game(game, game_settings(config, assignments))
     if as_json:
@@ -30,8 +30,8 @@ def list_command(
         return
     print(f"{about['id']}: {about['summary']}\n")
     for name, (headers, body) in tables_about(about).items():
-        if body or name != "shipped":
-            print(table(headers, body, numbers=False), end="\n\n")
+        if body:
+            print(Table(name, headers, body), end="\n\n")
     print(textwrap.fill("actions: " + ", ".join(about["actions"]), 110))
 
 
