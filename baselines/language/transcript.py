@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import pydantic
@@ -53,7 +53,7 @@ class Call(Question):
 class Transcript:
     """The caller lets one thread use it at a time."""
 
-    def __init__(self, path: Path, setups: Collection[str]) -> None:
+    def __init__(self, path: Path, setups: Mapping[str, str]) -> None:
         self.path = path
         self.earlier_calls = 0
         self._file = path.absolute()  # whatever a model's function does to the working folder
@@ -62,7 +62,7 @@ class Transcript:
         self._file.open("ab").close()  # before any call is paid for
         self._read(setups)
 
-    def _read(self, setups: Collection[str]) -> None:
+    def _read(self, setups: Mapping[str, str]) -> None:
         torn = ""  # what a run that was killed left of its last line
         with self._file.open(encoding="utf-8-sig", newline="") as file:
             for number, line in enumerate(file, start=1):
@@ -89,7 +89,7 @@ class Transcript:
     def _damaged(self, number: int) -> UsageError:
         return UsageError(f"{self.path} is damaged, or not a transcript: line {number} is not a call.")
 
-    def _keep(self, call: Call, number: int, setups: Collection[str]) -> None:
+    def _keep(self, call: Call, number: int, setups: Mapping[str, str]) -> None:
         if call.setup not in setups:
             raise UsageError(
                 f"Can't resume {self.path}: line {number} is from another evaluation. "
@@ -97,7 +97,8 @@ class Transcript:
             )
         self.earlier_calls += 1
         if call.reply is not None:
-            self._replies[call.key] = _digest(call.prompt), call.reply, Answer(call.move, call.problem)
+            key = call.model_copy(update={"setup": setups[call.setup]}).key
+            self._replies[key] = _digest(call.prompt), call.reply, Answer(call.move, call.problem)
 
     def recall(self, question: Question, legal: Collection[str]) -> tuple[str, Answer] | None:
         """A reply is not read again, since all later prompts follow from the move that was played."""
@@ -129,7 +130,7 @@ class Transcript:
 
 
 @contextlib.contextmanager
-def open_transcript(path: Path, setups: Collection[str]) -> Iterator[Transcript]:
+def open_transcript(path: Path, setups: Mapping[str, str]) -> Iterator[Transcript]:
     """To go on with, if it exists. Its calls must all be from these `setups`."""
     with held(path, is_file=True):
         try:

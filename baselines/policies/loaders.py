@@ -169,11 +169,6 @@ def _is_of_sb3(thing: Any, module: str, kind: str) -> bool:
     return isinstance(thing, getattr(sys.modules.get(f"stable_baselines3.common.{module}"), kind, ()))
 
 
-def is_learned(policy: Policy) -> bool:
-    is_run = policy.source is not None and policy.source.folder is not None
-    return is_run or (isinstance(policy, BatchPolicy) and policy.sampling is not None)
-
-
 def runs_only_our_code(policy: Policy) -> bool:
     """Whether a solver can learn how it plays without calling a user's function, model or network."""
     if isinstance(policy, Script):  # solvers read the built-in scripts' tables, and call no others

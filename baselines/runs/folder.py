@@ -77,8 +77,14 @@ class Run(pydantic.BaseModel):
         return self.scenario if self.scenario_version is None else f"{self.scenario}-v{self.scenario_version}"
 
     @property
+    def target(self) -> int:
+        """The steps that it was asked to train for."""
+        steps = self.recipe.get("steps")
+        return steps if isinstance(steps, int) else 0
+
+    @property
     def finished(self) -> bool:
-        return self.steps >= self.recipe.get("steps", 0)
+        return self.steps >= self.target
 
     @property
     def reward_scale(self) -> float:

@@ -130,5 +130,10 @@ def if_stored(game: str, given: Mapping[str, Any]) -> Mapping[str, Any]:
     return settings(game, given) if given.keys() >= DILEMMA_SETTINGS else given
 
 
+def as_released(game: str, changed: dict[str, Any]) -> dict[str, Any]:
+    """Settings that differ from the defaults, as a transcript of the same game may have summed them up."""
+    return changed | {"hide_length": True} if game == "dilemma" and "show_round" in changed else changed
+
+
 def _is_on(value: Any) -> bool:
     return value == 1 or str(value).strip().lower() in ("1", "on", "t", "true", "y", "yes")

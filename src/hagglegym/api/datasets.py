@@ -20,7 +20,7 @@ from hagglegym.envs.datasets.collecting import collect_deals
 from hagglegym.envs.datasets.dataset import About, Builder, Dataset, read_dataset
 from hagglegym.envs.datasets.replays import add_replay
 from hagglegym.envs.engine.tables import MAX_SEED
-from hagglegym.evaluate.deals import MAX_DEALS, DealRange
+from hagglegym.evaluate.play.deals import MAX_DEALS, DealRange
 
 
 def collect(

@@ -11,8 +11,8 @@ from hagglegym.envs.core.errors import by_name
 from hagglegym.envs.core.features import Feature
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.settings import Settings
-from hagglegym.evaluate.checking.report import Checkup, run_checks
-from hagglegym.evaluate.checking.trial import Seated
+from hagglegym.evaluate.check.checkup import Checkup, run_checks
+from hagglegym.evaluate.check.trial import Seated
 
 
 def describe_game(game: str, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:

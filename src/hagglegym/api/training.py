@@ -11,7 +11,7 @@ from hagglegym.baselines.policies.runs import StoredRun
 from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false
 from hagglegym.envs.core.variants import Variants
-from hagglegym.evaluate.workers import choose_workers
+from hagglegym.evaluate.play.workers import choose_workers
 from hagglegym.train import resuming
 from hagglegym.train.recipe import recipe_for
 
