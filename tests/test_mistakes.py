@@ -1,10 +1,14 @@
 """Slips in Python calls are refused, and never read as something else."""
 
+import io
+
 import gymnasium
 import numpy as np
 import pytest
 
 import hagglegym
+from hagglegym.baselines.kit import Roster
+from hagglegym.envs.kit import read_toml
 
 
 def started(env):
@@ -49,6 +53,38 @@ def test_it_is_refused_with_its_cause(call, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(hagglegym.UsageError, match=message):
         call()
+    assert not any(tmp_path.iterdir())
+
+
+PATHS = {
+    "train": lambda path: hagglegym.train_policy("dilemma", path),
+    "load_policy": hagglegym.load_policy,
+    "load_replay": hagglegym.load_replay,
+    "load_dataset": hagglegym.load_dataset,
+    "record": lambda path: hagglegym.record(hagglegym.env("dilemma"), path),
+    "play": lambda path: hagglegym.play("dilemma", out=path, browser=False),
+    "tournament": lambda path: hagglegym.tournament("dilemma", out=path),
+    "evolve": lambda path: hagglegym.evolve("dilemma", out=path),
+    "compare": lambda path: hagglegym.compare_settings("dilemma", "joss", [{}, {"noise": 0.1}], out=path),
+    "register_game": lambda path: hagglegym.register_game("other", "other:Game", recipe=path),
+    "a result": lambda path: hagglegym.evaluate_policies("dilemma", "joss", deals=2).save(path),
+    "a game": lambda path: hagglegym.watch("dilemma", "joss").save(path),
+    "a dataset": lambda path: hagglegym.collect("dilemma", "joss", deals=1).save(path),
+    "read_toml": read_toml,
+    "a roster": lambda path: Roster(trained=path),
+    "a transcript beside out": lambda path: hagglegym.evaluate_policies("dilemma", "joss", out="a", transcript=path),
+} | {
+    name: lambda path, name=name: hagglegym.evaluate_policies("dilemma", "joss", **{name: path})
+    for name in ("out", "report", "csv", "replays", "transcript")
+}
+
+
+@pytest.mark.parametrize("function", PATHS)
+def test_what_is_no_path_is_refused_wherever_one_is_taken(function, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for bad in True, False, 3, b"run", "", "a\0b.json", "x" * 5000, {"a": "b"}, io.StringIO():
+        with pytest.raises(hagglegym.UsageError, match=r"must be a path|can't be '"):
+            PATHS[function](bad)
     assert not any(tmp_path.iterdir())
 
 

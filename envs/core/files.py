@@ -21,9 +21,27 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 DRAFT = ".draft-"  # begins the name of a folder that is still being filled, or whose writer was killed
 
 
-def require_unused(folder: Path, leftovers: tuple[str, ...] = (LOCK,)) -> None:
+def as_path(name: str, value: object) -> Path:
+    """Any path that a user gives to a public function, under the argument's `name`."""
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not (isinstance(text, str) and text.strip()):
+        raise UsageError(f"{name} must be a path, not {value!r}.")
+    try:
+        os.lstat(text)
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{name} can't be {text[:200]!r}: {getattr(error, 'strerror', error)}.") from None
+    return Path(text)
+
+
+def require_unused(folder: Path, leftovers: Sequence[str] = ()) -> None:
+    """`leftovers` are patterns for what doesn't count, unless it is a folder that holds something else."""
+
     def counts(path: Path) -> bool:
-        return path.name not in leftovers and not path.match(f".*{LOCK}") and not path.name.startswith(DRAFT)
+        if any(map(path.match, leftovers)):
+            return path.is_dir() and any(map(counts, path.iterdir()))
+        return not (path.name == LOCK or path.match(f".*{LOCK}") or path.name.startswith(DRAFT))
 
     _require_no_other_job(folder)
     if os.path.exists(folder) and (not folder.is_dir() or any(map(counts, folder.iterdir()))):
@@ -149,7 +167,7 @@ def held(path: Path, *, is_file: bool = False) -> Iterator[None]:
                 undo.callback(_remove, folder.rmdir)
             undo.enter_context(FileLock(lock, blocking=False))
         except Timeout:
-            raise UsageError(f"Another run is writing to {path}.") from None
+            raise _taken(path, lock) from None
         except OSError as error:
             raise UsageError(f"Can't write to {path}: {error.strerror or error}.") from None
         _holders[lock] = os.getpid(), threading.get_ident()
@@ -171,7 +189,7 @@ def holding(folders: Sequence[str], files: Sequence[str] = ()) -> Callable[[Call
         @functools.wraps(job)
         def holding_its_outputs(*arguments: P.args, **keywords: P.kwargs) -> T:
             given: dict[str, Any] = keywords
-            paths = {name: Path(given[name]) for name in (*folders, *files) if given.get(name) is not None}
+            paths = {name: as_path(name, given[name]) for name in (*folders, *files) if given.get(name) is not None}
             real = {name: Path(os.path.realpath(path)) for name, path in paths.items()}
             nested = [
                 (one, outer) for one, outer in itertools.permutations(real, 2) if real[one].is_relative_to(real[outer])
@@ -201,7 +219,12 @@ def _require_no_other_job(folder: Path) -> None:
             with FileLock(lock, blocking=False):
                 pass  # it was left by a job that was killed
         except Timeout:
-            raise UsageError(f"Another run is writing to {folder}.") from None
+            raise _taken(folder, lock) from None
+
+
+def _taken(path: Path, lock: Path) -> UsageError:
+    """On a file system without locks of its own, the file itself is the lock, and outlives a job that is killed."""
+    return UsageError(f"Another run is writing to {path}. If none is, its lock is stale: delete {lock}.")
 
 
 def _remove(remove: Callable[[], None]) -> None:

@@ -3,17 +3,22 @@
 import contextlib
 import functools
 import logging
-import multiprocessing
+import multiprocessing.connection
 import os
+import pickle
+import signal
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice, starmap
 from typing import Any, TypeAlias, TypeVar
 
 from hagglegym.envs.core.errors import UsageError, whole_number
+from hagglegym.envs.core.limits import cores
+from hagglegym.envs.core.signals import deferred_signals
 from hagglegym.envs.core.turns import turn_taking
 
 R = TypeVar("R")
@@ -21,6 +26,8 @@ R = TypeVar("R")
 MAX_WORKERS = 1024
 CANCEL_SECONDS = 0.4  # for a Ray task to end by itself
 RETRIES = 10  # of a job whose Ray worker died
+SAVING_SECONDS = 60  # for a worker process that is told to stop
+WORKER_DIED = "A worker process was killed, perhaps for lack of memory."
 
 
 @dataclass(frozen=True)
@@ -46,44 +53,86 @@ def map_in_order(
 ) -> Iterator[R]:
     """Like `starmap`. Threads suit the kernels, which release the GIL. Few jobs are in flight, so memory stays flat."""
     jobs = iter(jobs)
-    workers = workers or os.cpu_count() or 1
+    workers = workers or cores()
     if workers == 1:
         yield from starmap(work, jobs)
         return
     with _pool(workers, processes) as (pool, size):
-        # A job that waits in a process pool can't be called back, and would start after Ctrl-C.
-        running = [pool.submit(work, *job) for job in islice(jobs, size if processes else 2 * size)]
+        running = [pool.submit(work, *job) for job in islice(jobs, size)]
         while running:
             yield running.pop(0).result()
             running += [pool.submit(work, *job) for job in islice(jobs, 1)]
 
 
-@contextlib.contextmanager
-def _pool(workers: int | Cluster, processes: bool) -> Iterator[tuple[Executor, int]]:
-    pool: Executor
+def _pool(workers: int | Cluster, processes: bool) -> contextlib.AbstractContextManager[tuple[Executor, int]]:
+    """An executor, and how many jobs to give it at a time."""
     if isinstance(workers, Cluster):
-        pool = cluster = _RayExecutor(workers)
-        workers = cluster.cores
-    elif processes:
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_the_parent)
-    else:
-        pool = ThreadPoolExecutor(workers, initializer=turn_taking())
+        return _ray_pool(workers)
+    return _process_pool(workers) if processes else _thread_pool(workers)
+
+
+@contextlib.contextmanager
+def _thread_pool(workers: int) -> Iterator[tuple[Executor, int]]:
+    pool = ThreadPoolExecutor(workers, initializer=turn_taking())
     try:
-        yield pool, workers
+        yield pool, 2 * workers
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextlib.contextmanager
+def _process_pool(workers: int) -> Iterator[tuple[Executor, int]]:
+    """If this process is stopped or killed, or one of the workers is, the others get SIGTERM, so that they can save."""
+    context = multiprocessing.get_context("spawn")
+    listener, lifeline = context.Pipe(duplex=False)
+    pool = _ProcessPool(workers, context, _stop_when_closed, (listener,))
+    with deferred_signals(lifeline.close) as signals, listener, lifeline, pool:
+        try:
+            yield pool, workers  # a job that waits here can't be called back, and would start after Ctrl-C
+        except (BrokenExecutor, KeyboardInterrupt, SystemExit):
+            lifeline.close()
+            if not signals:
+                guard = 'If it failed at its start, the script may lack an `if __name__ == "__main__":` guard.'
+                raise UsageError(f"{WORKER_DIED} Go on with --resume, perhaps with fewer workers. {guard}") from None
+
+
+class _ProcessPool(ProcessPoolExecutor):
+    def submit(self, work: Callable[..., R], /, *arguments: Any, **keywords: Any) -> Future[R]:
+        try:
+            pickle.dumps(arguments)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise UsageError(f"Worker processes take only what is defined at a module's top level: {error}") from None
+        future = super().submit(work, *arguments, **keywords)
+        super().submit(int)  # the pool watches a new process for its death only from its next event on
+        return future
+
+
+def _stop_when_closed(listener: Any) -> None:
+    def watch() -> None:
+        multiprocessing.connection.wait([listener])
+        for _ in range(4 * SAVING_SECONDS):  # a job that is saving puts the signal off
+            signal.raise_signal(signal.SIGTERM)
+            time.sleep(0.25)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextlib.contextmanager
+def _ray_pool(cluster: Cluster) -> Iterator[tuple[Executor, int]]:
+    pool = _RayExecutor(cluster)
+    from ray.exceptions import NodeDiedError, OutOfMemoryError, WorkerCrashedError
+
+    try:
+        yield pool, 2 * pool.cores
+    except (NodeDiedError, OutOfMemoryError, WorkerCrashedError) as error:
+        raise UsageError(f"{WORKER_DIED} Ray tried its job {RETRIES} more times.") from error
     except Exception as error:
         if isinstance(cause := getattr(error, "cause", None), UsageError):
             raise cause from error  # Ray wraps what a job raised in the text of its traceback
         raise
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _end_with_the_parent() -> None:
-    def watch(parent: Any) -> None:
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=watch, args=[multiprocessing.parent_process()], daemon=True).start()
 
 
 class _RayExecutor(Executor):
