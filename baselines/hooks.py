@@ -45,9 +45,9 @@ class Trainer(ABC):
 
     options: ClassVar[Settings] = Settings()  # of play: set by the recipe's `network` table, and after a policy's name
     training_options: ClassVar[Settings | None] = None  # extends `options` with those that only that table can set
-    # What it heeds of a recipe, beside the entries that `train` applies to every trainer.
+    # What it heeds of a recipe, beside the entries that `train` applies to every trainer. Any other is refused.
     recipe_entries: ClassVar[tuple[str, ...]] = ("envs", "epochs", "minibatches", "gae_lambda")
-    continuing: bool = False  # set if the model began with the weights of a run that the recipe imitates
+    continuing: bool = False  # set if the model began with another run's weights, by `init`
 
     def read_options(self, table: Mapping[str, Any], algo: str) -> tuple[Settings, Settings]:
         """From a recipe's `network` table: the options for `make_model` and `learn`, and those for `seat`."""

@@ -9,7 +9,7 @@ import hagglegym
 from benchmarks.measure import Figure, Work, ratio
 from hagglegym.baselines.networks.sb3 import Network
 from hagglegym.train.recipe import recipe_for
-from hagglegym.train.sb3_learners import make_sb3_learner, torch_tuned
+from hagglegym.train.sb3_learners import make_sb3_model, torch_tuned
 
 
 class FreeEnv(VecEnvWrapper):
@@ -41,7 +41,7 @@ def training_share(game: str, at_least: float) -> Figure:
     network, update = Network(**recipe.network), recipe.envs * recipe.rollout
 
     def updates(env: Any, warm_up: int) -> Work:
-        learner = make_sb3_learner(env, recipe, network, seed=0)
+        learner = make_sb3_model(env, recipe, network, seed=0)
         learner.lr_schedule = lambda _: recipe.learning_rate
         learner.learn(warm_up)
         return lambda: learner.learn(update, reset_num_timesteps=False) and update

@@ -43,3 +43,34 @@ def test_ctrl_c_ends_a_command_that_is_not_listening(tmp_path, policy, workers):
         finally:
             child.kill()
     assert not list(tmp_path.glob("*r.html*"))
+
+
+SLOW_OPPONENT = """
+import pathlib, sys, time
+
+def act(view):
+    if not hasattr(act, "waited") and pathlib.Path("run/checkpoint.safetensors").exists():
+        act.waited = True
+        print("waiting", file=sys.stderr, flush=True)
+        time.sleep(2.5)
+    return view.action_mask.argmax(axis=1)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_training_is_given_time_to_save(tmp_path, number):
+    (tmp_path / "bot.py").write_text(SLOW_OPPONENT)
+    command = "train dilemma --out run --against bot.py:act --recipe envs=16 --recipe check_deals=1"
+    with subprocess.Popen(
+        [sys.executable, "-m", "hagglegym", *command.split()], cwd=tmp_path, stderr=subprocess.PIPE, text=True
+    ) as child:
+        try:
+            assert any("waiting" in line for line in child.stderr)
+            child.send_signal(number)
+            assert child.wait(60) == 128 + number
+            assert "Stopped at 160 steps. The last good checkpoint stays" in child.stderr.read()
+        finally:
+            child.kill()
+    assert not (tmp_path / "run/.lock").exists()

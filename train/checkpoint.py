@@ -1,68 +1,58 @@
 """All that a run needs to go on, in one file of plain tensors that is replaced whole."""
 
 import json
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import safetensors
 import safetensors.torch
 import torch
 
 from hagglegym.baselines.networks.actor import weights_of
 from hagglegym.baselines.runs import migrate
-from hagglegym.baselines.runs.folder import WEIGHTS, Run, write_atomically
+from hagglegym.baselines.runs.folder import CHECKPOINT, WEIGHTS, Run, briefly, write_atomically
 from hagglegym.envs.core.errors import UsageError
-
-CHECKPOINT = "checkpoint.safetensors"
+from hagglegym.train.learner import Learner
 
 Tensors: TypeAlias = dict[str, torch.Tensor]
 
 
-@dataclass
-class Progress:
-    """The live objects of a run."""
+def save(folder: Path, run: Run, learner: Learner, kept: Tensors) -> None:
+    """The checkpoint goes first. The other two files follow from it, so a crash in between loses nothing."""
+    groups = {name: weights_of(module) for name, module in _modules(learner).items()}
+    groups |= {f"optimizer{index}": state for index, state in learner.policy.optimizer.state_dict()["state"].items()}
+    groups |= {"kept": kept, "trainer": as_tensors(learner.state_arrays())}
+    tensors = {f"{group}/{name}": tensor.cpu() for group in groups for name, tensor in groups[group].items()}
+    write_atomically(folder / CHECKPOINT, safetensors.torch.save(tensors, {"run": run.model_dump_json()}))
+    write_atomically(folder / WEIGHTS, safetensors.torch.save(kept or groups["policy"]))
+    run.write(folder)
 
-    run: Run
-    learner: Any
-    pool: list[torch.nn.Module]  # past checkpoints, seated as opponents
-    kept: Tensors = field(default_factory=dict)  # the weights that the run stands for
 
-    def save(self, folder: Path) -> None:
-        """The checkpoint goes first. The other two files follow from it, so a crash in between loses nothing."""
-        policy = self.learner.policy
-        groups = {"policy": weights_of(policy), "kept": self.kept}
-        groups |= {f"pool{place}": weights_of(network) for place, network in enumerate(self.pool)}
-        groups |= {f"optimizer{index}": state for index, state in policy.optimizer.state_dict()["state"].items()}
-        if trainer := getattr(self.learner, "trainer", None):
-            groups["trainer"] = {name: torch.tensor(array) for name, array in trainer.state_arrays().items()}
-        tensors = {
-            f"{group}/{name}": tensor.cpu() for group, members in groups.items() for name, tensor in members.items()
-        }
-        write_atomically(folder / CHECKPOINT, safetensors.torch.save(tensors, {"run": self.run.model_dump_json()}))
-        write_atomically(folder / WEIGHTS, safetensors.torch.save(self.kept))
-        self.run.write(folder)
+def restore(folder: Path, learner: Learner) -> tuple[Run, Tensors]:
+    """Gives the run as it was, and the weights that it kept."""
+    path = folder / CHECKPOINT
+    groups: defaultdict[str, Tensors] = defaultdict(dict)
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            run = Run.from_stored(json.loads(file.metadata()["run"]))
+        for key, tensor in as_tensors(migrate.trader_arrays(safetensors.torch.load_file(path))).items():
+            group, name = key.split("/", 1)
+            groups[group][name] = tensor
+        for name, module in _modules(learner).items():
+            module.load_state_dict(groups[name])
+        optimizer = learner.policy.optimizer
+        state = {int(group.removeprefix("optimizer")): groups[group] for group in groups if "optimizer" in group}
+        optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
+        learner.load_state_arrays({name: tensor.numpy() for name, tensor in groups["trainer"].items()})
+    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise UsageError(f"{path} is damaged or from another run: {briefly(error)}") from None
+    return run, groups["kept"]
 
-    def restore(self, folder: Path) -> None:
-        path, policy = folder / CHECKPOINT, self.learner.policy
-        groups: dict[str, Tensors] = {}
-        try:
-            with safetensors.safe_open(path, "pt") as file:
-                saved = Run.from_stored(json.loads(file.metadata()["run"]))
-                stored = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118 (not a dict)
-                for key, tensor in migrate.trader_arrays(stored).items():
-                    group, name = key.split("/", 1)
-                    groups.setdefault(group, {})[name] = torch.as_tensor(tensor).clone()
-            policy.load_state_dict(groups["policy"])
-            for place, network in enumerate(self.pool):
-                network.load_state_dict(groups[f"pool{place}"])
-            state = {int(group.removeprefix("optimizer")): groups[group] for group in groups if "optimizer" in group}
-            policy.optimizer.load_state_dict({**policy.optimizer.state_dict(), "state": state})
-            self.kept = groups["kept"]
-            if trainer := getattr(self.learner, "trainer", None):
-                trainer.load_state_arrays({name: each.numpy() for name, each in groups.get("trainer", {}).items()})
-        except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
-            raise UsageError(f"{path} is damaged or from another run: {' '.join(str(error).split())[:200]}") from None
-        # The steps may have been raised, and an opponent's folder renamed.
-        self.run = saved.model_copy(update={key: getattr(self.run, key) for key in ("recipe", "against", "sources")})
-        self.learner.num_timesteps = saved.steps
+
+def as_tensors(arrays: Mapping[str, Any]) -> Tensors:
+    return {name: torch.asarray(array, copy=True).contiguous() for name, array in arrays.items()}
+
+
+def _modules(learner: Learner) -> dict[str, torch.nn.Module]:
+    return {"policy": learner.policy} | {f"pool{place}": past for place, past in enumerate(learner.pool)}

@@ -1,21 +1,41 @@
 """Training settings. Each game's are data, in the TOML file that it was registered with."""
 
+import contextlib
+import inspect
+import json
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Literal
+
+import numpy as np
+from pydantic_core import to_jsonable_python
 
 from hagglegym.baselines.policies.names import split_policies
 from hagglegym.baselines.roster import own_roster
-from hagglegym.baselines.runs.folder import OUR_PPO
+from hagglegym.baselines.runs.folder import OUR_PPO, Run
 from hagglegym.baselines.runs.migrate import REMOVED
 from hagglegym.envs.core import registry
-from hagglegym.envs.core.errors import T, UsageError, look_up
+from hagglegym.envs.core.errors import UsageError, unknown
 from hagglegym.envs.core.settings import Settings, read_toml, setting
 from hagglegym.train.ppo.hyperparameters import SB3_NAMES, Hyperparameters
 
 SB3_ALGORITHMS = ("maskable_ppo", "ppo", "a2c", "dqn")
+ALGORITHMS = (OUR_PPO, *SB3_ALGORITHMS)
 SB3_PRESET = "sb3"
 OTHER_NAMES = {**SB3_NAMES, "n_envs": "envs", "total_timesteps": "steps", "n_timesteps": "steps"}
+FILLED_IN = ("entities", "hidden", "module", "seats")  # in a network's shape, by the learner
+
+# Which entries a learner heeds. Our PPO heeds all, and a game's own trainer names those that it adds to the first.
+FOR_ALL = {
+    "preset", "algo", "against", "init", "steps", "threads", "learning_rate", "checks", "check_deals", "keep_last",
+    "final_deals", "compare_with", "network", "game_settings",
+}  # fmt: skip
+NOT_FOR_SB3 = {"learners", "critic", "muon_ratio", "decay", "early_steps", "shaping"}
+NOT_FOR = {
+    "a2c": {"clip_range"},
+    "dqn": {"imitate", "imitation_steps", "imitation_rate", "gae_lambda", "clip_range", "entropy", "vf_coef"},
+}
+FIXED: dict[str, dict[str, Any]] = {"a2c": {"epochs": 1, "minibatches": 1}, "dqn": {"max_grad_norm": 10}}
 
 
 class Recipe(Hyperparameters):
@@ -25,7 +45,8 @@ class Recipe(Hyperparameters):
     seats: Literal["one", "self_play", "shared", "separate"] = setting("one", "who learns, and against whom")
     learners: int = setting(1, "seats that learn at each table, among the opponents", 1, 255)
     pool: int = setting(4, "past checkpoints that `self_play` keeps as opponents", 1, 64)
-    pool_share: float = setting(0.5, "the rough share of the opponents' seats that past checkpoints take", 0.01, 0.9)
+    pool_share: float = setting(0.5, "the share of the opponents' seats that past checkpoints take", 0.01, 0.9)
+    init: str = setting("", "a run or a shipped policy whose weights to start from")
     imitate: str = setting("", "a policy to copy before learning begins")
     imitation_steps: int = setting(300_000, "how many of the teacher's decisions to copy", 1, 10**12)
     imitation_rate: float = setting(0.0, "the learning rate while copying, which decays; 0 uses `learning_rate`", 0, 1)
@@ -36,27 +57,39 @@ class Recipe(Hyperparameters):
     decay: float = setting(1.0, "the rate follows the share of the run that is left, to this power", 0, 10)
     checks: int = setting(20, "times that the policy is measured and the best so far is kept", 1, 10_000)
     check_deals: int = setting(64, "deals in each such measurement", 1, 100_000)
+    keep_last: bool = setting(False, "keep the latest weights in place of the best")
     final_deals: int = setting(200, "fresh deals in the closing comparison", 2, 1_000_000)
     compare_with: tuple[str, ...] = setting((), "baselines in the closing comparison; all of them if empty")
-    network: dict[str, Any] = setting(
-        {},
-        "the [network's](#networks) shape",
-    )
+    network: dict[str, Any] = setting({}, "the [network's](#networks) shape")
     game_settings: dict[str, Any] = setting({}, "game settings for the training tables alone, such as shaping")
     vary: dict[str, Any] = setting({}, "settings that each training episode draws, from a list or `{low, high}`")
 
-    def share_in_play(self, steps: int) -> float:
-        """Few tables finish games sooner, which teaches the basics. Many are quicker, and finish better."""
-        return max(steps / self.early_steps, 1 / 8) if steps < self.early_steps else 1.0
+    @property
+    def all_seats(self) -> bool:
+        return self.seats in ("shared", "separate")
+
+    def arguments_of(self, algorithm: type, **others: Any) -> dict[str, Any]:
+        """Those of its entries, and of the `others`, that a Stable-Baselines3 algorithm takes, by their names there."""
+        offered = dict(self) | {theirs: getattr(self, ours) for theirs, ours in SB3_NAMES.items()} | others
+        return {name: offered[name] for name in offered.keys() & inspect.signature(algorithm).parameters}
 
     def minibatch_size(self, share_in_play: float = 1.0) -> int:
         return math.ceil(share_in_play * self.envs * self.rollout / self.minibatches)
 
 
-def recipe_for(game: str, changes: Mapping[str, Any], resumed: Mapping[str, Any] | None = None) -> Recipe:
-    """The game's recipe, or else that of the run that is `resumed`. A change may name a part, as in `network.width`."""
+def recipe_for(
+    game: str, changes: Mapping[str, Any], stored: Mapping[str, Any] | None = None, init: Run | None = None
+) -> Recipe:
+    """The game's recipe, or else a resumed run's. A change may name a part, as in `network.width`.
+
+    `init` is the run whose weights it starts from.
+    """
     changes = _in_our_names(changes)
-    values = _in_our_names(_starting_point(game, changes) if resumed is None else resumed)
+    start = dict(stored) if stored else _starting_point(game, changes, init)
+    algo = changes.get("algo", start["algo"])
+    _require_known(f"{game} algo", algo, [*ALGORITHMS, *own_roster(game).trainers])
+    ignored = _ignored(game, algo)
+    values = start | (ignored if stored else {})
     if "minibatches" in changes:
         values.pop("batch_size", None)
     for key, value in changes.items():
@@ -68,42 +101,94 @@ def recipe_for(game: str, changes: Mapping[str, Any], resumed: Mapping[str, Any]
         if isinstance(values.get(key), str):
             values[key] = split_policies(values[key])
     if isinstance(values.get("vary"), Mapping):
-        values["vary"] = {name: _storable(given) for name, given in values["vary"].items()}
+        values["vary"] = {name: _choices(given) for name, given in values["vary"].items()}
+    values = to_jsonable_python(values, fallback=_plain)
     batch_size = values.pop("batch_size", None)
     recipe = Recipe().updated(values, "recipe")
-    algos = {name: name for name in (OUR_PPO, *SB3_ALGORITHMS, *own_roster(game).trainers)}
-    settled: dict[str, Any] = {"algo": _look_up(f"{game} algo", recipe.algo.lower(), algos)}
     if batch_size is not None:
         size = _BatchSize().updated({"batch_size": batch_size}, "recipe").batch_size
-        settled["minibatches"] = math.ceil(recipe.envs * recipe.rollout / size)
-    return recipe.updated(settled, "recipe")
+        recipe = recipe.updated({"minibatches": math.ceil(recipe.envs * recipe.rollout / size)}, "recipe")
+    for key, value in recipe.model_dump(exclude_unset=True).items():
+        if value != ignored.get(key, value):
+            hint = " To start from a run's weights, use --init." if key == "imitate" else ""
+            raise UsageError(f"`{key}` needs algo={OUR_PPO}, and this run has {algo}, which would ignore it.{hint}")
+    network = start["network"] | recipe.network if recipe.init else recipe.network  # its weights need the whole shape
+    return recipe.model_copy(update=ignored | {"network": network})
 
 
 class _BatchSize(Settings):
     batch_size: int = setting(1, "in place of `minibatches`", 1)
 
 
-def _starting_point(game: str, changes: Mapping[str, Any]) -> dict[str, Any]:
-    """What only Stable-Baselines3's own algorithms do starts from the recipe that is tuned for them."""
+def network_changes(game: str, recipe: Recipe) -> dict[str, Any]:
+    """The entries of its `network` that differ from the learner's defaults, each in its own type."""
+    from hagglegym.baselines.networks import actor_critic, sb3
+
+    defaults: Settings = actor_critic.Architecture() if recipe.algo == OUR_PPO else sb3.Network()
+    if trainer := own_roster(game).trainers.get(recipe.algo):
+        defaults = trainer.training_options or trainer.options
+    elif filled := recipe.network.keys() & FILLED_IN:
+        raise UsageError(f"Bad network setting: {min(filled)} is filled in by the learner.")
+    chosen = defaults.updated(recipe.network, recipe.algo if trainer else "network")
+    return {key: value for key, value in chosen if value != getattr(defaults, key)}
+
+
+def _ignored(game: str, algo: str) -> dict[str, Any]:
+    """The entries that this learner does not heed, each with the only value that it may have."""
+    keys = NOT_FOR_SB3.union(NOT_FOR.get(algo, ())) if algo in SB3_ALGORITHMS else set()
+    if trainer := own_roster(game).trainers.get(algo):
+        keys = Recipe.model_fields.keys() - FOR_ALL - set(trainer.recipe_entries) | {"imitate"}
+    return Recipe().model_dump(include=keys) | FIXED.get(algo, {})
+
+
+def _starting_point(game: str, changes: Mapping[str, Any], init: Run | None) -> dict[str, Any]:
+    """The preset that is named, or else the file that suits the algorithm, less what that would ignore."""
     path = registry.find(game).recipe
-    presets = {other.suffixes[-2][1:]: other for other in path.parent.glob(f"{path.stem}.*.toml")} if path else {}
-    algo, seats = (str(changes.get(key, "")).strip().lower() for key in ("algo", "seats"))
-    needs_sb3 = algo in SB3_ALGORITHMS or (not algo and seats == "separate")
-    preset = str(changes.get("preset", "")).strip() or (SB3_PRESET if needs_sb3 else "")
-    if preset == SB3_PRESET:
-        path = presets.get(preset, path)
-        values = {"threads": 1, **(read_toml(path) if path else {}), "algo": SB3_ALGORITHMS[0]}
+    default = read_toml(path) if path else {}
+    files = sorted(path.parent.glob(f"{path.stem}.*.toml")) if path else []
+    presets = {file.suffixes[-2][1:]: read_toml(file) for file in files}
+    presets[SB3_PRESET] = {"threads": 1, **presets.get(SB3_PRESET, default), "algo": SB3_ALGORITHMS[0]}
+    preset = str(changes.get("preset", "")).strip()
+    algo = changes.get("algo", init.algo if init and not preset else "")
+    if not preset and (algo in SB3_ALGORITHMS or (not algo and changes.get("seats") == "separate")):
+        preset = SB3_PRESET
+    elif not preset and algo != default.get("algo"):
+        preset = next((name for name, file in presets.items() if file.get("algo") == algo and "init" not in file), "")
+    if preset:
+        _require_known(f"{game} preset", preset, presets)
+    values = _in_our_names({"algo": OUR_PPO, "network": {}, **presets.get(preset, default)})
+    algo = algo or values["algo"]
+    if algo != values["algo"] or preset == SB3_PRESET:
+        values |= _ignored(game, algo)
         if algo == "dqn":  # a game's own network gives no Q-values
-            values.get("network", {}).pop("design", None)
-        return values
-    path = _look_up(f"{game} preset", preset, presets) if preset else path
-    return read_toml(path) if path else {}
+            values["network"].pop("design", None)
+        elif algo not in ALGORITHMS:
+            values["network"] = {}
+    if init:
+        values |= _inherited(init, algo, values["network"])
+    return values | {"algo": algo, "preset": preset}
 
 
-def _look_up(kind: str, name: str, known: Mapping[str, T]) -> T:
+def _inherited(init: Run, algo: str, network: dict[str, Any]) -> dict[str, Any]:
+    """The entries that the initial weights depend on. They also take the place of the recipe's imitation."""
+    if init.algo != algo and {init.algo, algo} - set(SB3_ALGORITHMS[:-1]):
+        raise UsageError(f"init has the network of algo={init.algo}, which algo={algo} can't take. Use --imitate.")
+    if algo not in ALGORITHMS:
+        return {"network": network | init.network}
+    return {
+        "network": {key: value for key, value in init.network.items() if key not in FILLED_IN},
+        "critic": bool(init.network.get("hidden")),
+        "reward_scale": init.reward_scale,
+        "imitate": "",
+        **({"seats": "separate"} if init.recipe.get("seats") == "separate" else {}),
+    }
+
+
+def _require_known(kind: str, name: str, known: Collection[str]) -> None:
     if replacement := REMOVED.get(f"{kind} {name}"):
         raise UsageError(f"The {kind} {name!r} was removed. Use {replacement}.")
-    return look_up(kind, name, known)
+    if name not in known:
+        raise unknown(kind, name, known)
 
 
 def _in_our_names(entries: Mapping[str, Any]) -> dict[str, Any]:
@@ -112,14 +197,25 @@ def _in_our_names(entries: Mapping[str, Any]) -> dict[str, Any]:
         name = OTHER_NAMES.get(key.strip().lower(), key.strip().lower())
         if name in ours or {name, *ours} >= {"batch_size", "minibatches"}:
             raise UsageError(f"Bad recipe setting: {key} sets what another entry has set already. Give only one.")
-        ours[name] = value
+        ours[name] = str(value).strip().lower() if name in ("algo", "seats") else value
     return ours
 
 
-def _storable(given: Any) -> Any:
+def _choices(given: Any) -> Any:
     """One of `vary`'s entries as JSON keeps it. On the command line it is `a,b,c` or `low..high`."""
     if isinstance(given, str):
-        given = tuple(given.split("..")) if ".." in given else given.split(",")
+        given = tuple(map(_typed, given.split(".."))) if ".." in given else list(map(_typed, given.split(",")))
     if isinstance(given, tuple) and len(given) == 2:
         return {"low": given[0], "high": given[1]}
-    return list(given) if isinstance(given, range) else given
+    return given
+
+
+def _typed(text: str) -> Any:
+    with contextlib.suppress(ValueError):
+        return json.loads(text)
+    return text
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's values become Python's. Any other becomes text, which its entry then refuses by name."""
+    return np.asarray(value).tolist() if isinstance(value, range) or hasattr(value, "__array__") else repr(value)

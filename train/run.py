@@ -1,181 +1,236 @@
-"""One training run, from an empty folder or a checkpoint to a measured policy."""
+"""The one loop of training, for every kind of learner: learn, measure, keep, save and stop."""
 
 import contextlib
+import math
+import shutil
 import sys
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from importlib.metadata import version
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.logger import configure
 
+from hagglegym.baselines.networks.actor import weights_of
 from hagglegym.baselines.policies.names import run_source
 from hagglegym.baselines.policies.runs import load_run
-from hagglegym.baselines.roster import Matchup, own_roster
-from hagglegym.baselines.runs.folder import OUR_PPO, WEIGHTS, Run
-from hagglegym.envs.core.errors import UsageError, whole_number
-from hagglegym.envs.core.files import write_file
-from hagglegym.envs.core.policy import Policy, source_text
-from hagglegym.envs.engine.tables import MAX_TABLES, Tables
+from hagglegym.baselines.roster import own_roster
+from hagglegym.baselines.runs.folder import CHECKPOINT, MANIFEST, OUR_PPO, Run, briefly
+from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.files import held, require_unused, write_file
+from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.core.signals import deferred_signals
 from hagglegym.evaluate.experiments.train import evaluate_run
+from hagglegym.evaluate.play.deals import DealRange, play_deals
 from hagglegym.evaluate.play.progress import progress_bar
 from hagglegym.evaluate.play.workers import Workers
 from hagglegym.evaluate.report.documents import save_each
 from hagglegym.evaluate.report.evaluation import Evaluation
-from hagglegym.train.callback import CheckpointCallback
-from hagglegym.train.checkpoint import CHECKPOINT, Progress
-from hagglegym.train.curve import draw_curve
-from hagglegym.train.folder import claimed
+from hagglegym.evaluate.report.figures import draw_curves
+from hagglegym.train import checkpoint
 from hagglegym.train.imitation import imitate
-from hagglegym.train.learners import Practice, make_learner
+from hagglegym.train.learner import Learner
+from hagglegym.train.our_ppo import PPOLearner
+from hagglegym.train.plan import Plan
+from hagglegym.train.pool import refresh_pool
 from hagglegym.train.ppo.optimizer import Diverged
-from hagglegym.train.recipe import Recipe
-from hagglegym.train.rounds import RoundLearner, learn_in_rounds
-from hagglegym.train.sb3_learners import torch_tuned
+from hagglegym.train.sb3_learners import SB3Learner, torch_tuned
+from hagglegym.train.trainers import TrainerLearner
 
-MAX_TRAINING_SEED = 2**32 - 1  # NumPy's global generator, which Stable-Baselines3 seeds, takes no more
-LIBRARIES = ("hagglegym", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
-
-
-@dataclass(frozen=True)
-class Plan:
-    """A run with all its names resolved."""
-
-    matchup: Matchup
-    practice: Practice
-    recipe: Recipe
-    rivals: Sequence[Policy]  # for the closing comparison
-    seed: int = 0
-    device: str = "cpu"
-    command: str | None = None
-    identities: Sequence[str] = ()  # of the opponents
-    callback: Any = None  # a user's own,
-    network: Any = None  # and likewise
-    latest: dict[str, str] | None = None  # the version that each name like `trained` means
+SAVE_EVERY_SECONDS = 30
+COLLAPSE = 0.5  # of all that a run had gained, lost by its end,
+NOISE_ERRORS = 4  # if that is also more than so many standard errors
+LOGS = "tensorboard"
+LEFTOVERS = ("seed_[0-9]*", LOGS, f"{LOGS}/events.*", ".*.draft")  # of a run that was killed before it had learnt
 
 
-def train(plan: Plan, out: Path, *, resume: bool = False, workers: Workers = None) -> Evaluation:
+def train(plan: Plan, out: Path, resume: bool = False, workers: Workers = None) -> Evaluation:
     """Train into the folder `out`, and compare the result with the plan's rivals on fresh deals."""
-    with contextlib.ExitStack() as stack:
-        if plan.recipe.algo != OUR_PPO:
-            stack.enter_context(torch_tuned(plan.recipe.threads))
-        progress, callbacks = _set_up(plan), _callbacks(plan)
-        stack.enter_context(claimed(out, resume))
-        if (out / CHECKPOINT).exists():
-            progress.restore(out)
-        elif (out / WEIGHTS).exists():
-            raise UsageError(
-                f"{out} has no {CHECKPOINT}, so it can't resume. To go on from its policy, train into a new folder "
-                f"with --imitate {out}."
+    recipe = plan.recipe
+    with contextlib.nullcontext() if recipe.algo == OUR_PPO else torch_tuned(recipe.threads):
+        loop = Loop(plan, _make_learner(plan), out)
+        with claimed(out, resume and (out / MANIFEST).exists()):
+            loop.train()
+            evaluation = evaluate_run(
+                plan.matchup, seated(plan, out), plan.rivals, recipe.final_deals, plan.run.seed, workers
             )
-        progress.run.write(out)
-        try:
-            _learn(plan, progress, callbacks, out)
-        except (MemoryError, ValueError, RuntimeError) as error:
-            finite = all(weights.isfinite().all() for weights in progress.learner.policy.parameters())
-            if finite and not isinstance(error, Diverged | MemoryError):  # else it is torch's complaint about a NaN
-                raise
-            cause = (
-                "Training ran out of memory. Lower envs or rollout." if isinstance(error, MemoryError) else Diverged()
+            save_each(
+                evaluation,
+                lambda: write_file(out / "evaluation.json", evaluation.to_json().encode()),
+                lambda: _draw_curve(loop.run, evaluation, out / "learning_curve.png"),
             )
-            kept = f" The last good checkpoint stays in {out}." if (out / CHECKPOINT).exists() else ""
-            raise UsageError(f"{cause}{kept}") from None
-        policy = load_run(plan.matchup.game, run_source(out), str(out), plan.network)
-        deals = plan.recipe.final_deals
-        evaluation = evaluate_run(plan.matchup, policy, plan.rivals, deals=deals, seed=plan.seed, workers=workers)
-        save_each(
-            evaluation,
-            lambda: write_file(out / "evaluation.json", evaluation.to_json().encode()),
-            lambda: draw_curve(progress.run, evaluation, out / "learning_curve.png"),
-        )
     return evaluation
 
 
-def _set_up(plan: Plan) -> Progress:
-    matchup, recipe, game = plan.matchup, plan.recipe, plan.matchup.game
-    seed = whole_number("seed", plan.seed, 0, MAX_TRAINING_SEED)
-    _require_the_same_spaces(plan)
-    learner, network, pool = make_learner(matchup, plan.practice, recipe, seed, plan.device, plan.network)
-    run = Run(
-        game=game.name,
-        game_version=game.version,
-        settings=game.settings.model_dump(),
-        defaulted=[name for name, _ in game.settings if name not in game.settings.model_fields_set],
-        against=[opponent.name for opponent in matchup.against],
-        sources=[source_text(opponent) for opponent in matchup.against],
-        weights=list(getattr(matchup.against, "weights", ())),
-        identities=list(plan.identities),
-        latest=plan.latest or {},
-        scenario=matchup.scenario.name if matchup.scenario else None,
-        scenario_version=matchup.scenario.version if matchup.scenario else None,
-        seed=seed,
-        command=plan.command,
-        recipe=recipe.model_dump(),
-        network=network.model_dump(mode="json"),
-        observation=list(game.features.names),
-        actions=list(game.actions),
-        versions={library: version(library) for library in LIBRARIES},
-    )
-    return Progress(run, learner, pool)
+def _draw_curve(run: Run, evaluation: Evaluation, path: Path) -> None:
+    best = evaluation.results[-1]
+    lines = {
+        "the policy, on the selection deals": [run.curve],
+        f"{best.policy}, the best rival": [[(0, best.mean), (run.steps, best.mean)]],
+    }
+    draw_curves(evaluation.metric, lines).savefig(path, dpi=130)
 
 
-def _require_the_same_spaces(plan: Plan) -> None:
-    real, practice = (
-        (table.game.features.names, table.game.actions, plan.recipe.seats == "separate" and table.game.players)
-        for table in (plan.matchup, plan.practice)
-    )
-    if real != practice:
-        raise UsageError("Bad recipe setting: game_settings would change what the policy sees or does. Use --set.")
+def seated(plan: Plan, out: Path) -> Policy:
+    return load_run(plan.matchup.game, run_source(out), str(out), plan.network)
 
 
-def _callbacks(plan: Plan) -> list[BaseCallback]:
-    """A user's, in any of the forms that Stable-Baselines3 takes."""
-    given = [] if plan.callback is None else plan.callback if isinstance(plan.callback, list) else [plan.callback]
-    if given and plan.recipe.algo in own_roster(plan.matchup.game.name).trainers:
-        raise UsageError(f"algo={plan.recipe.algo} takes no callback.")
-    if strange := [
-        one for one in given if isinstance(one, type) or not (isinstance(one, BaseCallback) or callable(one))
-    ]:
-        raise UsageError(f"A callback is a Stable-Baselines3 BaseCallback or a function, not {strange[0]!r}.")
-    return [one if isinstance(one, BaseCallback) else ConvertCallback(one) for one in given]
+@contextlib.contextmanager
+def claimed(out: Path, in_use: bool) -> Iterator[None]:
+    """Hold the folder against other jobs."""
+    try:
+        if not in_use:
+            require_unused(out, LEFTOVERS)
+        with held(out):
+            if not in_use:
+                require_unused(out, LEFTOVERS)  # another run may have come and gone meanwhile
+            yield
+    except OSError as error:
+        raise UsageError(f"Can't write to {out}: {error.strerror or error}.{_what_stays(out)}") from error
 
 
-def _learn(plan: Plan, progress: Progress, callbacks: list[BaseCallback], out: Path) -> None:
-    learner, recipe, done = progress.learner, plan.recipe, progress.run.steps
-    if isinstance(learner, RoundLearner):
-        with progress_bar("Training", recipe.steps, done=done, keep=True) as advance:
-            learn_in_rounds(plan.matchup, plan.practice.game, recipe, progress, out, advance)
-        return
-    if plan.practice.teacher and not progress.run.curve:
-        game, against, variants, teacher, potential = plan.practice
-        tables = Tables(game, recipe.envs, None, against, skip_forced=True, teacher=teacher, variants=variants)
-        tables.potential = potential
-        tables.reset(_table_seed(plan.seed, stage=1))
-        began = time.monotonic()
-        with progress_bar(f"Imitating {recipe.imitate}", recipe.imitation_steps, keep=True) as advance:
-            imitate(learner.policy, tables, recipe, advance)
-        progress.run.seconds += time.monotonic() - began
-    learner.env.seed(_table_seed(plan.seed, stage=done))
-    learner.set_logger(configure(str(out / "tensorboard"), ["tensorboard"]))
-    with progress_bar("Training", recipe.steps, done=done, keep=True) as advance:
-        checkpoints = CheckpointCallback(plan.matchup, recipe, progress, out, advance, callbacks)
+def _what_stays(out: Path) -> str:
+    return f" The last good checkpoint stays in {out}, for --resume." if (out / CHECKPOINT).exists() else ""
+
+
+def _make_learner(plan: Plan) -> Learner:
+    algo = plan.recipe.algo
+    if algo == OUR_PPO:
+        return PPOLearner(plan)
+    if plan.network is not None:
+        raise UsageError(f"`network` needs algo={OUR_PPO}, and this run has {algo}.")
+    trainer = own_roster(plan.run.game).trainers.get(algo)
+    return TrainerLearner(plan, trainer()) if trainer else SB3Learner(plan)
+
+
+class Loop:
+    def __init__(self, plan: Plan, learner: Learner, out: Path) -> None:
+        self._plan = plan
+        self._learner = learner
+        self._out = out
+        self._kept: checkpoint.Tensors = {}  # the weights that the run stands for
+        self._noise = math.inf  # of the latest check
+        self._next_save = 0.0
+        plan.run.network = learner.network.model_dump(mode="json")
+        self.run = plan.run.model_copy(deep=True)
+        if plan.initial_weights:
+            try:
+                learner.policy.load_state_dict(checkpoint.as_tensors(plan.initial_weights))
+            except RuntimeError as error:
+                raise UsageError(f"The weights of {plan.recipe.init} don't fit the network: {briefly(error)}") from None
+
+    def train(self) -> None:
+        out = self._out
+        if (out / CHECKPOINT).exists():
+            saved, self._kept = checkpoint.restore(out, self._learner)
+            # The steps may have been raised, and an opponent's folder renamed.
+            self.run = saved.model_copy(update=self.run.model_dump(include={"recipe", "against", "sources", "stopped"}))
+        self._began = time.monotonic() - self.run.seconds
+        had_logs = (out / LOGS).exists()
         try:
-            with checkpoints.catching_interrupt():
-                learner.learn(
-                    max(0, recipe.steps - done), callback=[checkpoints, *callbacks], reset_num_timesteps=False
-                )
+            with deferred_signals() as self._signals:
+                self._save()  # a kill may have left the other files behind the checkpoint
+                self._imitate()
+                self._learn()
+                self._save()
+                if self._signals:
+                    print(f"Stopped at {self.run.steps:,} steps.{_what_stays(out)}", file=sys.stderr)
+        except MemoryError:
+            raise UsageError(f"Training ran out of memory. Lower envs or rollout.{_what_stays(out)}") from None
+        except (ValueError, RuntimeError) as error:
+            if self._is_finite() and not isinstance(error, Diverged):  # else it may be torch's complaint about a NaN
+                raise
+            raise UsageError(f"{Diverged()}{_what_stays(out)}") from None
         finally:
-            learner.logger.close()
-    if checkpoints.interrupted:
-        print(f"Stopped, and saved at {progress.run.steps:,} steps. Go on with --resume.", file=sys.stderr)
-        raise KeyboardInterrupt
+            if not (had_logs or (out / MANIFEST).exists()):
+                shutil.rmtree(out / LOGS, ignore_errors=True)
 
+    def _imitate(self) -> None:
+        run = self.run
+        recipe = self._plan.recipe
+        if run.curve or not recipe.imitate:
+            return
+        title = f"Imitating {recipe.imitate}"
+        with progress_bar(title, recipe.imitation_steps, done=run.imitation_steps, keep=True) as advance:
+            for decisions in imitate(self._learner.policy, self._plan, run.imitation_steps):
+                run.imitation_steps += decisions
+                advance(decisions)
+                if self._signals:
+                    break
+                self._save(self._next_save)
 
-def _table_seed(seed: int, stage: int) -> int:
-    """Table `i` plays this seed plus `i`. Neither the next training seed nor a resumed run may replay its games."""
-    offset = int(np.random.default_rng(stage).integers(2**62)) if stage else 0
-    return offset + seed * MAX_TABLES
+    def _learn(self) -> None:
+        run = self.run
+        if self._signals:
+            return
+        with (
+            contextlib.closing(configure(str(self._out / LOGS), ["tensorboard"])) as self._logger,
+            progress_bar("Training", run.target, done=run.steps, keep=True) as self._advance,
+        ):
+            self._learner.learn(run, self._logger, self._go_on)
+            if not self._signals:
+                if run.steps > run.curve[-1][0]:  # a callback stopped it between two checks
+                    self._check()
+                self._warn_of_collapse()
+
+    def _go_on(self, steps: int) -> bool:
+        run = self.run
+        if steps > run.steps or not run.curve:
+            self._advance(steps - run.steps)
+            run.steps = steps
+            if not self._is_finite():
+                raise Diverged
+            checks = self._plan.recipe.checks
+            if not run.curve or steps * checks // run.target > run.curve[-1][0] * checks // run.target:
+                self._check()
+            self._save(self._next_save)
+        return not (self._signals or run.stopped)
+
+    def _check(self) -> None:
+        run = self.run
+        recipe = self._plan.recipe
+        game = self._plan.matchup.game
+        policy = self._learner.seat()
+        against = [policy] if recipe.all_seats else self._plan.matchup.against
+        deals = recipe.check_deals
+        by_deal = play_deals(game, policy, against, deals=deals, seed=run.seed, first_deal=DealRange.SELECTION)
+        score = float(by_deal.mean())
+        self._noise = NOISE_ERRORS * by_deal.std() / math.sqrt(deals - 1) if deals > 1 else math.inf
+        # Among themselves a higher score is not a better policy, so all-seat runs stand for their latest.
+        if recipe.keep_last or recipe.all_seats or score >= dict(run.curve).get(run.chosen_step, score):
+            self._kept = weights_of(self._learner.policy)
+            run.chosen_step = run.steps
+        refresh_pool(self._learner.pool, self._learner.policy, len(run.curve))
+        run.curve.append((run.steps, score))
+        self._save()
+        self._logger.record(f"selection/{game.metric}", score)
+        self._logger.dump(run.steps)
+        self._advance(0, f"{game.metric} {score:.4g}")
+
+    def _warn_of_collapse(self) -> None:
+        run = self.run
+        scores = [score for _, score in run.curve]
+        lost = max(scores) - scores[-1]
+        if run.chosen_step < run.steps and lost > max(COLLAPSE * (max(scores) - scores[0]), self._noise):
+            warnings.warn(
+                f"Training fell apart: its {self._plan.matchup.game.metric} was {max(scores):.4g} after "
+                f"{run.chosen_step:,} decisions, and ended at {scores[-1]:.4g}. The run keeps the better weights. "
+                "Try a lower learning_rate.",
+                stacklevel=1,
+            )
+
+    def _save(self, not_before: float = 0) -> None:
+        """Not until there is something to lose, so that a run that fails at its start blocks no retry."""
+        run = self.run
+        if time.monotonic() < not_before or not (run.steps or run.imitation_steps or run.stopped):
+            return
+        if not self._is_finite():
+            raise Diverged
+        if not (self._out / MANIFEST).exists():  # by which a folder is known to hold a run
+            self._plan.run.write(self._out)
+        run.seconds = round(time.monotonic() - self._began, 2)
+        checkpoint.save(self._out, run, self._learner, self._kept)
+        self._next_save = time.monotonic() + SAVE_EVERY_SECONDS
+
+    def _is_finite(self) -> bool:
+        return all(weights.isfinite().all() for weights in self._learner.policy.parameters())

@@ -1,6 +1,9 @@
 """The run folder: JSON and plain tensors, so that opening a stranger's run executes nothing."""
 
+import hashlib
 import json
+import re
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,16 +11,22 @@ import numpy as np
 import pydantic
 import safetensors.numpy
 
+from hagglegym.baselines.roster import Matchup
 from hagglegym.baselines.runs import migrate
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.files import write_atomically
 from hagglegym.envs.core.game import Game
+from hagglegym.envs.core.policy import Policy, source_text
 from hagglegym.envs.core.records import Array
+from hagglegym.envs.core.source import Kind
 
 RUN_FORMAT = 2
 OUR_PPO = "fast_ppo"  # as a recipe's `algo`
 MANIFEST = "run.json"
 WEIGHTS = "policy.safetensors"
+CHECKPOINT = "checkpoint.safetensors"
+AN_OBJECT = "the Python object "  # begins the identity of an opponent that no text can seat again
+LIBRARIES = ("hagglegym", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
 
 class Run(pydantic.BaseModel):
@@ -36,16 +45,43 @@ class Run(pydantic.BaseModel):
     scenario: str | None = None
     scenario_version: int | None = None
     seed: int
+    first_seed: int | None = None  # if it is one of several seeds
     command: str | None = None  # if it came from the command line
     recipe: dict[str, Any]
     network: dict[str, Any]
     observation: list[str]
     actions: list[str]
     versions: dict[str, str]
+    imitation_steps: int = 0  # imitated so far
     steps: int = 0  # trained so far
+    stopped: bool = False  # on purpose, by a user's callback
     chosen_step: int = 0  # when the stored weights were taken
     seconds: float = 0.0
     curve: list[tuple[int, float]] = []  # steps, and the metric on the selection deals
+
+    @classmethod
+    def starting(cls, matchup: Matchup, seed: int, recipe: dict[str, Any], latest: dict[str, str]) -> Self:
+        """Its `network` is left for the learner to fill in."""
+        game = matchup.game
+        return cls(
+            game=game.name,
+            game_version=game.version,
+            settings=game.settings.model_dump(),
+            defaulted=[name for name, _ in game.settings if name not in game.settings.model_fields_set],
+            against=[opponent.name for opponent in matchup.against],
+            sources=list(map(source_text, matchup.against)),
+            identities=list(map(identity_of, matchup.against)),
+            weights=getattr(matchup.against, "weights", []),
+            latest=latest,
+            scenario=matchup.scenario.name if matchup.scenario else None,
+            scenario_version=matchup.scenario.version if matchup.scenario else None,
+            seed=seed,
+            recipe=recipe,
+            network={},
+            observation=list(game.features.names),
+            actions=list(game.actions),
+            versions={library: version(library) for library in LIBRARIES},
+        )
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -60,7 +96,7 @@ class Run(pydantic.BaseModel):
         except OSError as error:
             raise UsageError(f"{folder} is not a run folder: can't read {MANIFEST} ({error.strerror}).") from None
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise UsageError(f"{path} is damaged: {' '.join(str(error).split())[:200]}") from None
+            raise UsageError(f"{path} is damaged: {briefly(error)}") from None
 
     @classmethod
     def from_stored(cls, content: dict[str, Any]) -> Self:
@@ -77,6 +113,10 @@ class Run(pydantic.BaseModel):
         return self.scenario if self.scenario_version is None else f"{self.scenario}-v{self.scenario_version}"
 
     @property
+    def algo(self) -> str:
+        return str(self.recipe.get("algo"))
+
+    @property
     def target(self) -> int:
         """The steps that it was asked to train for."""
         steps = self.recipe.get("steps")
@@ -84,7 +124,7 @@ class Run(pydantic.BaseModel):
 
     @property
     def finished(self) -> bool:
-        return self.steps >= self.target
+        return self.stopped or self.steps >= self.target
 
     @property
     def reward_scale(self) -> float:
@@ -113,6 +153,20 @@ class Run(pydantic.BaseModel):
             )
 
 
+def identity_of(opponent: Policy) -> str:
+    """What tells an opponent from another of its name. For a run, that is its weights."""
+    source = opponent.source
+    if source is None:
+        return AN_OBJECT + re.sub(r"#\d+$", "", opponent.name)
+    if source.kind is Kind.RUN:
+        return hashlib.sha256(Path(source.name, WEIGHTS).read_bytes()).hexdigest()[:16]
+    return source.text
+
+
+def briefly(error: Exception) -> str:
+    return " ".join(str(error).split())[:300]
+
+
 def seed_folders(folder: Path) -> list[Path]:
     """The runs that `train --seeds` made there, in the order of their seeds."""
     runs = [path.parent for path in folder.glob(f"seed_*/{MANIFEST}")]
@@ -125,7 +179,7 @@ def read_arrays(folder: Path) -> dict[str, Array]:
     try:
         arrays = safetensors.numpy.load(path.read_bytes())
     except (OSError, KeyError, TypeError, safetensors.SafetensorError) as error:
-        raise UsageError(f"{path} is missing or damaged: {' '.join(str(error).split())[:200]}") from None
+        raise UsageError(f"{path} is missing or damaged: {briefly(error)}") from None
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise UsageError(f"{path} holds weights that are not finite.")
     return migrate.trader_arrays(arrays)

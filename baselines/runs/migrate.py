@@ -1,8 +1,11 @@
 """All that is known of earlier formats. What a release stored passes through here, and comes out in today's form."""
 
+import contextlib
 import copy
+import json
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +25,9 @@ DILEMMA_SETTINGS = {
     "rounds", "both_share", "both_snatch", "snatcher", "sharer", "noise", "end_chance", "history", "show_round",
     "hide_length",
 }  # fmt: skip
+
+# With any other `algo`, which is a game's own trainer, `imitate` named the run whose weights it began with.
+IMITATING_ALGOS = ("fast_ppo", "maskable_ppo", "ppo", "a2c")
 
 TRADER_OPTIONS = re.compile(r"[:,]\s*(version|reads_rivals|sparring)\s*=[^:,]*", re.I)
 
@@ -62,11 +68,25 @@ def manifest(stored: dict[str, Any]) -> dict[str, Any]:
     run["sources"] = [text and policy(game, text) for text in run["sources"]]
     for key in recipe.keys() & {"imitate", "shaping"}:
         recipe[key] = policy(game, recipe[key])
+    if recipe.get("imitate") and recipe.get("algo") not in IMITATING_ALGOS:
+        recipe.update(init=recipe["imitate"], imitate="")
+    if game == "trading" and recipe.get("preset") == "sparring":
+        recipe["keep_last"] = True  # as the preset has, in place of a rule that passed over the first check
     for key in recipe.keys() & {"against", "compare_with"}:
         recipe[key] = [policy(game, text) for text in recipe[key]]
     if game == "trading":
         _update_trading_networks(run)
     return run
+
+
+def first_seed(folder: Path, lowest: int, command: str | None) -> int:
+    """Of a folder of seeds whose runs don't record it. Its summary does, if it got that far, and so may its command."""
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        return int(json.loads((folder / "seeds.json").read_bytes())["seed"])
+    if command and "--seeds" in command:
+        given = re.search(r"--seed[= ](\d+)", command)
+        return int(given[1]) if given else 0
+    return lowest
 
 
 def _update_trading_networks(run: dict[str, Any]) -> None:

@@ -1,11 +1,12 @@
 """The evaluation that ends training, of one run or of several seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from hagglegym.baselines.roster import Matchup
+from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core.policy import Policy
-from hagglegym.evaluate.experiments.evaluate import Options, evaluate, evaluate_at
+from hagglegym.evaluate.experiments.evaluate import Options, evaluate
 from hagglegym.evaluate.play.deals import play_deals
 from hagglegym.evaluate.play.entries import Entry, entry_of
 from hagglegym.evaluate.play.evaluator import Evaluator
@@ -13,8 +14,10 @@ from hagglegym.evaluate.play.workers import Workers
 from hagglegym.evaluate.report.documents import Document, provenance
 from hagglegym.evaluate.report.evaluation import Evaluation
 from hagglegym.evaluate.report.tables import Cell, Table
+from hagglegym.evaluate.report.verdicts import verdict
 from hagglegym.evaluate.stats.intervals import Interval
 
+OPPONENTS_NAMED = 4  # in a verdict
 FULL_CROSS_PLAY = 5  # seeds; beyond that, each run meets only itself and the next, so that the cost is linear
 
 
@@ -40,23 +43,62 @@ class Seeds(Document):
 
 
 def evaluate_run(
-    matchup: Matchup, run: Policy, rivals: Sequence[Policy], *, deals: int, seed: int, workers: Workers
+    matchup: Matchup, run: Policy, rivals: Sequence[Policy], deals: int, seed: int, workers: Workers
 ) -> Evaluation:
     """The results have the run first, and then its rivals from worst to best. So differences are from the best."""
     if any(rival.name == run.name for rival in rivals):  # its folder has a baseline's name
         run = replace(run, name=f"./{run.name}")
-    evaluation = evaluate_at(matchup, [run, *rivals], seed, Options(deals, workers))
+    entry = entry_of(run)
+    opening = [*entry.cautions, *_no_better_than_at_first(run)]
+    evaluation = _compare(matchup, replace(entry, cautions=[]), "the trained policy", rivals, seed, deals, workers)
+    evaluation.verdict = " ".join([*opening, evaluation.verdict])
+    return evaluation
+
+
+def _no_better_than_at_first(policy: Policy) -> Iterator[str]:
+    """Of checks that tie, a run keeps the last. Those of an all-seats run don't tell how good it is."""
+    if policy.source and policy.source.folder:
+        run = Run.read(policy.source.folder)
+        scores = dict(run.curve)
+        if run.chosen_step and scores[run.chosen_step] == scores.get(0) and run.recipe["seats"] in ("one", "self_play"):
+            yield f"Learning added nothing to {policy.name} that its checks could measure."
+
+
+def _compare(
+    matchup: Matchup, entry: Entry, subject: str, rivals: Sequence[Policy], seed: int, deals: int, workers: Workers
+) -> Evaluation:
+    """The verdict is against the best scripted rival, if there is one. It claims nothing of seats that did not play."""
+    evaluation = evaluate(Evaluator(matchup, [entry, *map(entry_of, rivals)], seed), Options(deals, workers))
     own, *others = evaluation.results
     others.sort(key=lambda rival: rival.mean)
+    shipped = {each.policy for each in evaluation.shipped}
+    scripted = [rival for rival in others if not (rival.actions or rival.curves or rival.policy in shipped)]
+    field = scripted or others
+    aside = f"the best of the {len(field)} {'scripted seats' if scripted else 'policies'} compared" if field[1:] else ""
+    gap = evaluation.difference(own.policy, field[-1].policy)
+    sentence = verdict(gap, evaluation.metric, len(evaluation.comparisons), subject, aside)
+    evaluation.verdict = f"{_table_of(matchup)}, {sentence}"
     return replace(evaluation, results=[own, *others], played=evaluation.run_games)
 
 
+def _table_of(matchup: Matchup) -> str:
+    if matchup.scenario:
+        return f"In the scenario {matchup.scenario.label}"
+    names = list(dict.fromkeys(opponent.name for opponent in matchup.against))
+    if len(names) > OPPONENTS_NAMED + 1:
+        names[OPPONENTS_NAMED:] = [f"and {len(names) - OPPONENTS_NAMED} others"]
+    given = matchup.game.settings.model_dump(mode="json", exclude_unset=True)
+    settings = " and ".join(f"{name}={value}" for name, value in given.items())
+    return f"Against {', '.join(names)}{settings and f', with {settings}'}"
+
+
 def evaluate_seeds(
-    matchup: Matchup, runs: list[Policy], rivals: Sequence[Policy], *, deals: int, seed: int, workers: Workers
+    matchup: Matchup, runs: list[Policy], rivals: Sequence[Policy], deals: int, seed: int, workers: Workers
 ) -> Seeds:
     """Beside the scenario's yardstick, or beside the `rivals` at a table that has none."""
-    entries = [Entry(f"the mean of {len(runs)} seeds", runs), *map(entry_of, matchup.yardsticks[-1:] or rivals)]
-    evaluation = evaluate(Evaluator(matchup, entries, seed), Options(deals, workers))
+    cautions = [caution for run in runs for caution in (*entry_of(run).cautions, *_no_better_than_at_first(run))]
+    entry = Entry(f"the mean of {len(runs)} seeds", runs, cautions=cautions)
+    evaluation = _compare(matchup, entry, entry.name, matchup.yardsticks[-1:] or rivals, seed, deals, workers)
 
     def among(own: int, other: int) -> float | None:
         if len(runs) > FULL_CROSS_PLAY and (other - own) % len(runs) > 1:

@@ -1,6 +1,6 @@
 """Who is measured: single policies, and methods with a run for each training seed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,9 +27,19 @@ def entry_of(policy: Policy) -> Entry:
     if policy.source and policy.source.kind is Kind.RUN:
         run = Run.read(Path(policy.source.name))
         entry.curves = [run.curve] if run.curve else []
-        if not run.finished:
-            entry.cautions = [f"{policy.name} has not finished training, and plays as it was at {run.steps:,} steps."]
+        entry.cautions = list(_about_training(policy.name, run))
     return entry
+
+
+def _about_training(name: str, run: Run) -> Iterator[str]:
+    if run.stopped:
+        yield f"A callback stopped the training of {name} at {run.steps:,} of {run.target:,} steps."
+    if not run.finished:
+        yield f"{name} has not finished training, and plays as it was at {run.steps:,} steps."
+    elif run.curve and not run.chosen_step:
+        weights = "initial weights" if run.recipe.get("init") else "untrained weights"
+        weights = "weights from imitation" if run.recipe.get("imitate") else weights
+        yield f"Learning added nothing to {name}: it kept its {weights}."
 
 
 def entry_of_seeds(name: str, sources: Sequence[str], seat: Callable[[str], Policy]) -> Entry:
@@ -42,6 +52,7 @@ def entry_of_seeds(name: str, sources: Sequence[str], seat: Callable[[str], Poli
     if not finished:
         raise UsageError(f"All the seeds of {name} have {unfinished} To measure one as it is, name its own folder.")
     entry = Entry(name, list(map(seat, finished)), [run.curve for run in finished.values() if run.curve])
+    entry.cautions = [caution for source, run in finished.items() for caution in _about_training(source, run)]
     if left_out:
         entry.cautions.append(f"{name} leaves out the seeds that have {unfinished}")
     if len(finished) == 1:

@@ -40,14 +40,16 @@ def test_other_algorithms_learn_and_resume(tmp_path, algo):
     assert hagglegym.train_policy("dilemma", tmp_path, resume=True, steps=42_000).results[0].mean == 50
 
 
-def test_imitation_copies_a_strategy_that_learning_would_not_find(tmp_path):
-    train("dilemma", tmp_path, {"imitation_steps": 30_000}, against="random", imitate="two_tits_for_tat", steps=1)
+@pytest.mark.parametrize("how", [{}, {"algo": "maskable_ppo"}, {"seats": "separate"}])
+def test_imitation_copies_a_strategy_that_learning_would_not_find(tmp_path, how):
+    recipe = {"imitation_steps": 30_000, "imitation_rate": 6e-3, "learning_rate": 0, **how}
+    train("dilemma", tmp_path, recipe, against="random", imitate="two_tits_for_tat", steps=1)
     evaluation = hagglegym.evaluate_policies("dilemma", [tmp_path, "two_tits_for_tat"], against="random")
     assert score_alike(evaluation)
 
 
 def test_a_runs_seconds_count_its_imitation(tmp_path, monkeypatch):
-    monkeypatch.setattr("hagglegym.train.run.imitate", lambda *_: time.sleep(2))
+    monkeypatch.setattr("hagglegym.train.run.imitate", lambda *_: time.sleep(2) or [1])
     train("dilemma", tmp_path, against="random", imitate="joss", steps=1)
     assert json.loads((tmp_path / "run.json").read_text())["seconds"] >= 2
 

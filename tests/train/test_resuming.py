@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 import hagglegym
@@ -69,6 +70,65 @@ def test_seeds_and_single_runs_are_not_mixed_up():
         resume("several", steps=None, seeds=2)
 
 
+@pytest.mark.parametrize("first", [0, 5])
+@pytest.mark.parametrize("known_from", ["runs", "summary", "command"])  # the release's runs don't record it
+def test_a_seed_that_was_removed_is_trained_again(tmp_path, first, known_from):
+    command = "hagglegym train --seeds 2" + (f" --seed {first}" if first else "")
+    start("several", seeds=2, seed=first, command=command if known_from == "command" else None)
+    removed, other = (tmp_path / f"several/seed_{first + step}" for step in range(2))
+    weights = (removed / "policy.safetensors").read_bytes()
+    shutil.rmtree(removed)
+    if known_from != "runs":
+        stored = json.loads((other / "run.json").read_text())
+        del stored["first_seed"]
+        (other / "run.json").write_text(json.dumps(stored))
+    if known_from != "summary":
+        (tmp_path / "several/seeds.json").unlink()
+    with pytest.raises(UsageError, match=f"trained with seed={first}"):
+        resume("several", steps=None, seeds=2, seed=first + 1)
+    assert resume("several", steps=None, seeds=2).runs == [f"several/{removed.name}", f"several/{other.name}"]
+    assert (removed / "policy.safetensors").read_bytes() == weights
+
+
+SPELLINGS = [
+    ({"network.width": "32"}, {"network": {"width": 32, "activation": "relu"}}, {"network.width": 33}),
+    ({"vary.rounds": "2,3,4"}, {"vary": {"rounds": (2, 4)}}, {"vary.rounds": "2..5"}),
+    ({"imitate": "trained"}, {"imitate": "trained_v1:run=field,sample=false"}, {"imitate": "trained_v0"}),
+    ({"init": "trained"}, {"init": "trained_v1:run=field", "network.depth": "2"}, {"init": "trained:run=noisy"}),
+    ({}, {"game_settings.noise": "0", "n_envs": "16", "gamma": "1"}, {"game_settings.noise": 0.1}),
+    ({"compare_with": "joss,random"}, {"compare_with": ["joss:last_snatches=0", "random"]}, {"compare_with": "joss"}),
+    ({"algo": "maskable_ppo"}, {"preset": "sb3", "algo": "Maskable_PPO"}, {"algo": "ppo"}),
+]
+
+
+@pytest.mark.parametrize("first, same, other", SPELLINGS)
+def test_a_run_resumes_with_its_recipe_in_other_words(tmp_path, first, same, other):
+    recipe = {**TINY, "imitation_steps": 32, "compare_with": "random", **first}
+    hagglegym.train_policy("dilemma", "run", against="joss", steps=128, recipe=recipe)
+    stored = json.loads((tmp_path / "run/run.json").read_text())["recipe"]
+    with pytest.raises(UsageError, match="may change only"):
+        hagglegym.train_policy("dilemma", "run", resume=True, recipe=other)
+    hagglegym.train_policy("dilemma", "run", resume=True, recipe=same, steps=256)
+    assert json.loads((tmp_path / "run/run.json").read_text())["recipe"] == stored | {"steps": 256}
+
+
+def test_text_and_numpy_values_give_the_run_that_plain_ones_do(tmp_path):
+    plain = {"envs": 16, "network.width": 8, "vary.rounds": [2, 3], "vary.noise": (0.0, 0.5), "critic": True}
+    text = {"envs": "16", "network.width": "8", "vary.rounds": "2,3", "vary.noise": "0..0.5", "network.depth": "2"}
+    numpy = {"envs": np.int64(16), "network.width": np.int32(8), "vary.rounds": np.arange(2, 4), "critic": np.True_}
+    numpy |= {"vary.noise": (np.float32(0), np.float32(0.5)), "compare_with": np.array(["random"])}
+    runs = []
+    for name, changes in {"plain": {}, "text": text, "numpy": numpy}.items():
+        recipe = {**TINY, "compare_with": "random", **plain, **changes}
+        hagglegym.train_policy("dilemma", name, against="joss", steps=np.int64(128), seed=np.uint8(1), recipe=recipe)
+        stored = json.loads((tmp_path / name / "run.json").read_text())["recipe"]
+        runs.append((stored, (tmp_path / name / "policy.safetensors").read_bytes()))
+    assert runs[0] == runs[1] == runs[2]
+    recipe = {**TINY, "compare_with": "random", "game_settings": {"noise": np.float32(0.5)}}
+    hagglegym.train_policy("dilemma", "noisy", against="joss", steps=128, recipe=recipe)
+    assert json.loads((tmp_path / "noisy/run.json").read_text())["recipe"]["game_settings"] == {"noise": 0.5}
+
+
 def test_a_run_with_a_baselines_name_is_pointed_out():
     start("trained")
     with pytest.warns(UserWarning, match=r"write \./trained"):
@@ -81,7 +141,7 @@ def test_opponents_are_made_for_the_recipes_game_settings(monkeypatch, tmp_path)
     assert not any(tmp_path.iterdir())
     monkeypatch.setattr(run, "train", lambda plan, *_, **__: plan)
     plan = hagglegym.train_policy("auction", "run", against="shader", recipe={"game_settings.players": 2})
-    assert [table.against[0].options[0]["bids"][80] for table in (plan.matchup, plan.practice)] == [60, 40]
+    assert [table.against[0].options[0]["bids"][80] for table in (plan.matchup, plan.tables)] == [60, 40]
 
 
 def test_a_label_is_never_taken_for_the_baseline_of_its_name(tmp_path):

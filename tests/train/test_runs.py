@@ -42,7 +42,7 @@ def test_the_recipe_soon_beats_weak_seats(trained):
 def test_the_folder_holds_the_whole_run(trained):
     out, evaluation = trained
     manifest = json.loads((out / "run.json").read_text())
-    assert manifest["format"] == 1 and manifest["versions"]["torch"] == torch.__version__
+    assert manifest["format"] == 2 and manifest["versions"]["torch"] == torch.__version__
     assert manifest["settings"]["accrual"] is False, "shaping is for the training tables alone"
     assert max(manifest["curve"], key=lambda point: point[1])[0] == manifest["chosen_step"]
     assert (out / "learning_curve.png").read_bytes().startswith(b"\x89PNG")

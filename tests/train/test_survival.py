@@ -6,8 +6,10 @@ import multiprocessing
 import os
 import random
 import resource
+import shutil
 import signal
 import time
+from pathlib import Path
 
 import pytest
 import torch
@@ -17,6 +19,7 @@ from safetensors.torch import load_file
 
 import hagglegym
 from hagglegym import UsageError
+from tests.helpers import EXAMPLE
 
 pytestmark = pytest.mark.slow
 
@@ -44,9 +47,9 @@ def compiled(tmp_path_factory):
 
 def start(out, prepare=lambda: None):
     def work():
-        from hagglegym.train import callback
+        from hagglegym.train import run
 
-        callback.SAVE_EVERY_SECONDS = 0  # so that most kills land in or near a save
+        run.SAVE_EVERY_SECONDS = 0  # so that most kills land in or near a save
         prepare()
         try:
             train(out, resume=True, **ENDLESS)
@@ -94,40 +97,82 @@ def test_twenty_kills_never_lose_a_checkpoint(tmp_path):
 
 
 def test_ctrl_c_saves_and_a_second_run_is_kept_out(tmp_path):
-    from hagglegym.train import callback
+    from hagglegym.train import run
 
-    child = start(tmp_path, lambda: setattr(callback, "SAVE_EVERY_SECONDS", 10**6))
+    child = start(tmp_path, lambda: setattr(run, "SAVE_EVERY_SECONDS", 10**6))
     try:
         wait_until_past(tmp_path, -1, child)
         with pytest.raises(UsageError, match="Another run is writing"):
             train(tmp_path, resume=True, **ENDLESS)
+        first = saved_steps(tmp_path)
         time.sleep(0.5)
     finally:
         os.kill(child.pid, signal.SIGINT), child.join()
     manifest = json.loads((tmp_path / "run.json").read_text())
-    assert child.exitcode == 130 and manifest["steps"] == saved_steps(tmp_path) > 0
+    assert child.exitcode == 130 and manifest["steps"] == saved_steps(tmp_path) > first
     finish(tmp_path)
 
 
-@pytest.mark.parametrize("stop", [lambda pid: os.killpg(pid, signal.SIGINT), lambda pid: os.kill(pid, signal.SIGKILL)])
-def test_stopping_several_seeds_stops_them_all(tmp_path, stop):
+def kill_a_worker(parent, out):
+    os.kill(int((out / "seed_1/worker").read_text()), signal.SIGKILL)
+
+
+def leave_its_id(local, _):
+    folder = Path(local["self"].logger.dir).parent
+    if local["self"].num_timesteps > 1000 and not (folder / "worker").exists():
+        (folder / "draft").write_text(str(os.getpid()))
+        (folder / "draft").rename(folder / "worker")
+
+
+@pytest.mark.parametrize(
+    "stop, code, saving",
+    [
+        (lambda parent, out: os.killpg(parent, signal.SIGINT), 130, 2),
+        (lambda parent, out: os.kill(parent, signal.SIGTERM), 143, 2),
+        (lambda parent, out: os.kill(parent, signal.SIGKILL), -9, 2),
+        (kill_a_worker, 2, 1),
+    ],
+    ids=["Ctrl-C", "SIGTERM", "SIGKILL", "a killed worker"],
+)
+def test_stopping_several_seeds_saves_and_stops_them_all(tmp_path, stop, code, saving):
     def work():
         os.setsid()
-        hagglegym.train_policy("ultimatum", tmp_path, seeds=3, workers=2, **ENDLESS)
+        try:
+            hagglegym.train_policy("ultimatum", tmp_path, seeds=3, workers=2, callback=leave_its_id, **ENDLESS)
+        except (UsageError, KeyboardInterrupt) as error:
+            os._exit(130 if isinstance(error, KeyboardInterrupt) else 2 if "process was killed" in str(error) else 3)
 
     (child := FORK.Process(target=work)).start()
     folders = [tmp_path / "seed_0", tmp_path / "seed_1"]
     try:
-        for folder in folders:
-            wait_until_past(folder, -1, child)
-        stop(child.pid)
-        child.join(60)
+        deadline = time.monotonic() + 120
+        while not all((folder / "worker").exists() for folder in folders):
+            assert child.is_alive() and time.monotonic() < deadline
+            time.sleep(0.01)
+        before = list(map(saved_steps, folders))
+        stop(child.pid, tmp_path)
+        child.join(30)
+        assert child.exitcode == code
         for folder in folders:
             FileLock(folder / ".lock").acquire(timeout=60)  # free once its worker has ended
-        assert child.exitcode and sorted(set(tmp_path.iterdir()) - {tmp_path / ".lock"}) == folders
+        assert sorted(set(tmp_path.iterdir()) - {tmp_path / ".lock"}) == folders
+        assert all(saved_steps(folders[seed]) > before[seed] for seed in range(saving))
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(child.pid, signal.SIGKILL)
+
+
+def test_a_game_from_a_file_trains_on_worker_processes(tmp_path, monkeypatch, own_registry):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(EXAMPLE / "hagglegym_kuhn/game.py", "poker.py")
+    for workers in 1, 2:
+        hagglegym.train_policy("poker.py:Kuhn", f"on {workers}", seeds=2, workers=workers, steps=256, recipe=RECIPE)
+    for seed in range(2):
+        assert len({path.read_bytes() for path in tmp_path.glob(f"on ?/seed_{seed}/policy.safetensors")}) == 1
+    assert len(list(tmp_path.glob("on ?/seed_?/policy.safetensors"))) == 4
+    with pytest.raises(UsageError, match="top level"):
+        hagglegym.train_policy("poker.py:Kuhn", "other", seeds=2, workers=2, callback=lambda *_: True)
+    assert not Path("other").exists()
 
 
 def test_a_full_disk_leaves_the_last_checkpoint(tmp_path):

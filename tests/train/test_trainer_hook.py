@@ -61,7 +61,6 @@ class Counting(Plain):
 
 def train_and_resume(monkeypatch, out, trainer, **recipe):
     monkeypatch.setitem(ROSTER.trainers, "own", trainer)
-    monkeypatch.setattr("hagglegym.train.recipe.read_toml", lambda path: {})  # the game's recipe is for PPO
     recipe |= {"algo": "own", "envs": 10, "check_deals": 1, "final_deals": 2, "compare_with": ["random"]}
     hagglegym.train_policy("dilemma", out, against="grudger", recipe=recipe, steps=20)
     hagglegym.train_policy("dilemma", out, resume=True, steps=50)

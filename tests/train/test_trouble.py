@@ -1,8 +1,10 @@
 """A run that goes wrong says so, and users' own callbacks and networks take part in runs."""
 
 import json
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -65,9 +67,10 @@ def test_a_collapse_is_pointed_out(tmp_path):
 
 
 @pytest.mark.parametrize("algo", ALGOS)
-def test_a_recipe_too_large_for_memory_is_refused_at_once(tmp_path, algo):
-    with pytest.raises(UsageError, match="GiB of memory"):
-        train(tmp_path / "run", recipe={"envs": 65_536, "rollout": 65_536}, algo=algo)
+def test_a_recipe_too_large_for_the_jobs_memory_is_refused_at_once(tmp_path, algo, monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "512")
+    with pytest.raises(UsageError, match=r"GiB of memory, and this job may use 0\.5"):
+        train(tmp_path / "run", recipe={"envs": 4096, "rollout": 1024}, algo=algo)
     assert not (tmp_path / "run").exists()
 
 
@@ -87,6 +90,43 @@ def test_a_pruner_sees_the_curve_and_stops_the_run_which_can_go_on(tmp_path, alg
     assert run["steps"] == run["curve"][-1][0] == 128 and evaluation.results
     hagglegym.train_policy("dilemma", tmp_path, resume=True)
     assert json.loads((tmp_path / "run.json").read_text())["steps"] == 640
+
+
+class Silent(BaseCallback):
+    def _on_step(self):
+        pass
+
+
+@pytest.mark.parametrize("algo", [*ALGOS, "dqn"])
+def test_only_false_stops_a_run(tmp_path, algo):
+    train(tmp_path / "on", 128, algo=algo, callback=[lambda *_: None, lambda *_: 0, Silent()])
+    assert json.loads((tmp_path / "on/run.json").read_text())["steps"] == 128
+    result = train(tmp_path / "off", 128, algo=algo, callback=[lambda *_: np.False_, lambda *_: None])
+    assert "at 0 of 128 steps. Learning added nothing" in result.verdict and "untrained weights" in result.verdict
+
+
+def test_seeds_that_a_callback_stopped_count_and_interrupted_ones_do_not(tmp_path):
+    def interrupt(local, _):
+        signal.raise_signal(signal.SIGINT)
+
+    summary = train(tmp_path, 640, {"checks": 10}, seeds=2, callback=lambda local, _: len(local["curve"]) < 3)
+    result = hagglegym.evaluate_policies("dilemma", tmp_path, against="always_share", deals=2)
+    assert result.results[0].by_run == summary.by_run
+    for told in result, summary.evaluation:
+        assert sum("A callback stopped" in caution and "128 of 640" in caution for caution in told.cautions) == 2
+    with pytest.raises(KeyboardInterrupt):
+        hagglegym.train_policy("dilemma", tmp_path / "seed_0", resume=True, callback=interrupt)
+    assert "leaves out" in " ".join(hagglegym.evaluate_policies("dilemma", tmp_path, deals=2).cautions)
+
+
+@pytest.mark.parametrize("algo", ["maskable_ppo", "ppo", "a2c", "dqn"])
+def test_the_recipe_reaches_stable_baselines_algorithms(tmp_path, algo):
+    spy = Silent()
+    train(tmp_path, recipe={"gamma": 0.5}, algo=algo, callback=spy)
+    wanted = {"gamma": 0.5, "n_steps": 4, "ent_coef": 0.05, "gae_lambda": 0.95, "max_grad_norm": 0.5}
+    if algo == "dqn":
+        wanted = {"gamma": 0.5, "n_steps": 1, "gradient_steps": 3, "batch_size": 64, "max_grad_norm": 10}
+    assert {name: getattr(spy.model, name) for name in wanted} == wanted
 
 
 class Features(torch.nn.Sequential):

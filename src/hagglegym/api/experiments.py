@@ -12,9 +12,9 @@ from hagglegym import catalogue
 from hagglegym.api.registration import game_name
 from hagglegym.baselines.policies.names import Labelled, Policies, PolicyLike, listed_policies
 from hagglegym.baselines.roster import Matchup
+from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
-from hagglegym.envs.core.files import holding
-from hagglegym.envs.core.variants import Variants
+from hagglegym.envs.core.files import as_path, holding
 from hagglegym.evaluate.experiments.compare import Contrast, compare, named_alternatives
 from hagglegym.evaluate.experiments.evaluate import Options, evaluate, study
 from hagglegym.evaluate.experiments.exploit import Exploit, exact_exploit, trained_exploit
@@ -25,6 +25,7 @@ from hagglegym.evaluate.play.workers import choose_workers
 from hagglegym.evaluate.report.documents import save_each
 from hagglegym.evaluate.report.evaluation import Evaluation, Study
 from hagglegym.evaluate.report.files import save_games, save_page, save_replays
+from hagglegym.train.plan import make_plan
 
 MAX_REPLAY_DEALS = 1000
 
@@ -68,7 +69,7 @@ def evaluate_policies(
     given = {"out": out, "replays": replays, "report": report, "csv": csv}  # the folders may hold the files
     paths = {kind: Path(path) for kind, path in given.items() if path is not None}
     for kind, path in paths.items():
-        if transcript is not None and Path(transcript).resolve().is_relative_to(path.resolve()):
+        if transcript is not None and as_path("transcript", transcript).resolve().is_relative_to(path.resolve()):
             raise UsageError(f"The transcript needs a path of its own, outside {kind}: it is written during play.")
     if replays is None and replay_deals != 1:
         raise UsageError("replay_deals needs a folder to save them in: give replays too.")
@@ -167,30 +168,27 @@ def exploit(
 
     It is exact in the small games. In the others, or given `steps`, a reply is trained, which gives a lower bound.
     """
-    from hagglegym.train.recipe import recipe_for
-
     game = game_name(game)
-    matchup, resolver = catalogue.make_matchup(game, [policy], None, by_name("settings", settings))
-    if len(set(matchup.against)) > 1:
-        raise UsageError(f"Name one policy to exploit, not {len(set(matchup.against))}.")
-    matchup = replace(matchup, quick_reply=None)
+    settings = by_name("settings", settings)
     where = choose_workers(workers, None)
-    if matchup.best_reply and steps is None:
+    if steps is None and (solve := catalogue.roster(game).best_reply):
+        matchup = _against_one(catalogue.make_matchup(game, [policy], None, settings)[0])
         try:
-            reply = matchup.best_reply(matchup.game, matchup.against)
+            reply = solve(matchup.game, matchup.against)
         except UsageError as error:
             raise UsageError(f"{error} With --steps N, a reply is trained instead.") from None
         return exact_exploit(matchup, reply, seed, Options(deals, where))
-    recipe = recipe_for(game, {"final_deals": deals, **({} if steps is None else {"steps": steps})})
-    from hagglegym.train.learners import Practice
-    from hagglegym.train.run import Plan, train
+    changes = {"final_deals": deals, "seats": "one", "vary": {}} | ({} if steps is None else {"steps": steps})
+    plan = make_plan(game, [policy], None, settings, changes, seed)
+    matchup = _against_one(plan.matchup)
+    from hagglegym.train.run import train  # which loads torch
 
-    variants = Variants.of(catalogue.make_game(game, {**(settings or {}), **recipe.game_settings}), None)
-    teacher = catalogue.teacher_in(variants.games, recipe.imitate, resolver) if recipe.imitate else None
-    opponents = catalogue.opponents_in(variants.games, [policy], resolver)
-    potential = catalogue.potential_in(variants.games[0], recipe.shaping, resolver)
-    practice = Practice(variants.games[0], opponents, variants, teacher, potential)
-    plan = Plan(matchup, practice, recipe, matchup.against, seed)
     with tempfile.TemporaryDirectory() as scratch:
-        evaluation = train(plan, Path(scratch), workers=where)
-    return trained_exploit(matchup, evaluation, recipe.steps)
+        evaluation = train(replace(plan, matchup=matchup, rivals=matchup.against), Path(scratch), workers=where)
+        return trained_exploit(matchup, evaluation, Run.read(Path(scratch)).chosen_step)
+
+
+def _against_one(matchup: Matchup) -> Matchup:
+    if len(set(matchup.against)) > 1:
+        raise UsageError(f"Name one policy to exploit, not {len(set(matchup.against))}.")
+    return replace(matchup, quick_reply=None)

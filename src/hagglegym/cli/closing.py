@@ -11,20 +11,14 @@ from hagglegym.baselines.policies.names import parse
 from hagglegym.baselines.runs.folder import Run
 from hagglegym.evaluate.report.evaluation import Evaluation
 from hagglegym.evaluate.report.tables import wrapped
-from hagglegym.evaluate.report.verdicts import verdict
 
 
 def closing_screen(evaluation: Evaluation, game: str, out: Path) -> str:
-    own, *rivals = evaluation.results  # the best rival is last
-    shipped = {each.policy for each in evaluation.shipped}
-    scripted = [rival for rival in rivals if not (rival.actions or rival.curves or rival.policy in shipped)]
-    gap = evaluation.difference(own.policy, (scripted or rivals)[-1].policy)
-    aside = "the best scripted seat" if scripted else "the best policy compared"
-    sentence = verdict(gap, evaluation.metric, len(evaluation.comparisons), "The trained policy", aside)
-    steps = [f"  # {why}\n  {shlex.join(command)}" for why, command in _next_steps(game, out, gap.reference).items()]
+    best_rival = evaluation.results[-1].policy
+    steps = [f"  # {why}\n  {shlex.join(command)}" for why, command in _next_steps(game, out, best_rival).items()]
     return "\n\n".join(
         [
-            *map(wrapped, [sentence, *evaluation.cautions]),
+            *map(wrapped, [evaluation.verdict, *evaluation.cautions]),
             f"{evaluation.heading()}\n{evaluation.tables()[0]}",
             "\n".join(["Try next:", *steps]),
         ]
