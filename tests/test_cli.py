@@ -59,7 +59,7 @@ def test_a_users_own_policy_may_print(cli, tmp_path, monkeypatch):
         ("evaluate market math:pi", "is not a policy, but a float"),
         ("evaluate market sniper --against miser --against sniper", "Give it once, as --against A,B"),
         ("tournament dilemma --config a.toml --config=b.toml", "--config is given more than once"),
-        ("evaluate market sniper --scenario rush-v1", "Unknown market scenario 'rush-v1'"),
+        ("evaluate market sniper --scenario rush-v1", "market has no scenario rush-v1. Use rush-v0"),
         ("evaluate market sniper --config none.toml", "Can't read none.toml"),
     ],
 )
@@ -90,8 +90,8 @@ def test_commas_separate_policies_but_not_their_options():
 def test_names_are_taken_as_results_print_them(cli, tmp_path):
     strategy, report = tmp_path / "mine, second try.toml", tmp_path / "new folder/report.html"
     strategy.write_bytes((ROOT / "examples/strategies/two_strikes.toml").read_bytes())
-    first = json.loads(cli("evaluate", "dilemma", "grudger,joss", "--scenario", "noisy-v0", "--json")[1])
-    assert (first["scenario"], [r["policy"] for r in first["results"]]) == ("noisy-v0", ["grudger", "joss"])
+    first = json.loads(cli("evaluate", "dilemma", "grudger,joss", "--scenario", "noisy-v1", "--json")[1])
+    assert (first["scenario"], [r["policy"] for r in first["results"]]) == ("noisy-v1", ["grudger", "joss"])
     second = json.loads(cli("evaluate", "dilemma", "joss", "--against", strategy, "--report", report, "--json")[1])
     assert second["against"] == [str(strategy)] and "second try" in report.read_text()
     assert "ultimatum seats no such files" in cli("evaluate", "ultimatum", strategy)[2]

@@ -108,7 +108,7 @@ def test_a_resumed_run_keeps_its_version(ship, tmp_path, monkeypatch, from_befor
     run["curve"] = []  # as if it had stopped while imitating
     if from_before_versions:
         del run["latest"], run["sources"]
-        run["identities"] = ["trained"]
+        run |= {"format": 1, "identities": ["trained"]}
     path.write_text(json.dumps(run))
     ship("dilemma", "v2/c", "field")
     with pytest.raises(UsageError, match="was trained with against"):
@@ -156,9 +156,9 @@ def test_what_a_recipe_varied_counts_as_trained_on(ship):
     assert "rounds=2 (trained on 5 to 140); noise=0.2 (trained on 0, 0.05)" in notice
 
 
-def test_every_version_chooses_its_run_by_the_same_rule():
-    assert seated("ultimatum", "trained_v0", rounds=8) == "trained_v0/repeated"
-    assert seated("ultimatum", "trained_v1", rounds=8) == "trained_v1/repeated"
+def test_a_removed_version_names_its_replacement():
+    with pytest.raises(UsageError, match=r"was removed\. Use trained_v1, or a run folder"):
+        seated("ultimatum", "trained_v0")
 
 
 @pytest.mark.parametrize(
@@ -190,10 +190,9 @@ def test_a_job_warns_once(tmp_path):
 def test_only_the_scenarios_that_change_much_are_far_from_version_0():
     far = {
         (game, scenario.name)
-        for game in ("market", "dilemma", "trading", "ultimatum", "auction", "farm")
+        for game in ("market", "dilemma", "trading", "auction", "farm")
         for scenario in map(catalogue.roster(game).scenarios.get, catalogue.scenarios_for_one_network(game))
         if notices(lambda game=game, scenario=scenario: seated(game, "trained_v0", **scenario.settings))
     }
-    long_ultimatums = {("ultimatum", "hidden_threshold"), ("ultimatum", "concessions")}
     markets = {("market", "scarce_power"), ("market", "mixed_fleet")}
-    assert far == {*markets, ("farm", "remote"), ("farm", "scattered"), *long_ultimatums}
+    assert far == {*markets, ("farm", "remote"), ("farm", "scattered")}

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from hagglegym.baselines.language.options import LanguagePolicy
 from hagglegym.baselines.roster import SHIPPED, Baseline, Roster
+from hagglegym.baselines.runs import migrate
 from hagglegym.baselines.runs.folder import MANIFEST, seed_folders
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.policy import Policy, View
@@ -43,6 +44,7 @@ def parse(game: str, roster: Roster, wanted: str | Path) -> Source:
         return Source(Kind.FUNCTION, f"{module}:{match['attribute']}", text, options)
     if isinstance(wanted, Path) or re.search(r"[/\\.]", name):
         raise UsageError(f"There is no run folder or file at {name}.")
+    migrate.refuse_if_removed(f"{game} policy", name)
     raise unregistered(f"{game} policy", name, [*roster.names, *roster.guests])
 
 

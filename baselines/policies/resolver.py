@@ -10,7 +10,7 @@ from typing import Any
 from hagglegym.baselines.policies.loaders import Loader
 from hagglegym.baselines.policies.names import Labelled, Policies, PolicyLike, listed_policies, parse, seed_runs
 from hagglegym.baselines.policies.shipped import far_settings
-from hagglegym.baselines.roster import full_roster
+from hagglegym.baselines.roster import Roster, full_roster
 from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game
@@ -28,24 +28,30 @@ class Resolver:
     def __init__(
         self, game: Game[Any], variants: Sequence[Game[Any]] = (), latest: Mapping[str, str] | None = None
     ) -> None:
-        self.roster = full_roster(game.name).as_of(latest or {})
-        self._loader = Loader(game, self.roster, variants)
+        self._game = game
+        self._variants = variants
+        self._latest = latest or {}
         self._judged = variants or [game]  # the settings that a shipped policy may be far from
         self._checked: set[Path] = set()  # the shipped runs that were held against them
         self._known: dict[Hashable, Policy] = {}
         self._given: list[Any] = []  # kept alive, so that no later object gets the `id` of one
         self._numbered: dict[Policy, Policy] = {}  # each object's policy, as it is named here
 
+    @property
+    def roster(self) -> Roster:
+        """It is not kept, since an environment pickles its resolver."""
+        return full_roster(self._game.name).as_of(self._latest)
+
     def at(self, game: Game[Any], variants: Sequence[Game[Any]] = ()) -> "Resolver":
         """For another table of the same job. It seats the same versions, and warns of nothing that this would not."""
-        other = Resolver(game, variants, self.roster.latest)
+        other = Resolver(game, variants, self._latest)
         other._judged = self._judged
         other._checked = self._checked
         return other
 
     def parse(self, wanted: Any) -> Source | None:
         """What a name means, without loading it. An object has no source."""
-        return parse(self._loader.game.name, self.roster, wanted) if isinstance(wanted, str | Path) else None
+        return parse(self._game.name, self.roster, wanted) if isinstance(wanted, str | Path) else None
 
     def seed_runs(self, wanted: Any) -> list[str]:
         """If this names a folder of seeds: the text that seats each of its runs."""
@@ -75,7 +81,7 @@ class Resolver:
     def _find(self, label: str | None, wanted: Any) -> Policy:
         key = self._key(wanted)
         if key not in self._known:
-            self._known[key] = self._loader.load(wanted)
+            self._known[key] = Loader(self._game, self.roster, self._variants).load(wanted)
             self._given.append(wanted)
             self._warn_if_far(self._known[key].source)
         if label is None or label == self._known[key].name:
@@ -86,7 +92,7 @@ class Resolver:
         if isinstance(wanted, str):
             return wanted.strip()
         if isinstance(wanted, Path):
-            return parse(self._loader.game.name, self.roster, wanted).text
+            return parse(self._game.name, self.roster, wanted).text
         # Python makes a new object each time that a method is looked up, but they are equal.
         return wanted if isinstance(wanted, MethodType) else id(wanted)
 
@@ -98,7 +104,7 @@ class Resolver:
         self._checked.add(source.folder)
         if far := far_settings(Run.read(source.folder), self._judged):
             warnings.warn(
-                f"{self._loader.game.name}'s {source.name} (run {source.folder.name}) is seated far from the settings "
+                f"{self._game.name}'s {source.name} (run {source.folder.name}) is seated far from the settings "
                 f"that it was trained on, and may play badly: {'; '.join(far)}.",
                 stacklevel=1,
             )

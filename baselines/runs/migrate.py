@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from hagglegym.envs.core.errors import UsageError
+
 # In a file from before shipped policies had versions, their names mean the first.
 FIRST_VERSIONS = {"trained": "trained_v0", "network": "network_v0"}
 
@@ -25,12 +27,13 @@ DILEMMA_SETTINGS = {
 
 TRADER_OPTIONS = re.compile(r"[:,]\s*(version|reads_rivals|sparring)\s*=[^:,]*", re.I)
 
-# What to use in place of a game's presets and trainers that are gone.
+# What to use in place of a game's presets, trainers and shipped policies that are gone.
 REMOVED = {
     "trading algo leaf": "preset=veteran. Its stored runs still play, but can't be resumed",
     "trading preset search": "preset=veteran",
     "trading preset trader": "preset=veteran",
     "trading preset network": "preset=student",
+    "ultimatum policy trained_v0": "trained_v1, or a run folder in baselines/ultimatum/trained/v0 at commit 2e19951",
 }
 
 # Classes that a Stable-Baselines3 `.zip` from 0.1.0 may have pickled, and where they are now.
@@ -47,6 +50,11 @@ TRADER_PADDING: dict[tuple[int, ...], Any] = {
     (64,): (0, 64),
     (64, 32): ((0, 64), (0, 0)),
 }
+
+
+def refuse_if_removed(kind: str, name: str) -> None:
+    if replacement := REMOVED.get(f"{kind} {name}"):
+        raise UsageError(f"The {kind} {name!r} was removed. Use {replacement}.")
 
 
 def manifest(stored: dict[str, Any]) -> dict[str, Any]:

@@ -70,9 +70,9 @@ def test_policies_share_a_letter_exactly_if_they_cannot_be_told_apart():
 
 
 def test_a_table_at_which_everybody_wins_names_a_harder_one():
-    easy = hagglegym.evaluate_policies("trading", ["builder", {"twin": "builder"}], deals=5)
+    easy = hagglegym.evaluate_policies("trading", ["builder", {"twin": "builder"}], against="random", deals=5)
     assert "Every policy wins nearly always" in str(easy) and "--scenario bargainers" in easy.cautions[0]
-    assert not hagglegym.evaluate_policies("trading", "builder,random", deals=5).cautions
+    assert not hagglegym.evaluate_policies("trading", "builder,random", scenario="randoms", deals=5).cautions
 
 
 def test_precision_plays_only_as_long_as_it_must_and_gives_the_same_games():

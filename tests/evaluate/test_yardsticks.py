@@ -1,6 +1,7 @@
 """No scenario's score can be had for nothing, and the versions in which it could are still there."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hagglegym import catalogue
 from hagglegym.baselines.kit import Script
 from hagglegym.envs.kit import pack, rule
 from hagglegym.evaluate.play.deals import play_deals
+from tests.helpers import ROOT
 
 DEALS = {"auction": 3000, "dilemma": 500, "ultimatum": 500, "market": 2, "farm": 2, "trading": 2}
 SCENARIOS = [(game, name) for game in DEALS for name in catalogue.roster(game).scenarios]
@@ -76,14 +78,12 @@ def test_the_adaptive_players_follow_their_descriptions():
 
 
 @pytest.mark.parametrize(
-    "game, scenario, policy, old, new",
-    [("auction", "cursed", "shader:scale=0", 0.98, 0), ("ultimatum", "repeated", "rational:offer=50", 1.38, 0.62)],
+    "game, scenario, policy, score",
+    [("auction", "cursed", "shader:scale=0", 0), ("ultimatum", "repeated", "rational:offer=50", 0.62)],
 )
-def test_the_old_versions_keep_their_scores_under_their_full_names(game, scenario, policy, old, new):
-    for name, version, score in (f"{scenario}-v0", 0, old), (scenario, 1, new):
-        evaluation = hagglegym.evaluate_policies(game, policy, scenario=name, deals=2000)
-        assert evaluation.scenario == f"{scenario}-v{version}"
-        assert evaluation.results[0].score == pytest.approx(score, abs=0.06)
+def test_a_policy_that_does_nothing_or_never_varies_is_not_flattered(game, scenario, policy, score):
+    (result,) = hagglegym.evaluate_policies(game, policy, scenario=scenario, deals=2000).results
+    assert result.score == pytest.approx(score, abs=0.06)
 
 
 def test_new_baselines_stay_out_of_tournaments_that_name_nobody():
@@ -91,15 +91,13 @@ def test_new_baselines_stay_out_of_tournaments_that_name_nobody():
     assert entrants == ["rational", "proud", "fair", "secretive", "random"]
 
 
-@pytest.mark.parametrize("again", [None, "mixed"])
-def test_a_run_resumes_at_the_version_that_it_was_trained_on(tmp_path, again):
-    recipe = {"envs": 32, "rollout": 2, "checks": 1, "check_deals": 2, "final_deals": 2}
-    hagglegym.train_policy("ultimatum", tmp_path, scenario="mixed-v0", steps=64, recipe=recipe)
-    run = json.loads((tmp_path / "run.json").read_text())
-    assert (run["scenario"], run.pop("scenario_version")) == ("mixed", 0)
-    (tmp_path / "run.json").write_text(json.dumps(run))  # as the first release wrote it
-    resumed = hagglegym.train_policy("ultimatum", tmp_path, scenario=again, resume=True, steps=128)
-    assert (resumed.scenario, resumed.yardstick) == ("mixed-v0", "proud")
+@pytest.mark.parametrize("again", [None, "jar"])
+def test_a_run_of_a_removed_scenario_resumes_at_the_present_one(tmp_path, again):
+    folder = shutil.copytree(ROOT / "tests/promises/samples/0.1.0/scenario-jar-v0", tmp_path / "run")
+    steps = json.loads((folder / "run.json").read_text())["steps"]
+    resumed = hagglegym.train_policy("auction", folder, scenario=again, resume=True, steps=2 * steps)
+    assert (resumed.scenario, resumed.idle) == ("jar-v1", "idle")
+    assert json.loads((folder / "run.json").read_text())["scenario_version"] == 1
 
 
 def test_the_leaderboard_regenerates_one_game_and_agrees_with_evaluate(tmp_path, monkeypatch):
