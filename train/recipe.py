@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 from hagglegym.baselines.policies.names import split_policies
 from hagglegym.baselines.roster import own_roster
 from hagglegym.baselines.runs.folder import OUR_PPO, Run
-from hagglegym.baselines.runs.migrate import REMOVED
+from hagglegym.baselines.runs.migrate import refuse_if_removed
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, unknown
 from hagglegym.envs.core.settings import Settings, read_toml, setting
@@ -171,7 +171,7 @@ def _starting_point(game: str, changes: Mapping[str, Any], init: Run | None) -> 
 
 def _inherited(init: Run, algo: str, network: dict[str, Any]) -> dict[str, Any]:
     """The entries that the initial weights depend on. They also take the place of the recipe's imitation."""
-    if init.algo != algo and {init.algo, algo} - set(SB3_ALGORITHMS[:-1]):
+    if init.algo != algo and {init.algo, algo} - {"maskable_ppo", "ppo", "a2c"}:  # which have one network
         raise UsageError(f"init has the network of algo={init.algo}, which algo={algo} can't take. Use --imitate.")
     if algo not in ALGORITHMS:
         return {"network": network | init.network}
@@ -185,8 +185,7 @@ def _inherited(init: Run, algo: str, network: dict[str, Any]) -> dict[str, Any]:
 
 
 def _require_known(kind: str, name: str, known: Collection[str]) -> None:
-    if replacement := REMOVED.get(f"{kind} {name}"):
-        raise UsageError(f"The {kind} {name!r} was removed. Use {replacement}.")
+    refuse_if_removed(kind, name)
     if name not in known:
         raise unknown(kind, name, known)
 
@@ -194,7 +193,8 @@ def _require_known(kind: str, name: str, known: Collection[str]) -> None:
 def _in_our_names(entries: Mapping[str, Any]) -> dict[str, Any]:
     ours: dict[str, Any] = {}
     for key, value in entries.items():
-        name = OTHER_NAMES.get(key.strip().lower(), key.strip().lower())
+        name = key.strip().lower()
+        name = OTHER_NAMES.get(name, name)
         if name in ours or {name, *ours} >= {"batch_size", "minibatches"}:
             raise UsageError(f"Bad recipe setting: {key} sets what another entry has set already. Give only one.")
         ours[name] = str(value).strip().lower() if name in ("algo", "seats") else value

@@ -67,6 +67,7 @@ def _draw_curve(run: Run, evaluation: Evaluation, path: Path) -> None:
     lines = {
         "the policy, on the selection deals": [run.curve],
         f"{best.policy}, the best rival": [[(0, best.mean), (run.steps, best.mean)]],
+        "the kept weights": [[(run.chosen_step, dict(run.curve)[run.chosen_step])]],
     }
     draw_curves(evaluation.metric, lines).savefig(path, dpi=130)
 
