@@ -15,6 +15,7 @@ from hagglegym.baselines.hooks import NetworkDesign, Trainer
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.chance import act_at_random
 from hagglegym.envs.core.errors import UsageError, look_up
+from hagglegym.envs.core.files import as_path
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import NO_MEMORY, Policy, Script
 from hagglegym.envs.core.records import Array, Record
@@ -86,7 +87,7 @@ class Roster:
         scenarios: Sequence[Scenario] = (),
         *,
         default: str = "",  # the scenario of commands that are given none, if not the first, which environments seat
-        trained: Path | None = None,  # holds v0/, v1/ and so on, each of run folders; loose ones are version 0
+        trained: str | Path | None = None,  # holds v0/, v1/ and so on, each of run folders; loose ones are version 0
         named: tuple[str, ...] = (),  # those of them that go by their own names, and are never `trained`
         best_reply: Solver | None = None,
         quick_reply: Solver | None = None,  # the same, but it raises `NoExactAnswer` sooner than take a second
@@ -116,7 +117,7 @@ class Roster:
         self.baselines.setdefault(RANDOM.name, RANDOM)
         self.versions: dict[str, list[Path]] = {}  # the runs of each shipped policy, by a name like `trained_v0`
         self.latest: dict[str, str] = {}  # the version that a name like `trained` means
-        for number, folder in _numbered_runs(trained) if trained else ():
+        for number, folder in _numbered_runs(as_path("trained", trained)) if trained is not None else ():
             name = folder.name if folder.name in named else SHIPPED
             self.versions.setdefault(f"{name}_v{number}", []).append(folder)
             if name not in self.baselines:

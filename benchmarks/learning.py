@@ -78,7 +78,7 @@ def trial(
 
     with tempfile.TemporaryDirectory() as folder:
         began, snapshots = time.perf_counter(), Snapshots(stop)
-        with mock.patch("hagglegym.train.callback.play_deals", snapshots.off_the_clock):
+        with mock.patch("hagglegym.train.run.play_deals", snapshots.off_the_clock):
             hagglegym.train_policy(game, folder, seed=seed, recipe=recipe, callback=snapshots)
         wall, final = time.perf_counter() - began, score(Path(folder), FINAL_DEALS.get(game, deals))
     curve, network = [], snapshots.model.policy

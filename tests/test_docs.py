@@ -10,7 +10,7 @@ import pytest
 
 from docs.update_tables import refreshed
 from hagglegym.envs.viewing.web.server import PlayServer
-from hagglegym.train import recipe
+from hagglegym.train import plan
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,9 +37,9 @@ def pages_with(language):
 @pytest.fixture
 def briefly(tmp_path, monkeypatch, own_registry):
     """In an empty folder, with every training cut to one update."""
-    full_recipe = recipe.recipe_for
+    full_recipe = plan.recipe_for
     short = {"steps": 1, "imitation_steps": 1, "envs": 32, "checks": 1, "check_deals": 1, "final_deals": 2}
-    monkeypatch.setattr(recipe, "recipe_for", lambda game, changes, *run: full_recipe(game, changes | short, *run))
+    monkeypatch.setattr(plan, "recipe_for", lambda game, changes, *run: full_recipe(game, changes | short, *run))
     monkeypatch.chdir(tmp_path)
 
 

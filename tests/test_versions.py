@@ -116,7 +116,7 @@ def test_a_resumed_run_keeps_its_version(ship, tmp_path, monkeypatch, from_befor
     with monkeypatch.context() as patch:
         patch.setattr("hagglegym.train.run.train", lambda plan, *_, **__: plan)
         plan = hagglegym.train_policy("dilemma", "run", resume=True, against="trained")
-    assert {p.source.text for p in (plan.practice.teacher, *plan.matchup.against, *plan.practice.against)} == {meant}
+    assert {p.source.text for p in (plan.teacher, *plan.matchup.against, *plan.tables.against)} == {meant}
     e = hagglegym.train_policy("dilemma", "run", resume=True, steps=128)
     assert [(s.policy, s.version) for s in e.shipped] == [("trained", meant)] * 2
 

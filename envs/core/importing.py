@@ -13,6 +13,8 @@ from typing import Any
 
 from hagglegym.envs.core.errors import UsageError
 
+FILE_MODULE = "hagglegym_file_"  # begins the name of a module that was loaded by its path
+
 
 def import_attribute(kind: str, reference: str) -> Any:
     module, _, attribute = reference.rpartition(":")
@@ -22,6 +24,12 @@ def import_attribute(kind: str, reference: str) -> Any:
         missing = module.endswith(".py") and not os.path.isfile(module)  # noqa: PTH113 (a long name would raise)
         cause = f"there is no file {module}." if missing else f"{type(error).__name__}: {error}"
         raise UsageError(f"Can't load {kind} {reference}: {cause}") from error
+
+
+def reference_to(kind: type) -> str:
+    """The text from which `import_attribute` gives this class, in any process."""
+    module = kind.__module__
+    return f"{sys.modules[module].__file__ if module.startswith(FILE_MODULE) else module}:{kind.__qualname__}"
 
 
 class Imported:
@@ -80,7 +88,7 @@ def _shadowed_file(module: str, folder: Path) -> Path | None:
 
 def _load_file(path: Path) -> ModuleType:
     """Once, and under a name made from its path, so that it displaces no module and no other file of its name."""
-    name = f"hagglegym_file_{hashlib.sha256(bytes(path)).hexdigest()[:16]}"
+    name = f"{FILE_MODULE}{hashlib.sha256(bytes(path)).hexdigest()[:16]}"
     if name not in sys.modules:
         spec: Any = importlib.util.spec_from_file_location(name, path)
         sys.modules[name] = importlib.util.module_from_spec(spec)

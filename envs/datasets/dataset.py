@@ -12,7 +12,7 @@ import pydantic
 from numpy.typing import ArrayLike, DTypeLike
 
 from hagglegym.envs.core.errors import UsageError, true_or_false
-from hagglegym.envs.core.files import drafted, make_folder
+from hagglegym.envs.core.files import as_path, drafted, make_folder
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.datasets.minari_export import write_minari
@@ -124,7 +124,7 @@ class Dataset:
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """As a compressed `.npz`, which `load_dataset` and `numpy.load` open without pickles."""
-        path = Path(path)
+        path = as_path("path", path)
         if path.suffix.lower() != ".npz":
             raise UsageError(f"A dataset's file ends in .npz, and {path} does not. For Minari, use save_minari().")
         if not true_or_false("overwrite", overwrite) and path.exists():

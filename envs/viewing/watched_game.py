@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hagglegym.envs.core.errors import UsageError, true_or_false, unknown, whole_number
-from hagglegym.envs.core.files import write_file
+from hagglegym.envs.core.files import as_path, write_file
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.engine.observers import Step
 from hagglegym.envs.viewing.draw.picture import Picture, picture_of
@@ -51,21 +51,22 @@ class WatchedGame:
 
         A page opens at `step`, a PNG is of it, and a GIF ends there. A replay always holds the whole game.
         """
-        suffix = checked_suffix(Path(path), overwrite)
+        path = as_path("path", path)
+        suffix = checked_suffix(path, overwrite)
         last = len(self._steps) if step is None else whole_number("step", step, 0, len(self._steps))
         if suffix == ".json":
-            write_file(Path(path), self._replay.encode())
+            write_file(path, self._replay.encode())
             return
         if suffix == ".html":
-            write_file(Path(path), (self._page(last) if step else self.html).encode())
+            write_file(path, (self._page(last) if step else self.html).encode())
             return
         from hagglegym.envs.viewing.draw import raster
 
         if suffix == ".png":
-            write_file(Path(path), raster.png(*self._scenes({last})))
+            write_file(path, raster.png(*self._scenes({last})))
         else:
             evenly = set(np.linspace(0, last, MOST_GIF_FRAMES).round().astype(int).tolist())
-            write_file(Path(path), raster.gif(self._scenes(evenly), self._picture().pace))
+            write_file(path, raster.gif(self._scenes(evenly), self._picture().pace))
 
     def to_dict(self) -> dict[str, Any]:
         return {**self._replay.model_dump(exclude={"actions", "person", "sources", "said"}), "steps": len(self._steps)}

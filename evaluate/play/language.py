@@ -14,7 +14,7 @@ from hagglegym.baselines.language.seat import is_model, with_account
 from hagglegym.baselines.language.transcript import open_transcript
 from hagglegym.baselines.runs import migrate
 from hagglegym.envs.core.errors import UsageError, true_or_false, whole_number
-from hagglegym.envs.core.files import require_new_file
+from hagglegym.envs.core.files import as_path, require_new_file
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.engine.lineup import Weighted
 from hagglegym.evaluate.play.deals import DealRange
@@ -51,7 +51,7 @@ class ModelCalls:
         self._setups: dict[str, str] = {}  # by each digest under which a transcript may hold them
         self.accounts: dict[Evaluator, list[Account]] = {}
         self.stopped = ""  # why, if play ended early
-        self._path = None if transcript is None else Path(transcript)
+        self._path = None if transcript is None else as_path("transcript", transcript)
         if true_or_false("resume", resume):
             if not self._path:
                 raise UsageError("To resume, name the earlier run's transcript with --transcript.")

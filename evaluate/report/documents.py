@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from hagglegym.envs.core.errors import Unsaved, UsageError
-from hagglegym.envs.core.files import drafted_folder, require_unused
+from hagglegym.envs.core.files import as_path, drafted_folder, require_unused
 from hagglegym.envs.core.game import Game
 from hagglegym.evaluate.play.entries import Shipped
 from hagglegym.evaluate.report.tables import Table
@@ -46,8 +46,9 @@ class Document:
 
     def save(self, folder: str | Path) -> Self:
         """Write the JSON, and any tables and pictures, into a new or empty folder."""
-        require_unused(Path(folder))
-        with drafted_folder(Path(folder)) as draft:
+        folder = as_path("folder", folder)
+        require_unused(folder)
+        with drafted_folder(folder) as draft:
             (draft / f"{type(self).__name__.lower()}.json").write_text(self.to_json())
             for table in self.tables():
                 table.save(draft)

@@ -1,6 +1,7 @@
 """The game's recipes, from end to end."""
 
 import json
+import signal
 
 import numpy as np
 import pytest
@@ -27,12 +28,12 @@ def train(out, steps, settings=(), **recipe):
         ({"players": 2, "offers": 0}, {}),
         ({}, {"network.design": "trading.quick"}),
         ({}, {"preset": "sb3"}),
-        ({}, {"algo": "a2c"}),
+        ({}, {"algo": "a2c", "minibatches": 1}),
         ({}, {"seats": "separate"}),
     ],
 )
 def test_a_networks_recipe_runs_and_resumes(tmp_path, settings, recipe):
-    train(tmp_path, 32, settings, rollout=4, minibatches=2, imitation_steps=64, **recipe)
+    train(tmp_path, 32, settings, **{"rollout": 4, "minibatches": 2, "imitation_steps": 64, **recipe})
     result = hagglegym.train_policy("trading", tmp_path, resume=True, steps=96, workers=1).results[0]
     assert json.loads((tmp_path / "run.json").read_text())["steps"] >= 96 and not result.illegal_moves
     assert any("tastes" in name for name in load_file(tmp_path / "policy.safetensors")), "not the game's own network"
@@ -56,9 +57,9 @@ def test_an_interrupted_trader_resumes_to_the_weights_of_an_unbroken_run(tmp_pat
     rounds = []
 
     def three_rounds(*arguments):
-        if len(rounds) == 3:
-            raise KeyboardInterrupt
         rounds.append(learn(*arguments))
+        if len(rounds) == 3:
+            signal.raise_signal(signal.SIGINT)
         return rounds[-1]
 
     recipe = {"preset": "veteran", "minibatches": 2, "network.nodes": 8, "network.rollouts": 0}
@@ -78,8 +79,8 @@ def test_an_interrupted_trader_resumes_to_the_weights_of_an_unbroken_run(tmp_pat
     ("game", "recipe", "complaint"),
     [
         ("trading", {"preset": "vetran"}, "Did you mean 'veteran'"),
-        ("trading", {"preset": "veteran", "imitate": "builder"}, "takes no teacher"),
-        ("trading", {"preset": "veteran", "imitate": "trained_v0"}, "takes no teacher but another trader run"),
+        ("trading", {"preset": "veteran", "imitate": "trained"}, "use --init"),
+        ("trading", {"preset": "veteran", "init": "trained_v0"}, "network of algo=leaf"),
         ("trading", {"network.design": "trading.quik"}, "Did you mean 'quick'"),
         ("trading", {"preset": "veteran", "network.depth": 2}, "Unknown trader setting 'depth'"),
         ("trading", {"network.design": "os.path"}, "network of its own"),

@@ -207,11 +207,13 @@ def test_it_learns_to_beat_builders_with_no_help_from_the_tuned_score():
     assert before.ci[1] < 0.25 < win_rate().ci[0]
 
 
-def test_a_trader_that_imitates_a_run_begins_with_its_weights(tmp_path):
-    def weights_after(folder, teacher, rate):
+def test_a_trader_begins_with_its_initial_weights(tmp_path):
+    def weights_after(folder, init, rate):
         recipe = {"preset": "veteran", "envs": 4, "check_deals": 1, "final_deals": 2, "learning_rate": rate}
         settings = {"points": 4, "turns": 24}
-        hagglegym.train_policy("trading", folder, settings=settings, recipe={**recipe, "imitate": teacher}, steps=1)
+        hagglegym.train_policy(
+            "trading", folder, settings=settings, recipe={**recipe, "keep_last": True}, init=init, steps=1
+        )
         return read_arrays(folder)["strength.first"]
 
     shipped = read_arrays(VETERAN)["strength.first"]

@@ -1,6 +1,5 @@
 """Play as arrays, by name."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from hagglegym.baselines.policies.names import PolicyLike, parse, split_policies
 from hagglegym.baselines.runs import migrate
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, by_name, unknown, whole_number
+from hagglegym.envs.core.files import as_path
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.datasets.collecting import collect_deals
 from hagglegym.envs.datasets.dataset import About, Builder, Dataset, read_dataset
@@ -55,9 +55,9 @@ def load_dataset(
     """
 
     listed: Sequence[Any] = path if isinstance(path, list | tuple) else [path]
-    if not listed or not all(isinstance(each, str | os.PathLike) for each in listed):
+    if not listed:
         raise UsageError(f"Give the path of a dataset, or of one or more replays, not {path!r}.")
-    paths = [Path(each) for each in listed]
+    paths = [as_path("path", each) for each in listed]
     if not any(each.suffix.lower() == ".npz" for each in paths):
         return _convert([file for each in paths for file in _replays_at(each)], policy, seat)
     if len(paths) > 1 or policy is not None or seat is not None:

@@ -15,6 +15,7 @@ import pettingzoo
 
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
+from hagglegym.envs.core.files import as_path
 from hagglegym.envs.core.importing import import_attribute
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def register_game(
     `recipe` is a TOML file of training settings. A game that is named by a string needs its `version`, unless it is 0.
     """
     version = whole_number("version", getattr(game, "version", 0) if version is None else version, 0, MAX_VERSION)
-    recipe = None if recipe is None else Path(recipe).absolute()
+    recipe = None if recipe is None else as_path("recipe", recipe).absolute()
     entry = registry.Entry(_checked_name("game", name), summary, game, roster, recipe, version)
     if not isinstance(game, str):
         entry.load()

@@ -17,7 +17,7 @@ from hagglegym.baselines.roster import Matchup, Roster
 from hagglegym.baselines.runs import migrate
 from hagglegym.baselines.thoughts import read_mind
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
-from hagglegym.envs.core.files import claim_numbered
+from hagglegym.envs.core.files import as_path, claim_numbered
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import Policy, source_text
 from hagglegym.envs.core.source import Kind
@@ -60,7 +60,7 @@ def watch(
 def load_replay(path: str | Path) -> WatchedGame:
     """Play a replay file back. Its baselines and run folders sit down again, to give their reasons."""
 
-    replay, game = read_replay(Path(path))
+    replay, game = read_replay(as_path("path", path))
     steps = restage(game, replay, _reseat(game, replay, {}), _mind_reader(game))
     return WatchedGame(game, replay, steps)
 
@@ -71,7 +71,7 @@ def record(env: E, folder: str | Path) -> E:
     tables = getattr(getattr(env, "unwrapped", env), "tables", None)
     if not isinstance(tables, Tables):
         raise UsageError(f"Only hagglegym's own environments can be recorded, not {type(env).__name__}.")
-    Recorder(tables, Path(folder), tables.game.name)
+    Recorder(tables, as_path("folder", folder), tables.game.name)
     return env
 
 
@@ -122,7 +122,7 @@ def open_table(
     if resume and (settings or (scenario, seat, seed) != (None, None, None)):
         raise UsageError(f"To resume, leave out the scenario, settings, seat and seed. They are in {out}.")
     # Seen before the work, so that what another server saves there meanwhile is noticed.
-    file = None if out is None else SaveFile(Path(out))
+    file = None if out is None else SaveFile(as_path("out", out))
     if not resume and out is not None:
         _check_new_save(Path(out))
     with contextlib.ExitStack() as undo:
