@@ -26,8 +26,13 @@ def deal(
     tables: Array, memory: Array, config: Array, batch: Array, lineup: Array, pools: Array, chances: Array, rows: Array
 ) -> None:
     """Start each of these tables on its next deal."""
-    tables, memory, config, batch = borrow(tables), borrow(memory), borrow(config), borrow(batch)
-    pools, chances, order = borrow(pools), borrow(chances), np.empty(pools.shape[1], np.int64)
+    tables = borrow(tables)
+    memory = borrow(memory)
+    config = borrow(config)
+    batch = borrow(batch)
+    pools = borrow(pools)
+    chances = borrow(chances)
+    order = np.empty(pools.shape[1], np.int64)
     for row in rows:
         table = tables[row]
         key = _new_game(table, config)
@@ -70,8 +75,14 @@ def advance(tables: Array, memory: Array, config: Array, batch: Array, lineup: A
 
     A table also pauses after a step that is observed, or that fills the log. Returns whether any did.
     """
-    tables, memory, config, batch = borrow(tables), borrow(memory), borrow(config), borrow(batch)
-    lineup, log, log_length, paused = borrow(lineup), borrow(log), log.shape[1], False
+    tables = borrow(tables)
+    memory = borrow(memory)
+    config = borrow(config)
+    batch = borrow(batch)
+    lineup = borrow(lineup)
+    log = borrow(log)
+    log_length = log.shape[1]
+    paused = False
     for row in rows:
         table = tables[row]
         settings = config[table["variant"]]
@@ -108,18 +119,21 @@ def _request_moves(table: Record, config: Record, batch: Record) -> None:
 @inlined_rule
 def _request_move(table: Record, config: Record, number: int, has_caller: bool) -> None:
     """A seat without a choice gets its one move filled in, if it acts or if the caller plays it."""
-    state, seat = table["state"], table["seats"][number]
+    state = table["state"]
+    seat = table["seats"][number]
     choices = 0
     if table["status"] == Status.PLAYING and rules.must_act(state, config, number):
         choices = _fill_mask(state, config, number, seat["mask"])
     seat["choices"] = choices
-    if choices == 1 or (choices == 0 and has_caller):
-        table["actions"][number] = rules.default_action(state, config, number)
+    if choices > 0 or has_caller:  # 0 stands in for a choice, so that a default of 0 needs no branch
+        table["actions"][number] = 0 if choices > 1 else rules.default_action(state, config, number)
 
 
 def request_moves(tables: Array, config: Array, batch: Array, rows: Array) -> None:
     """All that `advance` would do where the caller plays every step of every seat, but quicker to compile."""
-    tables, config, batch = borrow(tables), borrow(config), borrow(batch)
+    tables = borrow(tables)
+    config = borrow(config)
+    batch = borrow(batch)
     for row in rows:
         _request_moves(tables[row], config[tables[row]["variant"]], batch[0])
 
@@ -129,10 +143,14 @@ def _fill_mask(state: Record, config: Record, number: int, mask: Array) -> int:
     for action in range(len(mask)):
         mask[action] = False
     rules.legal(state, config, number, mask)
-    choices, in_windows = 0, len(mask) // WINDOW * WINDOW
+    choices = 0
+    in_windows = len(mask) // WINDOW * WINDOW
+    in_words = len(mask) // 8 * 8
     for first in range(0, in_windows, WINDOW):
         choices += count_bits(flags_as_bits(mask, first))
-    for action in range(in_windows, len(mask)):
+    for word in mask[in_windows:in_words].view(np.int64):
+        choices += count_bits(word)
+    for action in range(in_words, len(mask)):
         choices += int(mask[action])
     if choices == 0:
         raise RuntimeError("The rules gave an acting seat no legal action.")
@@ -195,7 +213,8 @@ def _step_rules(table: Record, config: Record, batch: Record, rewards: Array) ->
 
 def answer(tables: Array, config: Array, rows: Array, numbers: Array, actions: Array, strict: bool) -> int:
     """Hand in these seats' actions: all of them, or none, with the index of the first that is refused."""
-    tables, config = borrow(tables), borrow(config)
+    tables = borrow(tables)
+    config = borrow(config)
     for index in range(len(rows)):
         table = tables[rows[index]]
         seat = table["seats"][numbers[index]]
@@ -207,7 +226,8 @@ def answer(tables: Array, config: Array, rows: Array, numbers: Array, actions: A
         table = tables[rows[index]]
         seat = table["seats"][numbers[index]]
         if seat["waiting"]:
-            seat["waiting"], seat["has_acted"] = False, True
+            seat["waiting"] = False
+            seat["has_acted"] = True
             table["waiting"] -= 1
             _accept(table, config[table["variant"]], numbers[index], actions[index])
     return ALL_FINE
@@ -215,9 +235,13 @@ def answer(tables: Array, config: Array, rows: Array, numbers: Array, actions: A
 
 def observe(tables: Array, config: Array, rows: Array, numbers: Array, observations: Array, masks: Array) -> None:
     """Write these seats' observations and masks."""
-    tables, config, observations, masks = borrow(tables), borrow(config), borrow(observations), borrow(masks)
+    tables = borrow(tables)
+    config = borrow(config)
+    observations = borrow(observations)
+    masks = borrow(masks)
     for index in range(len(rows)):
-        table, number = tables[rows[index]], numbers[index]
+        table = tables[rows[index]]
+        number = numbers[index]
         _write_observation(table, config[table["variant"]], number, observations[index])
         _write_mask(table, number, masks[index])
 
@@ -231,10 +255,12 @@ def _write_observation(table: Record, config: Record, number: int, observation: 
 @inlined_rule
 def _write_mask(table: Record, number: int, mask: Array) -> None:
     seat = table["seats"][number]
-    acts = seat["choices"] > 0
-    for action in range(len(seat["mask"])):
-        mask[action] = (seat["mask"][action] != 0) & acts
-    if not acts:
+    if seat["choices"] > 0:
+        for action in range(len(seat["mask"])):
+            mask[action] = seat["mask"][action] != 0
+    else:
+        for action in range(len(seat["mask"])):
+            mask[action] = False
         mask[table["actions"][number]] = True
 
 
@@ -246,21 +272,28 @@ def collect(
     for index in range(len(rows)):
         table = tables[rows[index]]
         seat = table["seats"][numbers[index]]
-        seat["last_reward"], seat["last_elapsed"] = 0.0, 0
+        seat["last_reward"] = 0.0
+        seat["last_elapsed"] = 0
         if table["status"] != Status.PLAYING or (seat["waiting"] and seat["has_acted"]):
             _settle(table, seat)
-        rewards[index], elapsed[index], illegal[index] = seat["last_reward"], seat["last_elapsed"], seat["illegal"]
-        seat["illegal"], status[index] = False, table["status"]
+        rewards[index] = seat["last_reward"]
+        elapsed[index] = seat["last_elapsed"]
+        illegal[index] = seat["illegal"]
+        seat["illegal"] = False
+        status[index] = table["status"]
 
 
 @inlined_rule
 def _settle(table: Record, seat: Record) -> None:
-    seat["last_reward"], seat["last_elapsed"] = seat["reward"], table["steps"] - seat["steps_collected"]
-    seat["reward"], seat["steps_collected"] = 0.0, table["steps"]
+    seat["last_reward"] = seat["reward"]
+    seat["last_elapsed"] = table["steps"] - seat["steps_collected"]
+    seat["reward"] = 0.0
+    seat["steps_collected"] = table["steps"]
 
 
 def resample(tables: Array, config: Array, number: int, seed: np.uint64) -> None:
-    tables, config = borrow(tables), borrow(config)
+    tables = borrow(tables)
+    config = borrow(config)
     for row in range(len(tables)):
         rules.resample(tables[row]["state"], config[tables[row]["variant"]], number, derive(derive(seed, 0), row))
 
@@ -281,10 +314,16 @@ def advise(
 
     A scripted teacher is asked here, with the seats' memory as its own. Another's answers are in `actions` already.
     """
-    tables, memory, config, lineup = borrow(tables), borrow(memory), borrow(config), borrow(lineup)
+    tables = borrow(tables)
+    memory = borrow(memory)
+    config = borrow(config)
+    lineup = borrow(lineup)
     for index in range(len(rows)):
-        table, number = tables[rows[index]], numbers[index]
-        seat, state, variant = table["seats"][number], table["state"], table["variant"]
+        table = tables[rows[index]]
+        number = numbers[index]
+        seat = table["seats"][number]
+        state = table["state"]
+        variant = table["variant"]
         if not asked[index] or seat["choices"] <= 1:
             actions[index] = table["actions"][number]  # forced moves are filled in
             continue
@@ -306,7 +345,9 @@ def brief(tables: Array, rows: Array, numbers: Array, luck: Array, rewards: Arra
         seat = table["seats"][numbers[index]]
         if seat["role"] == Role.BATCH and seat["has_acted"] and seat["steps_collected"] < table["steps"]:
             _settle(table, seat)
-        luck[index], rewards[index], elapsed[index] = uniform(seat["luck"]), seat["last_reward"], seat["last_elapsed"]
+        luck[index] = uniform(seat["luck"])
+        rewards[index] = seat["last_reward"]
+        elapsed[index] = seat["last_elapsed"]
 
 
 def step_jointly(
@@ -328,19 +369,23 @@ def step_jointly(
     If there is room, a finished table leaves its final observations and state, and moves on to its next deal.
     Returns how many did, or else -1 less the flat index of a refused action, with nothing changed.
     """
-    tables, config, batch, actions = borrow(tables), borrow(config), borrow(batch), borrow(actions)
-    observations, masks, rewards, final_observations = (
-        borrow(observations),
-        borrow(masks),
-        borrow(rewards),
-        borrow(final_observations),
-    )
-    illegal, finished, cut_off = borrow(illegal), borrow(finished), borrow(cut_off)
+    tables = borrow(tables)
+    config = borrow(config)
+    batch = borrow(batch)
+    actions = borrow(actions)
+    observations = borrow(observations)
+    masks = borrow(masks)
+    rewards = borrow(rewards)
+    final_observations = borrow(final_observations)
+    illegal = borrow(illegal)
+    finished = borrow(finished)
+    cut_off = borrow(cut_off)
     final_states = borrow(final_states)
     refused = _first_refused(tables, batch[0], actions)
     if refused != ALL_FINE:
         return -1 - refused
-    players, restarted = _players(tables[0], batch[0]), 0
+    players = _players(tables[0], batch[0])
+    restarted = 0
     for row in range(len(tables)):
         table = tables[row]
         settings = config[table["variant"]]
@@ -348,7 +393,8 @@ def step_jointly(
             illegal[row, number] = not _take(table, settings, number, actions[row, number])
             rewards[row, number] = 0.0
         _step_rules(table, settings, batch[0], rewards[row])
-        finished[row], cut_off[row] = table["status"] == Status.FINISHED, table["status"] == Status.CUT_OFF
+        finished[row] = table["status"] == Status.FINISHED
+        cut_off[row] = table["status"] == Status.CUT_OFF
         if table["status"] != Status.PLAYING and len(final_observations) > 0:
             for number in range(players):
                 _write_observation(table, settings, number, final_observations[restarted, number])
@@ -366,13 +412,11 @@ def step_jointly(
 
 @rule
 def _first_refused(tables: Array, batch: Record, actions: Array) -> int:
-    flat, space = actions.ravel(), len(tables[0]["seats"][0]["mask"])
-    all_in_space = True
-    for index in range(len(flat)):  # with no early exit, so that it is vectorised
-        all_in_space &= 0 <= flat[index] < space
-    if batch["strict"] or not all_in_space:
-        for index in range(len(flat)):
-            row, number = divmod(index, actions.shape[1])
-            if not 0 <= flat[index] < space or (batch["strict"] and not _is_legal(tables[row], number, flat[index])):
-                return index
+    space = len(tables[0]["seats"][0]["mask"])
+    players = _players(tables[0], batch)
+    for row in range(len(tables)):
+        for number in range(players):
+            action = actions[row, number]
+            if not 0 <= action < space or (batch["strict"] and not _is_legal(tables[row], number, action)):
+                return row * players + number
     return ALL_FINE

@@ -53,6 +53,7 @@ def table_layout(game: Game[Any]) -> np.dtype:
         last_reward=np.float64,  # what it collected last,
         last_elapsed=np.int64,  # and over how many joint steps
         steps_collected=np.int64,
+        mask=(np.uint8, len(game.actions)),  # aligned, to be read in words; numba has no arrays of bool inside records
         number=np.int32,
         entry=np.int32,  # who sits here, as an index into the lineup
         choices=np.int32,  # how many actions are legal; 0 when the seat need not act
@@ -61,7 +62,6 @@ def table_layout(game: Game[Any]) -> np.dtype:
         waiting=np.bool_,  # for an answer from Python
         has_acted=np.bool_,
         illegal=np.bool_,  # its last answer was replaced
-        mask=(np.uint8, len(game.actions)),  # numba has no arrays of bool inside records
     )
     return layout(
         seed=np.uint64,
