@@ -21,7 +21,8 @@ class Tactics(Settings):
 @rule
 def act(state: Record, config: Record, seat: Record, tactics: Record, memory: Record) -> int:
     robot = state["robots"][seat["number"]]
-    action, best_profit = WAIT, -np.inf
+    action = WAIT
+    best_profit = -np.inf
     for rank in range(robot["listed"]):
         listing = robot["listings"][rank]
         job = state["jobs"][listing["slot"]]
@@ -29,7 +30,8 @@ def act(state: Record, config: Record, seat: Record, tactics: Record, memory: Re
         if job["closes"] - state["tick"] == 1 and seat["mask"][bid_action(rank, step)]:
             profit = job["price"] - step - listing["trip"] * cost_per_cell(config, robot)
             if profit >= tactics["margin"] and profit > best_profit:
-                action, best_profit = bid_action(rank, step), profit
+                action = bid_action(rank, step)
+                best_profit = profit
     if action != WAIT:
         return action
     cheap = state["spot_price"] < tactics["cheap"] * config["power_price"]

@@ -65,7 +65,8 @@ def act(state: Record, config: Record, seat: Record, temper: Record, memory: Rec
     if robot["battery"] < temper["charge_below"] * config["battery"]:
         return CHARGE
     # Which job is best is hard to predict, so this loop gets by without a branch on it.
-    best_surplus, improvements = -RULED_OUT / 2, 0
+    best_surplus = -RULED_OUT / 2
+    improvements = 0
     for rank in range(robot["listed"]):
         listing = robot["listings"][rank]
         job = state["jobs"][listing["slot"]]
@@ -84,7 +85,8 @@ def act(state: Record, config: Record, seat: Record, temper: Record, memory: Rec
     job = state["jobs"][listing["slot"]]
     _, floor, step = _quote(state, config, seat, temper, memory, listing)
     record_bid(memory["last_bid"], state, config, robot, listing, memory["margin"])
-    memory["last_bid"]["floor"], memory["last_bid"]["price"] = floor, job["price"] - step
+    memory["last_bid"]["floor"] = floor
+    memory["last_bid"]["price"] = job["price"] - step
     if temper["noise"] > 0.0:
         memory["last_noise"] = _noise(seat, temper, job)
     return bid_action(best_rank, int(step))
@@ -95,7 +97,8 @@ def _quote(
     state: Record, config: Record, seat: Record, temper: Record, memory: Record, listing: Record
 ) -> tuple[float, float, float]:
     """Its five terms for a job, its floor, and the step of its bid, which is shortened so as to stop at the floor."""
-    robot, job = state["robots"][seat["number"]], state["jobs"][listing["slot"]]
+    robot = state["robots"][seat["number"]]
+    job = state["jobs"][listing["slot"]]
     five_terms = cost(state, config, robot, listing["trip"]) + memory["margin"]
     if temper["noise"] > 0.0:
         five_terms *= 1.0 + _noise(seat, temper, job)
@@ -107,7 +110,8 @@ def _quote(
 @rule
 def objections(state: Record, config: Record, seat: Record, temper: Record, listing: Record) -> int:
     """Its entry filter, in the order of `OBJECTIONS`. All are worked out, as that is faster than branching."""
-    robot, job = state["robots"][seat["number"]], state["jobs"][listing["slot"]]
+    robot = state["robots"][seat["number"]]
+    job = state["jobs"][listing["slot"]]
     found = (
         not listing["in_range"],
         listing["trip"] > temper["max_trip"],
@@ -151,8 +155,10 @@ def _undercut(seat: Record, temper: Record, job: Record) -> int:
 def update_margin(robot: Record, temper: Record, memory: Record) -> None:
     """Go through the auctions that closed since it was last asked, oldest first."""
     if not memory["started"]:
-        memory["started"], memory["margin"] = True, robot["margin"]
-    for age in range(min(robot["auctions"] - memory["auctions"], WORD_BITS) - 1, -1, -1):
+        memory["started"] = True
+        memory["margin"] = robot["margin"]
+    learns = temper["win_step"] + temper["loss_step"] > 0.0
+    for age in range(min(robot["auctions"] - memory["auctions"], WORD_BITS) * learns - 1, -1, -1):
         margin = memory["margin"]
         if robot["results"] >> np.uint64(age) & np.uint64(1):
             memory["margin"] = max(margin, min(margin + temper["win_step"], temper["max_margin"]))

@@ -80,6 +80,7 @@ def test_a_job_pays_its_price_less_wear_and_crowding_slows_it(crowd_radius, tick
 def test_charging_buys_at_the_spot_price():
     stage = Stage(reversion=0)
     stage.state["spot_price"], stage.robots[0]["battery"] = 5.0, 7.0
+    stage.refresh()
     reward = stage.tick("charge", times=20)[0]
     cells = stage.robots[0]["books"]["driven"]
     assert reward == pytest.approx(-cells * 0.22 - (3 + cells * 0.052) * 5)

@@ -15,7 +15,7 @@ MIXED = {"drain_spread": 0.9, "margin_spread": 0.5}
 FLEETS = [
     {"players": 2, "job_rate": 1.5, "windows": 30, "crowd_radius": 0},
     {"players": 7, "job_rate": 1.5, "crowd_radius": 1000, "crowd_weight": 0.1, **MIXED},
-    {"players": 8, "drain": 0, "distance_rate": 0},
+    {"players": 8, "drain": 0, "distance_rate": 0, "base_reward": 1, "haul_reward": 0},  # bids reach 1 credit
     {"players": 33, "job_rate": 0.25, **MIXED},  # the number of jobs wanders across that at which they are indexed
     {"players": 65, "job_rate": 1.5, "crowd_radius": 17, "crowd_weight": 0.01},
     {"players": 129, "job_rate": 0.1, **MIXED},
@@ -59,6 +59,19 @@ def assert_matches_brute_force(game, state, seen):
     assert np.array_equal(seen["jobs"]["rivals_closer"][:, :count], np.minimum(closer, 40))
 
 
+def assert_masks_follow_the_rules(game, state, masks):
+    config = game.config[0]
+    for robot, mask in zip(state["robots"], masks, strict=False):
+        free = robot["activity"] == Activity.FREE
+        expected = {"wait", "charge"} if free and robot["battery"] < config["battery"] else {"wait"}
+        for rank, listing in enumerate(robot["listings"][: robot["listed"] if free else 0]):
+            job = state["jobs"][listing["slot"]]
+            if robot["battery"] + 1e-9 >= (listing["trip"] + job["onward"] + 14) * robot["drain"]:
+                undercuts = [f"undercut{step}" for step in (1, 2, 3) if step < job["price"]]
+                expected |= {f"job{rank}_{bid}" for bid in (["open"] if job["leader"] < 0 else undercuts)}
+        assert {game.actions[action] for action in np.flatnonzero(mask)} == expected
+
+
 def play_and_check(settings, ticks, compiled):
     game, rng = Market(**settings), np.random.default_rng(0)
     game.compiled = compiled
@@ -67,6 +80,8 @@ def play_and_check(settings, ticks, compiled):
     for _ in range(ticks):
         observations, masks = tables.observe()
         assert_matches_brute_force(game, tables.states[0], game.features.real(observations))
+        assert_masks_follow_the_rules(game, tables.states[0], masks)
+        assert np.array_equal(tables.seats["choices"][0], masks.sum(axis=1))
         tables.step(random_legal(rng, masks))
     assert tables.states["totals"]["awarded"][0]
     return tables.states[0]["totals"].tolist()

@@ -119,6 +119,7 @@ def test_last_tick_bids_only_as_an_auction_closes_and_charges_when_power_is_chea
     assert decide("last_tick", tick=11, reward=4)[0] == "wait"
     stage = Stage()
     stage.robots[0]["battery"] = 3.0
+    stage.refresh()
     for spot_price, action in (9.0, "wait"), (1.0, "charge"):
         stage.state["spot_price"] = spot_price
         assert stage.ask("last_tick") == action

@@ -43,6 +43,7 @@ def test_the_battery_must_cover_the_job_a_charger_and_14_cells(spare, allowed):
     stage.refresh()
     assert job["onward"] > 0 and ("job0_open" in stage.legal()) == allowed
     job["leader"] = 1
+    stage.refresh()
     assert ("job0_undercut1" in stage.legal()) == allowed
 
 

@@ -31,7 +31,8 @@ def place_bid(state: Record, config: Record, seat: int, action: int) -> None:
         or price < job["challenge"]
         or (price == job["challenge"] and _lot(state, seat) < _lot(state, rival))
     ):
-        job["challenger"], job["challenge"] = seat, price
+        job["challenger"] = seat
+        job["challenge"] = price
 
 
 @rule
@@ -68,7 +69,8 @@ def _take_lead(state: Record, config: Record, job: Record) -> None:
     if job["leader"] != NOBODY:
         state["robots"][job["leader"]]["activity"] = Activity.FREE
     state["robots"][job["challenger"]]["activity"] = Activity.LEADING
-    job["leader"], job["price"] = job["challenger"], job["challenge"]
+    job["leader"] = job["challenger"]
+    job["price"] = job["challenge"]
     job["challenger"] = NOBODY
     job["closes"] = max(job["closes"], state["tick"] + config["extension"])
 
@@ -94,7 +96,8 @@ def _award(state: Record, config: Record, job: Record) -> None:
 
 @rule
 def _keep_score(state: Record, config: Record, job: Record, winner: Record) -> None:
-    books, totals = winner["books"], state["totals"]
+    books = winner["books"]
+    totals = state["totals"]
     books["jobs_won"] += 1
     books["prices"] += job["price"]
     books["rewards"] += job["reward"]
@@ -111,7 +114,8 @@ def _is_cheapest(state: Record, config: Record, job: Record, winner: Record) -> 
     # Only a robot within this radius could be cheaper, even with the lowest drain and nobody in its way.
     least_drain = drain_range(config)[0]
     to_beat = winning_cost + haul_price * (winner["drain"] - least_drain)
-    per_cell, anywhere = config["distance_rate"] + least_drain * state["spot_price"], config["width"] + config["height"]
+    per_cell = config["distance_rate"] + least_drain * state["spot_price"]
+    anywhere = config["width"] + config["height"]
     radius = int(to_beat / per_cell) + 1 if to_beat < per_cell * anywhere else anywhere
     for word in range(words_in(state["robot_index"])):
         rivals = within(state["robot_index"], word, job["pickup"], radius)

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from hagglegym.envs.games.market.settings import LARGEST_FLEET, STANDARD_FLEET
-from hagglegym.envs.kit import Array, Record, below, layout, rule
+from hagglegym.envs.kit import Array, Record, below, inlined_rule, layout, rule
 
 CELL = layout(x=np.int16, y=np.int16)
 
@@ -65,7 +65,8 @@ def place(cell: Record, other: Record) -> None:
 def draw_cell(stream: Record, cell: Record, left: int, top: int, width: int, height: int) -> None:
     """Put `cell` on an aisle within a rectangle, uniformly."""
     while True:
-        cell["x"], cell["y"] = left + below(stream, width), top + below(stream, height)
+        cell["x"] = left + below(stream, width)
+        cell["y"] = top + below(stream, height)
         if is_aisle(cell["x"], cell["y"]):
             return
 
@@ -77,64 +78,61 @@ def straight_distance(a: Record, b: Record) -> int:
 
 
 def _ways_along(block: int) -> Array:
-    """The cells driven along one axis, as `[whether the aisle changes, the start's place in its block, move]`.
+    """Ways along one axis, as `[LENGTH or LEG, whether the aisle changes, the start's place in its block, move]`.
 
-    Between parallel aisles there is a detour, where both ends lie beside the same band of shelves.
+    Between parallel aisles there is a detour, where both ends lie beside the same band of shelves. Where the aisle
+    changes, the first leg leaves the block by the better end. From a crossing it goes all the way, if that leads to an
+    aisle, and otherwise it waits for the other axis.
     """
     start = np.arange(block)[:, None]
-    move = np.arange(-LONGEST_MOVE, LONGEST_MOVE + 1)
-    first, last = np.minimum(start, start + move), np.maximum(start, start + move)
+    end = start + np.arange(-LONGEST_MOVE, LONGEST_MOVE + 1)
+    move = end - start
+    first = np.minimum(start, end)
+    last = np.maximum(start, end)
     detour = 2 * np.maximum(0, np.minimum(first, block - last))
-    return np.array([last - first, last - first + detour], np.uint8)
+    way_out = np.where(start + end <= block, 0, block) - start
+    leg = np.where(start > 0, way_out, move * (end % block == 0))
+    return np.array([[abs(move), abs(move) + detour], [move, leg]], np.int16)
 
 
+LENGTH, LEG = 0, 1
 LONGEST_MOVE = max(size_for(LARGEST_FLEET))
 WAYS_ACROSS = _ways_along(BLOCK_WIDTH)
 WAYS_DOWN = _ways_along(BLOCK_HEIGHT)
 
 
+@inlined_rule
+def _way(part: int, a: Record, b: Record) -> tuple[int, int]:
+    """The `LENGTH` of the way, or its first `LEG`, across and down."""
+    across = int(b["x"]) - int(a["x"])
+    down = int(b["y"]) - int(a["y"])
+    # Unsigned numbers are much the cheaper to divide and to index by.
+    column = np.uint16(a["x"]) % np.uint16(BLOCK_WIDTH)
+    row = np.uint16(a["y"]) % np.uint16(BLOCK_HEIGHT)
+    way_across = WAYS_ACROSS[part, int(down != 0), column, np.uint64(across + LONGEST_MOVE)]
+    way_down = WAYS_DOWN[part, int(across != 0), row, np.uint64(down + LONGEST_MOVE)]
+    return int(way_across), int(way_down)
+
+
 @rule
 def distance(a: Record, b: Record) -> int:
     """Cells on the shortest way along the aisles."""
-    across, down = int(b["x"]) - int(a["x"]), int(b["y"]) - int(a["y"])
-    # Unsigned numbers are much the cheaper to divide and to index by.
-    column, row = np.uint16(a["x"]) % np.uint16(BLOCK_WIDTH), np.uint16(a["y"]) % np.uint16(BLOCK_HEIGHT)
-    way_across = WAYS_ACROSS[int(down != 0), column, np.uint64(across + LONGEST_MOVE)]
-    way_down = WAYS_DOWN[int(across != 0), row, np.uint64(down + LONGEST_MOVE)]
-    return int(np.int64(way_across) + np.int64(way_down))
+    across, down = _way(LENGTH, a, b)
+    return across + down
 
 
-@rule
-def _aisle_before(position: int, block: int) -> int:
-    return int(np.uint16(position) // np.uint16(block)) * block  # unsigned division is much the cheaper
-
-
-@rule
+@inlined_rule
 def drive_towards(cell: Record, goal: Record, most: int) -> int:
     """Move up to `most` cells along a shortest way, as far as its next turn. Returns the cells moved."""
-    x, y, goal_x, goal_y = int(cell["x"]), int(cell["y"]), int(goal["x"]), int(goal["y"])
-    across = down = 0
-    if x != _aisle_before(x, BLOCK_WIDTH):
-        across = _leave_block(x, goal_x, BLOCK_WIDTH, y == goal_y)
-    elif y != _aisle_before(y, BLOCK_HEIGHT):
-        down = _leave_block(y, goal_y, BLOCK_HEIGHT, x == goal_x)
-    elif x == goal_x or (y != goal_y and goal_y == _aisle_before(goal_y, BLOCK_HEIGHT)):
-        down = goal_y - y
-    else:
-        across = goal_x - x
-    across, down = max(-most, min(most, across)), max(-most, min(most, down))
-    cell["x"], cell["y"] = x + across, y + down
+    across, down = _way(LEG, cell, goal)
+    # Down if it can, or else across. Limits of 0 choose between them, since branches would be hard to predict.
+    most_down = most * (np.uint16(cell["x"]) % np.uint16(BLOCK_WIDTH) == 0)
+    down = max(-most_down, min(most_down, down))
+    most_across = most * (down == 0)
+    across = max(-most_across, min(most_across, across))
+    cell["x"] += across
+    cell["y"] += down
     return abs(across + down)
-
-
-@rule
-def _leave_block(here: int, goal: int, block: int, same_aisle: bool) -> int:
-    """How far to drive from between two crossings, and which way."""
-    if same_aisle:
-        return goal - here
-    start = _aisle_before(here, block)
-    nearer_by_the_start = here + goal <= 2 * start + block if start < goal < start + block else goal < here
-    return (start if nearer_by_the_start else start + block) - here
 
 
 @rule

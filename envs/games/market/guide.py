@@ -77,7 +77,8 @@ def winners(step: Step) -> list[int]:
 
 def remarks(step: Step, viewer: int | None) -> Iterator[Remark]:
     """A robot hears who wins and who goes to charge. Of the bids and payments, it hears only its own."""
-    before, after = step.before["robots"], step.after["robots"]
+    before = step.before["robots"]
+    after = step.after["robots"]
     for seat in winners(step):
         job = job_of(step.before, seat, step.moves[seat]) if step.moves[seat] >= FIRST_BID else _led(step.before, seat)
         yield Remark(seat, f"wins job {job['number']} at {after[seat]['price']}; its reward was {job['reward']}.")

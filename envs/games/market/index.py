@@ -54,7 +54,8 @@ def words_in(index: Record) -> int:
 @rule
 def begin_index(index: Record, config: Record, items: int) -> None:
     """Empty it. Then `add_to_index` each of the items, which are numbered from 0, and `finish_index`."""
-    index["items"], index["height"] = items, config["height"]
+    index["items"] = items
+    index["height"] = config["height"]
     index["diagonals"] = config["width"] + config["height"] - 1
     before = index["before"]
     for word in range(words_in(index)):
@@ -78,7 +79,8 @@ def finish_index(index: Record) -> None:
         for diagonal in range(int(index["diagonals"]) + 1):
             rising |= before[word, diagonal, RISING]
             falling |= before[word, diagonal, FALLING]
-            before[word, diagonal, RISING], before[word, diagonal, FALLING] = rising, falling
+            before[word, diagonal, RISING] = rising
+            before[word, diagonal, FALLING] = falling
 
 
 @rule
@@ -96,7 +98,8 @@ def within(index: Record, word: int, cell: Record, radius: int) -> np.uint64:
 @rule
 def _between(index: Record, word: int, direction: int, middle: int, radius: int) -> np.uint64:
     # Unsigned, so that compiled code need not allow for counting from the end.
-    first, past = np.uint64(max(middle - radius, 0)), np.uint64(min(middle + radius + 1, int(index["diagonals"])))
+    first = np.uint64(max(middle - radius, 0))
+    past = np.uint64(min(middle + radius + 1, int(index["diagonals"])))
     return np.uint64(index["before"][word, past, direction]) & ~np.uint64(index["before"][word, first, direction])
 
 

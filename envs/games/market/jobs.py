@@ -1,13 +1,9 @@
 """The job board: arrivals, and the nearest jobs that each robot is shown."""
 
-import numpy as np
-
 from hagglegym.envs.games.market.floor import HAUL_HEIGHT, HAUL_WIDTH, distance, draw_cell, nearest_charger
 from hagglegym.envs.games.market.index import (
-    WORD_BITS,
     add_to_index,
     begin_index,
-    bit_of,
     finish_index,
     size_of,
     take_first,
@@ -15,9 +11,11 @@ from hagglegym.envs.games.market.index import (
     words_in,
 )
 from hagglegym.envs.games.market.pricing import battery_covers, round_half_up
-from hagglegym.envs.games.market.state import LISTED, NOBODY, Activity
+from hagglegym.envs.games.market.robots import robots_past
+from hagglegym.envs.games.market.state import CHARGE, LISTED, MAX_UNDERCUT, NOBODY, OPEN, Activity, bid_action
 from hagglegym.envs.kit import Record, poisson, rule, uniform
 
+LOWEST_BID = 1
 SLOTS = 4096  # more than any board has
 NO_JOBS = (float(SLOTS * SLOTS),) * LISTED  # these rank after any job
 FEW_JOBS = 2 * LISTED  # so few are ranked sooner than they are indexed
@@ -26,7 +24,8 @@ WIDENING = 6  # cells by which a search that found too few goes on
 
 @rule
 def admit_arrivals(state: Record, config: Record) -> None:
-    jobs, totals = state["jobs"], state["totals"]
+    jobs = state["jobs"]
+    totals = state["totals"]
     for _ in range(poisson(state["arrivals"], config["arrival_rate"])):
         # The last slot is scratch: a job that is turned away still uses up its luck, so later ones don't change.
         job = jobs[state["open_jobs"]]
@@ -44,7 +43,8 @@ def admit_arrivals(state: Record, config: Record) -> None:
 
 @rule
 def _draw_job(arrivals: Record, config: Record, job: Record) -> None:
-    pickup, dropoff = job["pickup"], job["dropoff"]
+    pickup = job["pickup"]
+    dropoff = job["dropoff"]
     draw_cell(arrivals, pickup, 0, 0, config["width"], config["height"])
     left, width = _window(pickup["x"], HAUL_WIDTH, config["width"])
     top, height = _window(pickup["y"], HAUL_HEIGHT, config["height"])
@@ -86,13 +86,16 @@ def remove_job(state: Record, slot: int) -> None:
 @rule
 def nearest_jobs(state: Record, robot: Record) -> tuple[float, ...]:
     """The `LISTED` nearest pickups in order, each as `approach * SLOTS + slot`."""
-    nearest, index, at = NO_JOBS, state["job_index"], robot["at"]
+    nearest = NO_JOBS
+    index = state["job_index"]
+    at = robot["at"]
     if state["open_jobs"] <= FEW_JOBS:
         for slot in range(state["open_jobs"]):
             nearest = _ranked_among(nearest, state, at, slot)
         return nearest
     # No way along the aisles is shorter than the crow's, so the search ends at the distance of the last of them.
-    searched, radius = -1, int(robot["listed_within"]) + 1
+    searched = -1
+    radius = int(robot["listed_within"]) + 1
     while searched < radius:
         for word in range(words_in(index)):
             unseen = within(index, word, at, radius)
@@ -101,7 +104,8 @@ def nearest_jobs(state: Record, robot: Record) -> tuple[float, ...]:
             while unseen:
                 slot, unseen = take_first(word, unseen)
                 nearest = _ranked_among(nearest, state, at, slot)
-        searched, radius = radius, min(int(nearest[-1]) // SLOTS, radius + WIDENING)
+        searched = radius
+        radius = min(int(nearest[-1]) // SLOTS, radius + WIDENING)
     return nearest
 
 
@@ -127,20 +131,34 @@ def slot_and_trip(state: Record, ranked_job: float) -> tuple[int, int]:
 
 @rule
 def list_jobs(state: Record, config: Record) -> None:
-    """Find the free robots, and bring their listings up to date."""
+    """Find the free robots, and bring their listings and moves up to date."""
     if state["open_jobs"] > FEW_JOBS:
         _index_jobs(state, config)
     state["free_count"] = 0
     for word in range(len(state["free"])):
-        free = np.uint64(0)
-        for seat in range(word * WORD_BITS, min((word + 1) * WORD_BITS, config["players"])):
-            free |= bit_of(seat) * np.uint64(state["robots"][seat]["activity"] == Activity.FREE)
+        free = state["fleet"][word] & ~robots_past(state, word, Activity.FREE)
         state["free"][word] = free
         state["free_count"] += size_of(free)
         while free:
             seat, free = take_first(word, free)
-            if state["robots"][seat]["listed_for"] != state["edition"]:
-                _list_jobs_for(state, config, state["robots"][seat])
+            robot = state["robots"][seat]
+            if robot["listed_for"] != state["edition"]:
+                _list_jobs_for(state, config, robot)
+            robot["moves"] = _moves_of(state, config, robot)
+
+
+@rule
+def _moves_of(state: Record, config: Record, robot: Record) -> int:
+    """A bit for each legal action of a free robot, besides waiting."""
+    moves = int(robot["battery"] < config["battery"]) << CHARGE
+    for rank in range(robot["listed"]):
+        listing = robot["listings"][rank]
+        job = state["jobs"][listing["slot"]]
+        largest_step = min(MAX_UNDERCUT, int(job["price"]) - LOWEST_BID)
+        undercuts = (2 << largest_step) - 2  # the bits from 1 up to that
+        steps = 1 << OPEN if job["leader"] == NOBODY else undercuts
+        moves |= (steps * int(listing["in_range"])) << bid_action(rank, OPEN)
+    return moves
 
 
 @rule
@@ -153,11 +171,13 @@ def _index_jobs(state: Record, config: Record) -> None:
 
 @rule
 def _list_jobs_for(state: Record, config: Record, robot: Record) -> None:
-    robot["listed"], robot["listed_for"] = min(LISTED, state["open_jobs"]), state["edition"]
+    robot["listed"] = min(LISTED, state["open_jobs"])
+    robot["listed_for"] = state["edition"]
     nearest = nearest_jobs(state, robot)
     robot["listed_within"] = int(nearest[-1]) // SLOTS if robot["listed"] == LISTED else 0
     for rank in range(robot["listed"]):
         slot, trip = slot_and_trip(state, nearest[rank])
         listing = robot["listings"][rank]
-        listing["slot"], listing["trip"] = slot, trip
+        listing["slot"] = slot
+        listing["trip"] = trip
         listing["in_range"] = battery_covers(config, robot, trip + state["jobs"][slot]["onward"])

@@ -1,9 +1,21 @@
 """Driving, charging, crowding, and each robot's accounts."""
 
+import numpy as np
+
 from hagglegym.envs.games.market.floor import drive_towards, nearest_charger, place, straight_distance
-from hagglegym.envs.games.market.index import add_to_index, begin_index, count_within, finish_index
+from hagglegym.envs.games.market.index import WORD_BITS, add_to_index, begin_index, bit_of, count_within, finish_index
 from hagglegym.envs.games.market.state import Activity
-from hagglegym.envs.kit import Record, rule
+from hagglegym.envs.kit import Record, inlined_rule, rule
+
+
+@inlined_rule
+def robots_past(state: Record, word: int, activity: Activity) -> np.uint64:
+    """One word of the set of robots whose activity comes after this one."""
+    robots = state["robots"]
+    found = np.uint64(0)
+    for bit in range(min(WORD_BITS, len(robots))):
+        found |= bit_of(bit) * np.uint64(robots[word * WORD_BITS + bit]["activity"] > activity)
+    return found
 
 
 @rule
@@ -14,9 +26,7 @@ def head_for_charger(config: Record, robot: Record) -> None:
 
 @rule
 def work(state: Record, config: Record, robot: Record) -> None:
-    """One tick of whatever the robot is committed to."""
-    if robot["activity"] <= Activity.LEADING:
-        return
+    """One tick of driving or charging."""
     robot["listed_for"] = 0
     if robot["activity"] == Activity.CHARGING:
         _charge(state, config, robot)
@@ -26,22 +36,24 @@ def work(state: Record, config: Record, robot: Record) -> None:
 
 @rule
 def _drive(config: Record, robot: Record) -> None:
-    robot["stride"] += config["speed"] * (1.0 - config["slowdown"] * robot["crowding"])
+    stride = robot["stride"] + config["speed"] * (1.0 - config["slowdown"] * robot["crowding"])
+    cells_left = int(stride)
+    robot["stride"] = stride - cells_left
     while True:
+        cells = drive_towards(robot["at"], robot["goal"], cells_left)
+        cells_left -= cells
+        robot["battery"] = max(0.0, robot["battery"] - cells * robot["drain"])  # only rounding reaches below 0
+        robot["trip_done"] += cells
+        robot["books"]["driven"] += cells
+        robot["books"]["wear"] += cells * config["wear"]
         if straight_distance(robot["at"], robot["goal"]) == 0:
             if robot["activity"] != Activity.FETCHING:
                 _arrive(robot)
                 return
             robot["activity"] = Activity.HAULING
             place(robot["goal"], robot["dropoff"])
-        if robot["stride"] < 1.0:
+        if cells_left == 0:
             return
-        cells = drive_towards(robot["at"], robot["goal"], int(robot["stride"]))
-        robot["stride"] -= cells
-        robot["battery"] = max(0.0, robot["battery"] - cells * robot["drain"])  # only rounding reaches below 0
-        robot["trip_done"] += cells
-        robot["books"]["driven"] += cells
-        robot["books"]["wear"] += cells * config["wear"]
 
 
 @rule

@@ -4,22 +4,22 @@ import numpy as np
 
 from hagglegym.envs.games.market.auctions import place_bid, run_auctions
 from hagglegym.envs.games.market.floor import distance, draw_cell, nearest_charger
-from hagglegym.envs.games.market.index import bit_of, word_of
+from hagglegym.envs.games.market.index import WORD_BITS, bit_of, take_first, word_of
 from hagglegym.envs.games.market.jobs import admit_arrivals, list_jobs
 from hagglegym.envs.games.market.robots import (
     head_for_charger,
     index_robots,
     measure_crowding,
     pay_out,
+    robots_past,
     unsettled,
     work,
 )
-from hagglegym.envs.games.market.state import CHARGE, MAX_UNDERCUT, NOBODY, OPEN, WAIT, Activity, bid_action
+from hagglegym.envs.games.market.state import CHARGE, NOBODY, WAIT, Activity
 from hagglegym.envs.games.market.traits import draw_traits
-from hagglegym.envs.kit import Array, Record, Status, clear, open_stream, rule, uniform
+from hagglegym.envs.kit import Array, Record, Status, clear, fill_where, open_stream, rule, uniform
 
 ARRIVALS, POWER, LOTS, FLEET = range(4)
-LOWEST_BID = 1
 LOWEST_SPOT_SHARE = 0.1
 
 
@@ -65,17 +65,8 @@ def must_act(state: Record, config: Record, seat: int) -> bool:
 @rule
 def legal(state: Record, config: Record, seat: int, mask: Array) -> None:
     robot = state["robots"][seat]
-    mask[WAIT] = True
-    if robot["activity"] != Activity.FREE:
-        return
-    mask[CHARGE] = robot["battery"] < config["battery"]
-    for rank in range(robot["listed"]):
-        listing = robot["listings"][rank]
-        job = state["jobs"][listing["slot"]]
-        can_undercut = listing["in_range"] & (job["leader"] != NOBODY)
-        mask[bid_action(rank, OPEN)] = listing["in_range"] & (job["leader"] == NOBODY)
-        for step in range(1, MAX_UNDERCUT + 1):
-            mask[bid_action(rank, step)] = can_undercut & (job["price"] - step >= LOWEST_BID)
+    moves = int(robot["moves"]) * (robot["activity"] == Activity.FREE)
+    fill_where(mask, moves | 1 << WAIT, True)
 
 
 @rule
@@ -86,20 +77,32 @@ def default_action(state: Record, config: Record, seat: int) -> int:
 @rule
 def step(state: Record, config: Record, actions: Array, rewards: Array) -> Status:
     robots = state["robots"]
-    for seat in range(config["players"]):
-        if actions[seat] == CHARGE:
-            head_for_charger(config, robots[seat])
-        elif actions[seat] != WAIT:
-            place_bid(state, config, seat, actions[seat])
-        work(state, config, robots[seat])
+    shift_over = state["tick"] + 1 == config["ticks"]
+    # Who acts and who works are hard to predict, so going through sets is quicker than a branch for each robot.
+    for word in range(len(state["fleet"])):
+        acting = np.uint64(0)
+        for seat in range(word * WORD_BITS, min((word + 1) * WORD_BITS, len(actions))):
+            acting |= bit_of(seat) * np.uint64(actions[seat] != WAIT)
+        acting &= state["fleet"][word]
+        while acting:
+            seat, acting = take_first(word, acting)
+            if actions[seat] == CHARGE:
+                head_for_charger(config, robots[seat])
+            else:
+                place_bid(state, config, seat, actions[seat])
+        working = robots_past(state, word, Activity.LEADING)
+        while working:
+            seat, working = take_first(word, working)
+            work(state, config, robots[seat])
+            rewards[seat] = pay_out(config, robots[seat], shift_over)
     state["tick"] += 1
     index_robots(state, config)
     run_auctions(state, config)
     _move_spot_price(state, config)
     _begin_tick(state, config)
-    shift_over = state["tick"] == config["ticks"]
-    for seat in range(config["players"]):
-        rewards[seat] = pay_out(config, robots[seat], shift_over)
+    if shift_over:  # until now, only work has changed what a robot is owed
+        for seat in range(config["players"]):
+            rewards[seat] += pay_out(config, robots[seat], shift_over)
     return Status.FINISHED if shift_over else Status.PLAYING
 
 
@@ -138,7 +141,7 @@ def resample(state: Record, config: Record, seat: int, key: np.uint64) -> None:
             robot["battery"] = min(config["battery"], least + uniform(luck) * (config["battery"] - least))
             _open_new_books(config, robot)
             clear(robot["last_bid"])
-            robot["listed"] = robot["listed_within"] = robot["listed_for"] = 0
+            robot["listed"] = robot["listed_within"] = robot["listed_for"] = robot["moves"] = 0
             for rank in range(len(robot["listings"])):  # they tell which jobs the true battery covered
                 clear(robot["listings"][rank])
     list_jobs(state, config)

@@ -58,7 +58,8 @@ BID = layout(
 )
 
 # One of the jobs that a free robot may bid for. `trip` is to the pickup and on to the drop-off.
-LISTING = layout(slot=np.int16, trip=np.int16, in_range=np.bool_)
+# `slot` is unsigned, so that compiled code need not allow for counting from the end.
+LISTING = layout(slot=np.uint16, trip=np.int16, in_range=np.bool_)
 
 BOOKS = layout(
     paid=np.float64,
@@ -83,6 +84,7 @@ ROBOT = layout(
     listed_within=np.int16,  # cells to the furthest of them, where its next search starts
     listed_for=np.int64,  # the edition of the board behind its listings; 0 once it has moved or charged
     listings=(LISTING, LISTED),
+    moves=np.int32,  # its legal actions as bits, which hold only while it is free
     price=np.int32,  # of the job under way
     trip=np.int16,  # its cells in all
     trip_done=np.int16,
