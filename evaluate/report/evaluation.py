@@ -22,7 +22,7 @@ class Result(Placed):
     illegal_moves: int
     opponents: dict[str, float]
     statistics: dict[str, float]
-    statistics_ci: dict[str, Interval]  # where two deals have the figure
+    statistics_ci: dict[str, Interval] = field(default_factory=dict)  # where two deals have the figure
 
     def statistic(self, name: str) -> Cell:
         return estimate(self.statistics.get(name), self.statistics_ci.get(name))
@@ -30,10 +30,11 @@ class Result(Placed):
 
 @dataclass(kw_only=True)
 class Evaluation(Ranked[Result]):
+    results: list[Result]
     against: list[str]
     scenario: str | None
     yardstick: str | None
-    idle: str | None  # the scenario's policy that does nothing
+    idle: str | None = None  # the scenario's policy that does nothing
     optimum: float | None  # what the exact best reply expects at these tables
     models: list[ModelUse] = field(default_factory=list)
 

@@ -20,7 +20,7 @@ class Placed:
     policy: str
     mean: float
     ci: Interval
-    curves: list[list[tuple[int, float]]]
+    curves: list[list[tuple[int, float]]] = field(default_factory=list)
     runs: list[str] = field(default_factory=list)  # for a method: one for each training seed,
     by_run: list[float] = field(default_factory=list)  # and their means
     iqm: float | None = None  # over runs and scenarios
@@ -34,20 +34,21 @@ P = TypeVar("P", bound=Placed)
 class Ranked(Document, Generic[P]):
     deals: int
     results: list[P]  # in the order in which the policies were named
-    verdict: str
-    cautions: list[str]
-    ranking: list[str]
-    groups: list[list[str]]  # of policies that can't be told apart
-    comparisons: list[Comparison]
+    verdict: str = ""
+    cautions: list[str] = field(default_factory=list)
+    ranking: list[str] = field(default_factory=list)
+    groups: list[list[str]] = field(default_factory=list)  # of policies that can't be told apart
+    comparisons: list[Comparison] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)  # from the last policy that was named
     precision: float | None = None  # if one was asked for
     stopped_early: bool = False  # by a cap on calls or a failing model; the first caution says which
-    played: InitVar[Iterable[RunGames]] = ()  # no field, so no part of the document
+    played: InitVar[Any] = ()  # no field, so no part of the document
 
     def __post_init__(self, played: Iterable[RunGames]) -> None:
         self.run_games = list(played)
         *others, last = self.results
-        self.differences = [self.difference(other.policy, last.policy) for other in others]
+        self.differences = self.differences or [self.difference(other.policy, last.policy) for other in others]
+        self.ranking = self.ranking or [each.policy for each in sorted(self.results, key=lambda each: -each.mean)]
 
     def difference(self, policy: str, reference: str) -> Difference:
         """Read off the comparisons, so that a pair has one interval. Only a policy and itself are not among them."""
