@@ -1,16 +1,12 @@
 """Why a seat chose as it did: a network's odds and value, or what a script's own game makes of its notes."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from hagglegym.baselines.networks.actor import Actor
 from hagglegym.baselines.roster import Roster
 from hagglegym.envs.core.policy import Script
 from hagglegym.envs.core.source import Kind
 from hagglegym.envs.viewing.draw.story import Decision, Line, Section, Thought
-
-if TYPE_CHECKING:
-    from hagglegym.baselines.networks.actor import Actor
 
 LIKELIEST = 5
 VALUE_NOTE = "The reward still to come, as its training counted it."
@@ -20,10 +16,6 @@ def read_mind(roster: Roster, decision: Decision) -> Thought | None:
     policy = decision.policy
     if isinstance(policy, Script):
         return roster.think(decision) if roster.think else _summary(roster, policy)
-    if policy.sampling is None:
-        return None
-    from hagglegym.baselines.networks.actor import Actor  # a network has taken a seat, so torch is loaded already
-
     return _opinion(policy.act, decision) if isinstance(policy.act, Actor) else None
 
 
@@ -36,7 +28,7 @@ def _summary(roster: Roster, script: Script) -> Thought | None:
     return Thought((Section("Its rule", (), f"{name}: {roster.baselines[name].summary}.{changes}"),))
 
 
-def _opinion(actor: "Actor", decision: Decision) -> Thought:
+def _opinion(actor: Actor, decision: Decision) -> Thought:
     figures, value = actor.appraise(decision.observation, decision.mask, decision.seat, decision.notes())
     title, form = ("Best actions by Q-value", ".2f") if actor.has_q_values else ("Likeliest actions", ".1%")
     legal = sorted(np.flatnonzero(decision.mask).tolist(), key=lambda action: -figures[action])

@@ -16,7 +16,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 import hagglegym
 from benchmarks import learning_peers
 from benchmarks.measure import Figure, Work, ratio
-from hagglegym.baselines.networks.actor import seat_network
+from hagglegym.baselines.networks.modules import seat_network
 from hagglegym.evaluate.play.deals import play_deals
 from hagglegym.train.recipe import recipe_for
 

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from benchmarks.learning_task import MASKED, Checks, Market, main
 from hagglegym.baselines.networks.actor_critic import ActorCritic
-from hagglegym.baselines.networks.bodies import Entities
+from hagglegym.baselines.networks.architecture import Entities
 from hagglegym.envs.core.records import Array
 
 TABLES, REWARD_SCALE = 256, 0.05  # the trainer clips rewards to 1

@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from tensorflow_probability.substrates.jax import distributions
 
 from benchmarks.learning_task import MASKED, Checks, Market, main
-from hagglegym.baselines.networks.bodies import Entities
+from hagglegym.baselines.networks.architecture import Entities
 from hagglegym.envs.core.records import Array
 
 TABLES, REWARD_SCALE = 256, 0.05

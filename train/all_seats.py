@@ -4,10 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 
-from hagglegym.baselines.networks.actor import with_seats
 from hagglegym.envs.adapters.arrays import Batch
 from hagglegym.envs.adapters.common import Renderer
 from hagglegym.envs.adapters.sb3 import SB3Batch
@@ -17,14 +15,15 @@ from hagglegym.envs.core.variants import Variants
 
 
 class AllSeatsVecEnv(SB3Batch):
-    """Rows move in step, so forced moves are not skipped. If `inputs` has room for it, a row is told its seat."""
+    """Rows move in step, so forced moves are not skipped."""
 
-    def __init__(self, game: Game[Any], rows: int, inputs: spaces.Box, variants: Variants) -> None:
+    def __init__(self, game: Game[Any], rows: int, variants: Variants) -> None:
         self._batch = Batch(game, num_envs=math.ceil(rows / game.players), variants=variants)
-        self.tables, self.render_mode = self._batch.tables, None
+        self.tables = self._batch.tables
+        self.render_mode = None
         self._render = Renderer(self.tables, None)
         self.num_envs = self.tables.count * game.players
-        VecEnv.__init__(self, self.num_envs, inputs, self._batch.single_action_space)
+        VecEnv.__init__(self, self.num_envs, self._batch.single_observation_space, self._batch.single_action_space)
 
     def reset(self) -> Array:
         observations, masks = self._batch.reset(self._seeds[0])
@@ -33,7 +32,8 @@ class AllSeatsVecEnv(SB3Batch):
         return self._rows(observations)
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        step, players = self._batch.step(self._actions.reshape(self.tables.count, -1)), self.tables.game.players
+        step = self._batch.step(self._actions.reshape(self.tables.count, -1))
+        players = self.tables.game.players
         self._masks = step.action_mask.reshape(self.num_envs, -1)
         done = np.repeat(step.terminated | step.truncated, players)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
@@ -42,8 +42,4 @@ class AllSeatsVecEnv(SB3Batch):
         return self._rows(step.observation), step.reward.ravel().astype(np.float32), done, infos
 
     def _rows(self, observations: Array) -> Array:
-        tables, players, size = observations.shape
-        rows = observations.reshape(-1, size)
-        return (
-            rows if self.observation_space.shape == (size,) else with_seats(rows, np.tile(np.arange(players), tables))
-        )
+        return observations.reshape(-1, observations.shape[-1])

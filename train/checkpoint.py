@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import safetensors.torch
 import torch
 
-from hagglegym.baselines.networks.actor import weights_of
+from hagglegym.baselines.networks.modules import weights_of
 from hagglegym.baselines.runs import migrate
 from hagglegym.baselines.runs.folder import CHECKPOINT, WEIGHTS, Run, briefly, write_atomically
 from hagglegym.envs.core.errors import UsageError
@@ -36,7 +36,7 @@ def restore(folder: Path, learner: Learner) -> tuple[Run, Tensors]:
     try:
         with safetensors.safe_open(path, "np") as file:
             run = Run.from_stored(json.loads(file.metadata()["run"]))
-        for key, tensor in as_tensors(migrate.trader_arrays(safetensors.torch.load_file(path))).items():
+        for key, tensor in as_tensors(migrate.arrays(safetensors.torch.load_file(path))).items():
             group, name = key.split("/", 1)
             groups[group][name] = tensor
         for name, module in _modules(learner).items():

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import torch
 
-from hagglegym.baselines.networks.actor import inputs_for
-from hagglegym.baselines.networks.actor_critic import ActorCritic
-from hagglegym.baselines.networks.sb3 import logits_of
+from hagglegym.baselines.networks.actor_critic import ActorCritic, members_of
+from hagglegym.baselines.networks.modules import logits_of
 from hagglegym.envs.adapters.arrays import Batch
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.datasets.collecting import lessons
 from hagglegym.envs.engine.tables import Tables
 from hagglegym.train.plan import Plan
 from hagglegym.train.ppo.envs import Observations, StepResult
+from hagglegym.train.ppo.minibatches import replay, shuffled
 from hagglegym.train.ppo.optimizer import MuonAndAdam
 from hagglegym.train.ppo.rollouts import Collector
 from hagglegym.train.ppo.threads import learning_threads
@@ -29,26 +29,32 @@ def imitate(network: Any, plan: Plan, start: int) -> Iterator[int]:
     recipe = plan.recipe
     tables = plan.tables.make(Batch, recipe.envs, teacher=plan.teacher).tables
     tables.reset(plan.table_seed(1 + start))
-    policy = network
+    policy, *others = members_of(network)  # each seat's network begins as a copy of the first
     most_rows = MOST_ROWS
-    if not isinstance(network, ActorCritic):
+    if not isinstance(policy, ActorCritic):
         policy = ActorCritic(network.observation_space, network.action_space, _Heads(network).cpu()).to(plan.device)
         most_rows = MOST_ROWS_FOR_SB3
-    env = _LessonEnv(tables, policy.architecture.hidden, network)
+    env = _LessonEnv(tables, policy.architecture.hidden)
     rng = np.random.default_rng(tables.dealt(0))
     collector = Collector(env, policy, rng)
     optimizer = MuonAndAdam(policy, recipe.muon_ratio)
     update = recipe.rollout * tables.count
-    with learning_threads(1):  # torch's own threads would make the weights depend on the number of cores
+    discounts = np.array([[recipe.gamma], [recipe.gae_lambda], [recipe.reward_scale]])
+    with learning_threads(1) as threads:  # torch's own threads would make the weights depend on the number of cores
         for done in range(start, recipe.imitation_steps, update):
             rate = recipe.imitation_rate * (1 - done / recipe.imitation_steps) or recipe.learning_rate
-            for _ in range(recipe.rollout):
-                collector.step(env.lesson.action[0])
-            collector.finish(recipe.gamma, recipe.gae_lambda, recipe.reward_scale)
-            for rows in collector.rollout.shuffled(min(max(recipe.minibatches, update // most_rows), update), rng):
-                batch = collector.rollout.replay(policy, rows)
+            collector.begin(recipe.rollout)
+            for time in range(1, 1 + recipe.rollout):
+                collector.step(env, time, env.lesson.action[0])
+            collector.finish(threads)
+            buffer = collector.buffer
+            buffer.estimate_advantages(*discounts)
+            for rows in shuffled(buffer, buffer.settled_rows(0, 1), max(recipe.minibatches, update // most_rows), rng):
+                batch = replay(policy, buffer, rows)
                 loss = VALUE_WEIGHT * (batch.values - batch.returns).square().mean() - batch.log_probs.mean()
-                optimizer.step([optimizer.gradients(loss)], rate, recipe.max_grad_norm)
+                optimizer.step(optimizer.gradients(loss), rate, recipe.max_grad_norm)
+            for other in others:
+                other.load_state_dict(policy.state_dict())
             yield update
 
 
@@ -66,18 +72,17 @@ class _Heads(torch.nn.Module):
 class _LessonEnv:
     """The teacher's games, as if the learner were playing them. The critic is told nothing hidden here."""
 
-    def __init__(self, tables: Tables, hidden: int, network: Any) -> None:
-        self._network = network
-        self.num_agents = tables.count
+    def __init__(self, tables: Tables, hidden: int) -> None:
+        self.agents = slice(0, tables.count)
         self._lessons = lessons(tables, 1)
         self._hidden = np.zeros((tables.count, hidden), np.float32)
         self.lesson = next(self._lessons)
 
     def observe(self) -> Observations:
-        inputs = inputs_for(self._network, self.lesson.observation[0], self.lesson.seat[0])
-        return Observations(np.arange(self.num_agents), inputs, self.lesson.action_mask[0], self._hidden)
+        lesson = self.lesson
+        return Observations(np.arange(self.agents.stop), lesson.observation[0], lesson.action_mask[0], self._hidden)
 
     def step(self, agents: Array, actions: Array) -> StepResult:
         played = self.lesson
         self.lesson = next(self._lessons)
-        return StepResult(played.reward[0], played.terminated[0] | played.truncated[0], np.zeros(0), None)
+        return StepResult(played.reward[0], played.terminated[0] | played.truncated[0], 0.0, None)

@@ -9,7 +9,7 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
 from stable_baselines3.common.logger import Logger
 
-from hagglegym.baselines.networks.actor import seat_network
+from hagglegym.baselines.networks.modules import seat_network
 from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.limits import memory
@@ -106,7 +106,7 @@ def _require_room(plan: Plan) -> None:
     recipe = plan.recipe
     game = plan.tables.game
     numbers = (game.critic_size if recipe.critic else game.features.size) + len(game.actions) + 12  # of a decision
-    copies = 2 * (REPLAYED_UPDATES if recipe.algo == "dqn" else 1)  # a rollout is copied as it is put together
+    copies = 2 * (REPLAYED_UPDATES if recipe.algo == "dqn" else 1)  # minibatches are copies
     needed = recipe.envs * recipe.rollout * copies * 4 * numbers
     if needed > memory():
         raise UsageError(

@@ -1,14 +1,15 @@
 """Our own PPO, set up from a recipe."""
 
 import math
+from typing import Any
 
 import torch
 
-from hagglegym.baselines.runs.folder import OUR_PPO
 from hagglegym.envs.adapters.arrays import Batch
-from hagglegym.envs.core.errors import UsageError
 from hagglegym.train.learner import ModelLearner
+from hagglegym.train.ppo.sb3.independent import IndependentPPO
 from hagglegym.train.ppo.sb3.model import PPO
+from hagglegym.train.recipe import Recipe
 
 
 class PPOLearner(ModelLearner):
@@ -17,8 +18,6 @@ class PPOLearner(ModelLearner):
     def _make_model(self, device: torch.device) -> PPO:
         plan = self.plan
         recipe = plan.recipe
-        if recipe.seats == "separate":
-            raise UsageError(f"{OUR_PPO} shares one network among its seats. For separate ones, use preset=sb3.")
         tables = plan.tables._replace(against=()) if recipe.all_seats else plan.tables
         count = math.ceil(recipe.envs / (tables.game.players if recipe.all_seats else recipe.learners))
         env = tables.make(Batch, count, learners=recipe.learners)
@@ -27,10 +26,13 @@ class PPOLearner(ModelLearner):
         if plan.network is not None:
             maker = plan.network if hasattr(plan.network, "__qualname__") else type(plan.network)
             shape |= {"network": plan.network, "module": f"{maker.__module__}:{maker.__qualname__}"}
-        rate = recipe.learning_rate  # a saved model pickles its schedule, which should not bring the recipe along
-        decay = recipe.decay
-        arguments = recipe.arguments_of(PPO, learning_rate=lambda left: rate * left**decay, seed=plan.run.seed)
-        model = PPO(env=env, batch_size=recipe.minibatch_size(), policy_kwargs=shape, device=device, **arguments)
+        common = {"env": env, "policy_kwargs": shape, "seed": plan.run.seed, "device": device}
+        if recipe.seats == "separate":
+            seats = recipe.for_each_seat(tables.game.players)
+            by_seat = [_arguments(own) | {"batch_size": None, "minibatches": own.minibatches} for own in seats]
+            model: PPO = IndependentPPO(by_seat=by_seat, **_arguments(recipe), **common)
+        else:
+            model = PPO(**_arguments(recipe), **common)
         self.network = model.policy.architecture
         return model
 
@@ -42,3 +44,9 @@ class PPOLearner(ModelLearner):
             self.model.play_only(share)
             self.model.batch_size = recipe.minibatch_size(share)
         super()._on_rollout_start()
+
+
+def _arguments(recipe: Recipe) -> dict[str, Any]:
+    rate = recipe.learning_rate  # a saved model pickles its schedule, which should not bring the recipe along
+    decay = recipe.decay
+    return recipe.arguments_of(PPO, learning_rate=lambda left: rate * left**decay, batch_size=recipe.minibatch_size())

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -17,10 +17,11 @@ from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.core.variants import Variants
-from hagglegym.envs.engine.lineup import Varied
+from hagglegym.envs.engine.lineup import Varied, Weighted
 from hagglegym.envs.engine.tables import MAX_TABLES, Potential
+from hagglegym.evaluate.experiments.train import Table
 from hagglegym.train import resuming
-from hagglegym.train.recipe import Recipe, network_changes, recipe_for
+from hagglegym.train.recipe import BY_SEAT, Recipe, network_changes, recipe_for
 
 MAX_SEED = 2**32 - 1  # NumPy's global generator, which Stable-Baselines3 seeds, takes no more
 
@@ -53,6 +54,11 @@ class Plan:
     network: Any  # a user's own,
     callback: Any = None  # and likewise
     device: str = "cpu"
+    further: Sequence[Table] = ()  # the other scenarios, if episodes draw from several
+
+    @property
+    def measured(self) -> list[Table]:
+        return [Table(self.matchup, self.rivals, *self.run.scenarios[:1]), *self.further]
 
     def table_seed(self, stage: int) -> int:
         """Table `i` plays this seed plus `i`. Neither the next seed nor a resumed run may replay its games."""
@@ -63,7 +69,7 @@ class Plan:
 def make_plan(
     name: str,
     against: Policies | None,
-    scenario: str | None,
+    scenario: str | Sequence[str] | None,
     settings: Mapping[str, Any],
     changes: Mapping[str, Any],
     seed: int,
@@ -82,11 +88,14 @@ def make_plan(
         stored = resumed[0].recipe
     recipe = recipe_for(name, changes, stored)
 
+    several = catalogue.scenarios_to_draw(name, scenario)
+    scenarios = cast(list[str | None], several or [scenario])
+
     # Once every seed is under way, its initial weights and its teacher need not exist any more.
     starting = set(range(seed, seed + count)) - {run.seed for run in resumed if run.curve}
     weights = {}
     if starting and recipe.init:
-        game, _ = catalogue.table_for(name, against, scenario, settings)
+        game, _ = catalogue.table_for(name, against, scenarios[0], settings)
         folder = _folder_of(recipe.init, game, roster)
         init = Run.read(folder)
         init.require_fit(game, recipe.init)
@@ -96,11 +105,14 @@ def make_plan(
 
     if against is None and scenario is None:
         against = recipe.against or None
-    matchup, resolver = catalogue.make_matchup(name, against, scenario, settings, roster.latest)
+    matchups = [catalogue.make_matchup(name, against, each, settings, roster.latest) for each in scenarios]
+    matchup, resolver = matchups[0]
     game = matchup.game
+    if recipe.draw == "table":
+        matchup = Matchup(game, Weighted.for_whole_tables(matchup.against))
 
-    def training_table(recipe: Recipe) -> tuple[Game[Any], Any]:
-        return catalogue.table_for(name, against, scenario, {**settings, **recipe.game_settings})
+    def training_table(recipe: Recipe) -> tuple[Game[Any], Variants, Any]:
+        return catalogue.drawn_tables(name, against, scenario, {**settings, **recipe.game_settings}, recipe.vary)
 
     def meaning(recipe: Recipe, key: str) -> Any:
         """What an entry comes to, however it is spelt."""
@@ -109,8 +121,9 @@ def make_plan(
             case "network":
                 return network_changes(name, recipe)
             case "game_settings" | "vary":
-                variants = Variants.of(training_table(recipe)[0], recipe.vary)
-                return sorted(str(variant.settings) for variant in variants.games)
+                return sorted(str(variant.settings) for variant in training_table(recipe)[1].games)
+            case "by_seat":
+                return [own.model_dump(include=BY_SEAT) for own in recipe.for_each_seat(game.players)]
             case "init" if value:
                 return _folder_of(value, game, roster)
             case "against" | "compare_with" | "imitate" | "shaping" if value:
@@ -118,20 +131,23 @@ def make_plan(
         return value
 
     if resumed:
-        recipe = resuming.unchanged(resumed, matchup, resolver, recipe, meaning)
-    training_game, opponents = training_table(recipe)
+        recipe = resuming.unchanged(resumed, several, matchup, resolver, recipe, meaning)
+    training_game, variants, opponents = training_table(recipe)
     other_seats = recipe.seats == "separate" and training_game.players != game.players
     if other_seats or (training_game.features.names, training_game.actions) != (game.features.names, game.actions):
         raise UsageError("Bad recipe setting: game_settings would change what the policy sees or does. Use --set.")
-    variants = Variants.of(training_game, recipe.vary)
-    opponents = catalogue.opponents_in(variants.games, opponents, resolver)
+    opponents = catalogue.opponents_in(variants, opponents, resolver, recipe.draw)
     potential = catalogue.potential_in(training_game, recipe.shaping, resolver)
     tables = TrainingTables(training_game, opponents, variants, potential)
-    teacher = catalogue.teacher_in(variants.games, recipe.imitate, resolver) if starting and recipe.imitate else None
-    rivals = catalogue.closing_rivals(resolver, name, scenario, recipe.compare_with)
-    recipe = recipe.model_copy(update={"network": network_changes(name, recipe)})  # last, since it loads torch
+    teacher = catalogue.teacher_in(variants, recipe.imitate, resolver) if starting and recipe.imitate else None
+    rivals, *others = (catalogue.closing_rivals(own, name, scenarios, recipe.compare_with) for _, own in matchups)
+    further = list(map(Table, [own for own, _ in matchups[1:]], others, several[1:]))
+    recipe = recipe.model_copy(update={"network": network_changes(name, recipe)})
     run = Run.starting(matchup, seed, recipe.model_dump(), roster.latest)
-    return Plan(run, recipe, matchup, tables, rivals, weights, teacher, network)
+    if several:
+        run.scenarios = several
+        run.defaulted = [key for key in run.settings if key not in {key.strip().lower() for key in settings}]
+    return Plan(run, recipe, matchup, tables, rivals, weights, teacher, network, further=further)
 
 
 def _folder_of(init: str, game: Game[Any], roster: Roster) -> Path:

@@ -10,12 +10,14 @@ from typing import Any, Literal
 import numpy as np
 from pydantic_core import to_jsonable_python
 
+from hagglegym.baselines.networks.architecture import Architecture, SB3Shape
 from hagglegym.baselines.policies.names import split_policies
 from hagglegym.baselines.roster import own_roster
 from hagglegym.baselines.runs.folder import OUR_PPO, Run
 from hagglegym.baselines.runs.migrate import refuse_if_removed
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, unknown
+from hagglegym.envs.core.limits import cores
 from hagglegym.envs.core.settings import Settings, read_toml, setting
 from hagglegym.train.ppo.hyperparameters import SB3_NAMES, Hyperparameters
 
@@ -30,7 +32,8 @@ FOR_ALL = {
     "preset", "algo", "against", "init", "steps", "threads", "learning_rate", "checks", "check_deals", "keep_last",
     "final_deals", "compare_with", "network", "game_settings",
 }  # fmt: skip
-NOT_FOR_SB3 = {"learners", "critic", "muon_ratio", "decay", "early_steps", "shaping"}
+NOT_FOR_SB3 = {"learners", "critic", "muon_ratio", "decay", "early_steps", "shaping", "by_seat"}
+BY_SEAT = Hyperparameters.model_fields.keys() - {"rollout", "critic", "threads"}
 NOT_FOR = {
     "a2c": {"clip_range"},
     "dqn": {"imitate", "imitation_steps", "imitation_rate", "gae_lambda", "clip_range", "entropy", "vf_coef"},
@@ -43,6 +46,10 @@ class Recipe(Hyperparameters):
     algo: str = setting(OUR_PPO, "the learning algorithm, as for `--algo`, or the name of a game's own trainer")
     against: tuple[str, ...] = setting((), "opponents, unless others are named; the default scenario's if empty")
     seats: Literal["one", "self_play", "shared", "separate"] = setting("one", "who learns, and against whom")
+    by_seat: dict[str, list[Any]] = setting({}, "with `separate` seats, entries that have a value for each seat")
+    draw: Literal["seat", "table"] = setting(
+        "seat", "whether each seat draws its opponent, or one draw fills the table"
+    )
     learners: int = setting(1, "seats that learn at each table, among the opponents", 1, 255)
     pool: int = setting(4, "past checkpoints that `self_play` keeps as opponents", 1, 64)
     pool_share: float = setting(0.5, "the share of the opponents' seats that past checkpoints take", 0.01, 0.9)
@@ -67,6 +74,19 @@ class Recipe(Hyperparameters):
     @property
     def all_seats(self) -> bool:
         return self.seats in ("shared", "separate")
+
+    def for_each_seat(self, players: int) -> list["Recipe"]:
+        for name, values in self.by_seat.items():
+            if name not in BY_SEAT:
+                raise unknown("entry of by_seat", name, sorted(BY_SEAT))
+            if len(values) != players:
+                raise UsageError(f"Bad recipe setting: by_seat.{name} needs {players} values, and has {len(values)}.")
+        own = ({name: values[seat] for name, values in self.by_seat.items()} for seat in range(players))
+        return [self.updated(changes, "recipe") for changes in own]
+
+    @property
+    def cores(self) -> int:
+        return self.threads or cores()
 
     def arguments_of(self, algorithm: type, **others: Any) -> dict[str, Any]:
         """Those of its entries, and of the `others`, that a Stable-Baselines3 algorithm takes, by their names there."""
@@ -102,6 +122,11 @@ def recipe_for(
             values[key] = split_policies(values[key])
     if isinstance(values.get("vary"), Mapping):
         values["vary"] = {name: _choices(given) for name, given in values["vary"].items()}
+    if isinstance(values.get("by_seat"), Mapping):
+        values["by_seat"] = {
+            name: list(map(_typed, given.split(","))) if isinstance(given, str) else given
+            for name, given in _in_our_names(values["by_seat"]).items()
+        }
     values = to_jsonable_python(values, fallback=_plain)
     batch_size = values.pop("batch_size", None)
     recipe = Recipe().updated(values, "recipe")
@@ -112,6 +137,10 @@ def recipe_for(
         if value != ignored.get(key, value):
             hint = " To start from a run's weights, use --init." if key == "imitate" else ""
             raise UsageError(f"`{key}` needs algo={OUR_PPO}, and this run has {algo}, which would ignore it.{hint}")
+    if recipe.seats == "separate" and algo != OUR_PPO:
+        raise UsageError(f"A network for each seat needs algo={OUR_PPO}, and this run has {algo}.")
+    if recipe.by_seat and recipe.seats != "separate":
+        raise UsageError("Bad recipe setting: by_seat needs --all-seats separate.")
     network = start["network"] | recipe.network if recipe.init else recipe.network  # its weights need the whole shape
     return recipe.model_copy(update=ignored | {"network": network})
 
@@ -122,9 +151,7 @@ class _BatchSize(Settings):
 
 def network_changes(game: str, recipe: Recipe) -> dict[str, Any]:
     """The entries of its `network` that differ from the learner's defaults, each in its own type."""
-    from hagglegym.baselines.networks import actor_critic, sb3
-
-    defaults: Settings = actor_critic.Architecture() if recipe.algo == OUR_PPO else sb3.Network()
+    defaults: Settings = Architecture() if recipe.algo == OUR_PPO else SB3Shape()
     if trainer := own_roster(game).trainers.get(recipe.algo):
         defaults = trainer.training_options or trainer.options
     elif filled := recipe.network.keys() & FILLED_IN:
@@ -150,7 +177,7 @@ def _starting_point(game: str, changes: Mapping[str, Any], init: Run | None) -> 
     presets[SB3_PRESET] = {"threads": 1, **presets.get(SB3_PRESET, default), "algo": SB3_ALGORITHMS[0]}
     preset = str(changes.get("preset", "")).strip()
     algo = changes.get("algo", init.algo if init and not preset else "")
-    if not preset and (algo in SB3_ALGORITHMS or (not algo and changes.get("seats") == "separate")):
+    if not preset and algo in SB3_ALGORITHMS:
         preset = SB3_PRESET
     elif not preset and algo != default.get("algo"):
         preset = next((name for name, file in presets.items() if file.get("algo") == algo and "init" not in file), "")

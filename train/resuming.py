@@ -46,6 +46,8 @@ def table_of(run: Run, game: str, against: Any, scenario: Any, settings: Mapping
     if run.game != game:
         raise UsageError(f"The folder holds a run of {run.game}, not {game}.")
     settings = {name: value for name, value in run.settings.items() if name not in run.defaulted} | dict(settings)
+    if run.scenarios and against is None and scenario is None:
+        return None, run.scenarios, settings
     if against is not None or scenario not in (None, run.scenario):
         return against, scenario, settings
     for identity in run.identities:
@@ -75,10 +77,17 @@ def _is_as_before(opponent: Policy, text: str | None, identity: str | None, reso
 
 
 def unchanged(
-    runs: Sequence[Run], matchup: Matchup, resolver: Resolver, asked: Recipe, meaning: Callable[[Recipe, str], Any]
+    runs: Sequence[Run],
+    scenarios: list[str],
+    matchup: Matchup,
+    resolver: Resolver,
+    asked: Recipe,
+    meaning: Callable[[Recipe, str], Any],
 ) -> Recipe:
     """The recipe to go on with, in the words of the first start. Any real change is refused."""
     first = runs[0]
+    if scenarios != first.scenarios:
+        raise _changed("scenario", ",".join(first.scenarios) or first.scenario_label)
     names = [opponent.name for opponent in matchup.against]
     triples = itertools.zip_longest(matchup.against, first.sources, first.identities)
     same_opponents = len(names) == len(first.against) and all(_is_as_before(*triple, resolver) for triple in triples)

@@ -3,15 +3,18 @@
 import contextlib
 import math
 import shutil
+import statistics
 import sys
 import time
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 from stable_baselines3.common.logger import configure
 
-from hagglegym.baselines.networks.actor import weights_of
+from hagglegym.baselines.networks.modules import weights_of
 from hagglegym.baselines.policies.names import run_source
 from hagglegym.baselines.policies.runs import load_run
 from hagglegym.baselines.roster import own_roster
@@ -25,7 +28,7 @@ from hagglegym.evaluate.play.deals import DealRange, play_deals
 from hagglegym.evaluate.play.progress import progress_bar
 from hagglegym.evaluate.play.workers import Workers
 from hagglegym.evaluate.report.documents import save_each
-from hagglegym.evaluate.report.evaluation import Evaluation
+from hagglegym.evaluate.report.evaluation import Evaluation, Study
 from hagglegym.evaluate.report.figures import draw_curves
 from hagglegym.train import checkpoint
 from hagglegym.train.imitation import imitate
@@ -44,16 +47,14 @@ LOGS = "tensorboard"
 LEFTOVERS = ("seed_[0-9]*", LOGS, f"{LOGS}/events.*", ".*.draft")  # of a run that was killed before it had learnt
 
 
-def train(plan: Plan, out: Path, resume: bool = False, workers: Workers = None) -> Evaluation:
+def train(plan: Plan, out: Path, resume: bool = False, workers: Workers = None) -> Evaluation | Study:
     """Train into the folder `out`, and compare the result with the plan's rivals on fresh deals."""
     recipe = plan.recipe
-    with contextlib.nullcontext() if recipe.algo == OUR_PPO else torch_tuned(recipe.threads):
+    with contextlib.nullcontext() if recipe.algo == OUR_PPO else torch_tuned(recipe.cores):
         loop = Loop(plan, _make_learner(plan), out)
         with claimed(out, resume and (out / MANIFEST).exists()):
             loop.train()
-            evaluation = evaluate_run(
-                plan.matchup, seated(plan, out), plan.rivals, recipe.final_deals, plan.run.seed, workers
-            )
+            evaluation = evaluate_run(plan.measured, seated(plan, out), recipe.final_deals, plan.run.seed, workers)
             save_each(
                 evaluation,
                 lambda: write_file(out / "evaluation.json", evaluation.to_json().encode()),
@@ -62,11 +63,13 @@ def train(plan: Plan, out: Path, resume: bool = False, workers: Workers = None) 
     return evaluation
 
 
-def _draw_curve(run: Run, evaluation: Evaluation, path: Path) -> None:
-    best = evaluation.results[-1]
+def _draw_curve(run: Run, evaluation: Evaluation | Study, path: Path) -> None:
+    best = evaluation.results[-1].policy
+    parts = evaluation.parts() or [evaluation]
+    mean = statistics.fmean(result.mean for part in parts for result in part.results if result.policy == best)
     lines = {
         "the policy, on the selection deals": [run.curve],
-        f"{best.policy}, the best rival": [[(0, best.mean), (run.steps, best.mean)]],
+        f"{best}, the best rival": [[(0, mean), (run.steps, mean)]],
         "the kept weights": [[(run.chosen_step, dict(run.curve)[run.chosen_step])]],
     }
     draw_curves(evaluation.metric, lines).savefig(path, dpi=130)
@@ -192,9 +195,10 @@ class Loop:
         recipe = self._plan.recipe
         game = self._plan.matchup.game
         policy = self._learner.seat()
-        against = [policy] if recipe.all_seats else self._plan.matchup.against
         deals = recipe.check_deals
-        by_deal = play_deals(game, policy, against, deals=deals, seed=run.seed, first_deal=DealRange.SELECTION)
+        play = partial(play_deals, deals=deals, seed=run.seed, first_deal=DealRange.SELECTION, workers=recipe.cores)
+        matchups = [table.matchup for table in self._plan.measured]
+        by_deal = np.mean([play(m.game, policy, [policy] if recipe.all_seats else m.against) for m in matchups], axis=0)
         score = float(by_deal.mean())
         self._noise = NOISE_ERRORS * by_deal.std() / math.sqrt(deals - 1) if deals > 1 else math.inf
         # Among themselves a higher score is not a better policy, so all-seat runs stand for their latest.

@@ -15,7 +15,6 @@ from torch.distributions import Distribution
 
 from hagglegym.baselines.networks.global_state import GLOBAL_GENERATORS
 from hagglegym.baselines.networks.sb3 import Network
-from hagglegym.envs.adapters.common import observation_box
 from hagglegym.envs.adapters.sb3 import SB3VecEnv
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.train.all_seats import AllSeatsVecEnv
@@ -60,17 +59,14 @@ class SB3Learner(ModelLearner):
     def _make_model(self, device: torch.device) -> Any:
         recipe = self.plan.recipe
         tables = self.plan.tables
-        shape: dict[str, Any] = {**recipe.network, "seats": tables.game.players if recipe.seats == "separate" else 1}
+        shape: dict[str, Any] = dict(recipe.network)
         if recipe.algo == "dqn":
-            if recipe.seats == "separate":
-                raise UsageError("DQN learns Q-values, so it can't keep a network for each seat.")
             shape["head"] = "q"
         elif shape.get("head") == "q":
             raise UsageError("Bad network setting: only DQN has Q-values.")
         self.network = network = Network(**shape)
         if recipe.all_seats:
-            inputs = network.inputs(observation_box(tables.game))
-            env = AllSeatsVecEnv(tables.game, recipe.envs, inputs, tables.variants)
+            env = AllSeatsVecEnv(tables.game, recipe.envs, tables.variants)
         else:
             env = tables.make(SB3VecEnv, recipe.envs)
         return make_sb3_model(VecMonitor(env), recipe, network, self.plan.run.seed, device)

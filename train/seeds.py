@@ -9,6 +9,7 @@ from hagglegym.baselines.runs.folder import MANIFEST, write_atomically
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.files import LOCK, write_file
 from hagglegym.envs.core.importing import Imported, reference_to
+from hagglegym.envs.core.limits import cores
 from hagglegym.evaluate.experiments.train import Seeds, evaluate_seeds
 from hagglegym.evaluate.play.workers import Cluster, Workers, map_in_order
 from hagglegym.evaluate.report.documents import save_each
@@ -21,6 +22,9 @@ Files = dict[Path, bytes]
 def train_seeds(plan: Plan, out: Path, count: int, resume: bool, workers: Workers) -> Seeds:
     """Each seed gets a run folder inside `out`. Without `workers` they train one after another."""
     first = plan.run.seed
+    if not plan.recipe.threads:  # seeds that train side by side share the cores
+        share = 1 if isinstance(workers, Cluster) else max(1, cores() // min(workers or 1, count))
+        plan = replace(plan, recipe=plan.recipe.model_copy(update={"threads": share}))
     plans = {}
     for seed in range(first, first + count):
         run = plan.run.model_copy(update={"seed": seed, "first_seed": first})
@@ -28,7 +32,7 @@ def train_seeds(plan: Plan, out: Path, count: int, resume: bool, workers: Worker
     game = reference_to(type(plan.matchup.game))  # a worker imports it before it unpickles a plan
     with claimed(out, resume):
         if isinstance(workers, Cluster):
-            cluster = replace(workers, threads=plan.recipe.threads, gpus=int(plan.device.startswith("cuda")))
+            cluster = replace(workers, threads=plan.recipe.cores, gpus=int(plan.device.startswith("cuda")))
             device = "cuda" if cluster.gpus else plan.device  # a task sees only the GPU that it reserved
             jobs = ((replace(each, device=device), _read(folder)) for folder, each in plans.items())
             for folder, files in zip(plans, map_in_order(Imported(game, _train_elsewhere), jobs, cluster), strict=True):
@@ -37,7 +41,7 @@ def train_seeds(plan: Plan, out: Path, count: int, resume: bool, workers: Worker
             local_jobs = ((each, folder) for folder, each in plans.items())
             list(map_in_order(Imported(game, _train_here), local_jobs, workers or 1, processes=True))
         runs = [seated(plan, folder) for folder in plans]
-        summary = evaluate_seeds(plan.matchup, runs, plan.rivals, plan.recipe.final_deals, first, workers)
+        summary = evaluate_seeds(plan.measured, runs, plan.recipe.final_deals, first, workers)
         save_each(summary, lambda: write_file(out / "seeds.json", summary.to_json().encode()))
     return summary
 

@@ -7,8 +7,8 @@ import torch
 from stable_baselines3.common.logger import Logger
 
 from hagglegym.baselines.hooks import Round, Trainer
-from hagglegym.baselines.networks.actor import weights_of
 from hagglegym.baselines.networks.global_state import own_generator
+from hagglegym.baselines.networks.modules import weights_of
 from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.policy import Policy
@@ -23,6 +23,8 @@ class TrainerLearner(Learner):
         recipe = plan.recipe
         if plan.callback or plan.device != "cpu":
             raise UsageError(f"algo={recipe.algo} learns on the CPU, in its own way: it takes no callback or device.")
+        if plan.further:
+            raise UsageError(f"algo={recipe.algo} plays its own games, so it can't draw from several scenarios.")
         self._plan = plan
         self._trainer = trainer
         self._options, self.network = trainer.read_options(recipe.network, recipe.algo)
@@ -36,7 +38,9 @@ class TrainerLearner(Learner):
     def learn(self, run: Run, logger: Logger, go_on: Callable[[int], bool]) -> None:
         recipe = self._plan.recipe
         sizes = recipe.envs, recipe.epochs, recipe.minibatches, recipe.gae_lambda
-        entries = recipe.model_dump(include=set(self._trainer.recipe_entries))
+        entries = recipe.model_copy(update={"threads": recipe.cores}).model_dump(
+            include=set(self._trainer.recipe_entries)
+        )
         optimizer = self.policy.optimizer
         steps = run.steps
         while go_on(steps) and steps < recipe.steps:

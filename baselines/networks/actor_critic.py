@@ -1,39 +1,23 @@
 """The network of our own PPO: an encoder, an optional memory, and heads for the actions and the value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from hagglegym.baselines.networks.bodies import BellHead, Entities, EntityEncoder, EntityHead, OutputLayer, layers
+from hagglegym.baselines.networks.architecture import Architecture
+from hagglegym.baselines.networks.bodies import BellHead, EntityEncoder, EntityHead, OutputLayer, layers
 from hagglegym.baselines.networks.designs import own_design
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.records import Array
-from hagglegym.envs.core.settings import Settings, setting
 
 UsersNetwork: TypeAlias = nn.Module | Callable[[int, int], nn.Module]
 
 IN_PLACE: dict[str, Any] = {"tanh": nn.Tanh, "relu": partial(nn.ReLU, inplace=True)}  # for our own layers
-
-
-class Architecture(Settings):
-    """Plain data, so that a run folder needs no pickle."""
-
-    width: int = setting(64, "units in each hidden layer", 1, 4096)
-    depth: int = setting(2, "hidden layers", 0, 16)
-    activation: Literal["tanh", "relu"] = setting("relu", "between layers")
-    head: Literal["free", "bell"] = setting("free", "a logit for each action, or a bell over ordered actions")
-    entity_width: int = setting(32, "units for each repeated entity; 0 gives plain layers", 0, 4096)
-    memory: int = setting(0, "units of recurrent memory", 0, 4096)
-    design: str = setting("", "a game whose own network to use")
-    # The learner fills in the rest.
-    entities: tuple[Entities, ...] = setting((), "where the game's repeated entities are")
-    hidden: int = setting(0, "numbers that only the critic sees", 0, 10**7)
-    module: str = setting("", "the name of a user's own torch module")
 
 
 class Sequences(NamedTuple):
@@ -63,9 +47,11 @@ class ActorCritic(nn.Module):
         self.architecture = shape = Architecture().updated(architecture, "network")
         inputs = observation_space.shape[0]
         actions = int(action_space.n)
+        self.sizes = inputs, actions
         activation = IN_PLACE[shape.activation]
         self.register_buffer("reward_scale", torch.zeros(()))
         self.encoder = self._make_encoder(inputs, actions, network).eval()
+        self._is_ours = network is None and not shape.design
         encoded = self._probe(inputs, actions)
         width = 1  # a network with its own heads passes on only its value
         self.actor: nn.Module | None = None
@@ -153,5 +139,23 @@ class ActorCritic(nn.Module):
     def device(self) -> torch.device:
         return self.reward_scale.device
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is made of our own layers alone, which compiled code can run too."""
+        return self._is_ours and type(self).forward is ActorCritic.forward
+
     def blank_memory(self, rows: int) -> Array:
         return np.zeros((rows, self.architecture.memory), np.float32)
+
+
+class SeatNetworks(nn.Module):
+    """A network of its own for each seat."""
+
+    def __init__(self, members: Iterable[ActorCritic]) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(members)
+
+
+def members_of(network: nn.Module) -> list[Any]:
+    """Seat `n` is played by member `n % len(members)`."""
+    return list(network.members) if isinstance(network, SeatNetworks) else [network]

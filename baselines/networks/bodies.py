@@ -2,50 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from hagglegym.baselines.networks.architecture import Entities
 from hagglegym.envs.core.errors import UsageError
-from hagglegym.envs.core.game import Game
 
 ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU}
 
 Codes = list[Tensor]  # for each kind of entity, as `[entity, row, unit]`
-
-
-class Entities(NamedTuple):
-    """Records of one kind that an observation repeats, such as jobs."""
-
-    first: int  # where they begin in the observation
-    number: int
-    size: int
-    actions: tuple[tuple[int, ...], ...] = ()  # those that belong to each
-
-    @classmethod
-    def of(cls, game: Game[Any]) -> tuple["Entities", ...]:
-        """Every feature that has both `parts` and a `shape`."""
-        repeated = {field.name: math.prod(field.shape) for field in game.features.fields if field.parts}
-        repeated = {name: number for name, number in repeated.items() if number > 1}
-        if strangers := game.entity_actions.keys() - repeated.keys():
-            raise UsageError(f"`entity_actions` names {min(strangers)!r}, which is not a feature of repeated records.")
-        numbers = {name: action for action, name in enumerate(game.actions)}
-        found = []
-        for name, number in repeated.items():
-            kind, offset = cast(Any, game.features.dtype.fields)[name]
-            listed = game.entity_actions.get(name, ())
-            names = [action for own in listed for action in own]
-            if listed and (
-                len(listed) != number or len({len(own) for own in listed}) != 1 or set(names) - numbers.keys()
-            ):
-                raise UsageError(
-                    f"`entity_actions` should name equally many of the actions for each of {number} {name}."
-                )
-            actions = tuple(tuple(numbers[action] for action in own) for own in listed)
-            found.append(cls(offset // 4, number, kind.itemsize // 4 // number, actions))
-        return tuple(found)
 
 
 def hidden_layer(inputs: int, units: int) -> nn.Linear:

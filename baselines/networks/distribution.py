@@ -1,11 +1,10 @@
 """The masked categorical distribution: sampling from it, and what a loss needs of it."""
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor
 
+from hagglegym.baselines.networks.compiled import draw
 from hagglegym.envs.compiled import run_compiled
 from hagglegym.envs.core.records import Array
 
@@ -22,32 +21,13 @@ def sample(logits: Array, masks: Array, luck: Array) -> tuple[Array, Array]:
     """A legal action for each row's draw in [0, 1), and its log probability. It uses no global generator."""
     actions = np.zeros(len(logits), np.int64)
     log_probs = np.zeros(len(logits), np.float32)
-    run_compiled(_sample, np.ascontiguousarray(logits, np.float32), masks, luck, actions, log_probs)
+    run_compiled(_sample, np.array(logits, np.float32, order="C"), masks, luck, actions, log_probs)
     return actions, log_probs
 
 
 def _sample(logits: Array, masks: Array, luck: Array, actions: Array, log_probs: Array) -> None:
-    """Compiled, since torch would take many small steps, which cost more than their arithmetic."""
-    legal = np.empty(logits.shape[1], np.int64)
-    running = np.empty(logits.shape[1])
     for row in range(len(logits)):
-        count = 0
-        for action in range(len(legal)):
-            legal[count] = action
-            count += int(masks[row, action])
-        top = -np.inf
-        for place in range(count):
-            top = max(top, logits[row, legal[place]])
-        total = 0.0
-        for place in range(count):
-            total += math.exp(logits[row, legal[place]] - top)
-            running[place] = total
-        for place in range(count):
-            actions[row] = legal[place]
-            log_probs[row] = logits[row, legal[place]] - top
-            if running[place] > luck[row] * total:
-                break
-        log_probs[row] -= np.log(total)
+        actions[row], log_probs[row] = draw(logits[row], masks[row], luck[row])
 
 
 def log_probs_and_entropy(logits: Tensor, masks: Array, actions: Array) -> tuple[Tensor, Tensor]:

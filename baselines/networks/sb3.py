@@ -1,9 +1,7 @@
 """Policies for Stable-Baselines3's own algorithms, described as data so that no file needs unpickling."""
 
-from collections.abc import Callable
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
@@ -11,54 +9,17 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy
 
+from hagglegym.baselines.networks.architecture import SB3Shape
 from hagglegym.baselines.networks.bodies import ACTIVATIONS, BellHead
 from hagglegym.baselines.networks.designs import own_design
 from hagglegym.baselines.networks.distribution import masked
 from hagglegym.baselines.networks.global_state import own_generator
-from hagglegym.envs.core.settings import Settings, setting
 
 
 class BellPolicy(MaskableActorCriticPolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         super()._build(lr_schedule)
         self.action_net = BellHead(self.action_net.in_features, self.action_net.out_features)  # type: ignore[arg-type]
-        _renew_optimizer(self, lr_schedule)
-
-
-class Seatwise(torch.nn.Module):
-    """A whole policy for each seat. The observation's last number is the seat, and picks among them."""
-
-    def __init__(self, members: list[Any]) -> None:
-        super().__init__()
-        self.members = torch.nn.ModuleList(members)
-
-    def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        return self.forward_actor(features), self.forward_critic(features)
-
-    def forward_actor(self, features: torch.Tensor) -> torch.Tensor:
-        return self._by_seat(logits_of, features)
-
-    def forward_critic(self, features: torch.Tensor) -> torch.Tensor:
-        return self._by_seat(lambda member, rows: member.predict_values(rows), features)
-
-    def _by_seat(self, ask: Callable[[Any, torch.Tensor], torch.Tensor], features: torch.Tensor) -> torch.Tensor:
-        seats = features[:, -1]
-        answers = torch.cat([ask(member, features[seats == seat, :-1]) for seat, member in enumerate(self.members)])
-        return answers[seats.argsort(stable=True).argsort()]
-
-
-class SeatwisePolicy(MaskableActorCriticPolicy):
-    def __init__(self, *arguments: Any, network: "Network", **keywords: Any) -> None:
-        self._network = network
-        super().__init__(*arguments, **keywords)
-
-    def _build(self, lr_schedule: Schedule) -> None:
-        box: Any = self.observation_space
-        seen = spaces.Box(box.low[:-1], box.high[:-1])
-        one = self._network.model_copy(update={"seats": 1})
-        members = [one.make(seen, self.action_space, lr_schedule) for _ in range(self._network.seats)]
-        self.mlp_extractor = Seatwise(members)  # type: ignore[assignment]
-        self.action_net = self.value_net = torch.nn.Identity()  # type: ignore[assignment]
         _renew_optimizer(self, lr_schedule)
 
 
@@ -106,37 +67,14 @@ def _renew_optimizer(policy: MaskableActorCriticPolicy, lr_schedule: Schedule) -
     policy.optimizer = policy.optimizer_class(policy.parameters(), **{"lr": lr_schedule(1), **policy.optimizer_kwargs})
 
 
-def logits_of(policy: Any, observations: torch.Tensor) -> torch.Tensor:
-    """A score for each action: its logit, or its Q-value."""
-    if isinstance(policy, DQNPolicy):
-        return policy.q_net(observations)
-    return policy.action_net(policy.mlp_extractor.forward_actor(policy.pi_features_extractor(observations)))
-
-
 HEADS = {"free": MaskableActorCriticPolicy, "bell": BellPolicy, "q": DQNPolicy}
 
 
-class Network(Settings):
-    width: int = setting(64, "units in each hidden layer", 1, 4096)
-    depth: int = setting(2, "hidden layers", 0, 16)
-    activation: Literal["tanh", "relu"] = setting("tanh", "between layers")
-    head: Literal["free", "bell", "q"] = setting("free", "a logit each, a bell over ordered actions, or Q-values")
-    design: str = setting("", "a game whose own network to use, in place of plain layers")
-    seats: int = setting(1, "if more than 1, each seat has a network of its own", 1, 256)
-
-    def inputs(self, observations: spaces.Box) -> spaces.Box:
-        if self.seats == 1:
-            return observations
-        low = np.append(observations.low, np.float32(0))
-        high = np.append(observations.high, np.float32(self.seats - 1))
-        return spaces.Box(low, high)
-
+class Network(SB3Shape):
     def make(
         self, inputs: spaces.Space, actions: spaces.Space, lr_schedule: Schedule, use_sde: bool = False, **keywords: Any
     ) -> Any:
         """Stands in for a policy class in any of Stable-Baselines3's discrete algorithms."""
-        if self.seats > 1:
-            return SeatwisePolicy(inputs, actions, lr_schedule, network=self, **keywords)
         if self.design:
             body = own_design(self, (inputs.shape or (0,))[0], int(actions.n))  # type: ignore[attr-defined]
             return DesignedPolicy(inputs, actions, lr_schedule, body=body, **keywords)
@@ -145,4 +83,4 @@ class Network(Settings):
 
     def build(self, observations: spaces.Box, actions: spaces.Discrete) -> Any:
         with own_generator():
-            return self.make(self.inputs(observations), actions, lambda _: 0.0)
+            return self.make(observations, actions, lambda _: 0.0)

@@ -10,8 +10,9 @@ from warnings import warn
 
 from hagglegym.baselines.language.options import LanguagePolicy
 from hagglegym.baselines.language.seat import seat_language_policy
-from hagglegym.baselines.policies.names import PolicyLike, parse, run_source, seed_runs, split_options
-from hagglegym.baselines.policies.runs import LearnedOptions, StoredRun, load_run, with_options
+from hagglegym.baselines.policies.loaded import LoadedPolicy
+from hagglegym.baselines.policies.names import PolicyLike, parse, seed_runs, split_options
+from hagglegym.baselines.policies.runs import LearnedOptions, load_run, with_options
 from hagglegym.baselines.policies.shipped import nearest_run
 from hagglegym.baselines.roster import Baseline, Roster
 from hagglegym.baselines.runs.folder import MANIFEST
@@ -128,8 +129,8 @@ class Loader:
         game = self.game
         if isinstance(thing, Baseline):
             return thing.policy(game, label, options)
-        if isinstance(thing, StoredRun):
-            source = run_source(Path(thing.name), options={"sample": thing.sample, **options})
+        if isinstance(thing, LoadedPolicy):
+            source = replace(thing.source, options=thing.source.options | options)
             return replace(load_run(game, source, label, thing.network), source=None)
         if _is_of_sb3(thing, "base_class", "BaseAlgorithm"):
             from hagglegym.baselines.policies.sb3.models import seat_model

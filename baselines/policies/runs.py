@@ -1,8 +1,10 @@
 """Seating a run folder."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeVar
 
+from hagglegym.baselines.networks.actor import seat_actor
+from hagglegym.baselines.networks.stored import load_actor
 from hagglegym.baselines.roster import own_roster
 from hagglegym.baselines.runs.folder import Run, read_arrays
 from hagglegym.envs.core import registry
@@ -22,15 +24,6 @@ class LearnedOptions(Settings):
 
 class OwnNetworkOptions(LearnedOptions):
     import_network: bool = setting(False, "allow importing the module that the run names")
-
-
-@dataclass(frozen=True, eq=False)
-class StoredRun:
-    """What `load_policy` gives. It is opened when it takes a seat, since only then is the game known."""
-
-    name: str
-    network: Any
-    sample: bool
 
 
 def with_options(source: Source, defaults: S, owner: str) -> tuple[Source, S]:
@@ -54,12 +47,8 @@ def load_run(game: Game[Any], source: Source, label: str, network: Any = None) -
     defaults = OwnNetworkOptions() if run.network.get("module") else LearnedOptions()
     source, chosen = with_options(source, defaults, "learned policy")
     network = _own_network(run, source, network)
-    from hagglegym.baselines.networks import actor  # torch loads only when a network takes a seat
-
-    loaded = actor.load_network(folder, run, game, network)
-    shaped = bool(run.recipe.get("shaping"))
-    seat = actor.seat_actor(label, actor.Actor(loaded, chosen.sample, reward_scale=run.reward_scale, shaped=shaped))
-    return replace(seat, source=source)
+    actor = load_actor(folder, run, game, chosen.sample, network)
+    return replace(seat_actor(label, actor), source=source)
 
 
 def _own_network(run: Run, source: Source, given: Any) -> Any:

@@ -44,6 +44,7 @@ class Run(pydantic.BaseModel):
     latest: dict[str, str] = {}  # the version that each name like `trained` meant at the start
     scenario: str | None = None
     scenario_version: int | None = None
+    scenarios: list[str] = []  # if its episodes drew from several. The entries above are then those of the first
     seed: int
     first_seed: int | None = None  # if it is one of several seeds
     command: str | None = None  # if it came from the command line
@@ -136,7 +137,8 @@ class Run(pydantic.BaseModel):
 
     def require_fit(self, game: Game[Any], label: str) -> None:
         """Refuse a game whose observations or actions mean something else to this policy."""
-        made_for, asked = f"{self.game}-v{self.game_version}", f"{game.name}-v{game.version}"
+        made_for = f"{self.game}-v{self.game_version}"
+        asked = f"{game.name}-v{game.version}"
         if made_for != asked:
             raise UsageError(f"Policy {label!r} was trained on {made_for}, not {asked}.")
         if self.network.get("seats", 1) not in (1, game.players):
@@ -182,4 +184,4 @@ def read_arrays(folder: Path) -> dict[str, Array]:
         raise UsageError(f"{path} is missing or damaged: {briefly(error)}") from None
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise UsageError(f"{path} holds weights that are not finite.")
-    return migrate.trader_arrays(arrays)
+    return migrate.arrays(arrays)

@@ -45,7 +45,7 @@ REMOVED = {
 # Classes that a Stable-Baselines3 `.zip` from 0.1.0 may have pickled, and where they are now.
 MOVED_NAMES = {
     "hagglegym.baselines.learned.actor_critic:ActorCritic": "hagglegym.baselines.policies.sb3.policy:MlpPolicy",
-    "hagglegym.baselines.learned.bodies:Entities": "hagglegym.baselines.networks.bodies:Entities",
+    "hagglegym.baselines.learned.bodies:Entities": "hagglegym.baselines.networks.architecture:Entities",
     "hagglegym.baselines.learned.networks:Network": "hagglegym.baselines.networks.sb3:Network",
     "hagglegym.train.ppo.algorithm:PPO": "hagglegym.train.ppo.sb3.model:PPO",
 }
@@ -84,6 +84,8 @@ def manifest(stored: dict[str, Any]) -> dict[str, Any]:
         recipe[key] = [policy(game, text) for text in recipe[key]]
     if game == "trading":
         _update_trading_networks(run)
+    if (seats := run["network"].pop("seats", 1)) != 1:
+        _update_networks_by_seat(run, seats)
     return run
 
 
@@ -106,6 +108,49 @@ def _update_trading_networks(run: dict[str, Any]) -> None:
             table["design"] = "trading.stored"
 
 
+def _update_networks_by_seat(run: dict[str, Any], seats: int) -> None:
+    """They were Stable-Baselines3's, whose policy and value have layers of their own. Ours hold those side by side."""
+    shape = run["network"] | {"entity_width": 0}
+    if not shape.get("design"):
+        shape["width"] *= 2
+    run["recipe"] |= {"algo": "fast_ppo", "preset": "", "network": shape}
+    run["network"] = shape | {"seats": seats}
+
+
+def arrays(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The tensors of a policy file or a checkpoint."""
+    if any("mlp_extractor.members." in name for name in stored):
+        return _arrays_by_seat(stored)
+    if {"strength.first", "consent.first"} <= {name.rpartition("/")[2] for name in stored}:
+        return _trader_arrays(stored)
+    return dict(stored)
+
+
+def _arrays_by_seat(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The one optimiser that the seats shared is left out."""
+    old = {name.replace("mlp_extractor.members.", "members."): np.asarray(array) for name, array in stored.items()}
+    new = {}
+    for name, array in old.items():
+        if not (match := re.fullmatch(r"(.*members\.\d+\.)(\w+)\.(.+)", name)):
+            continue
+        member, part, rest = match.groups()
+        new[f"{member}reward_scale"] = np.zeros((), np.float32)
+        if rest.startswith("policy_net."):
+            other = old[name.replace("policy_net", "value_net")]
+            reads_inputs = array.ndim == 1 or rest.startswith("policy_net.0.")
+            joined = (
+                np.concatenate([array, other]) if reads_inputs else np.block([[array, 0 * other], [0 * array, other]])
+            )
+            new[member + rest.replace("policy_net", "encoder")] = joined
+        elif part != "mlp_extractor":
+            if array.ndim == 2 and f"{member}mlp_extractor.policy_net.0.bias" in old:
+                array = np.hstack([array, 0 * array] if part == "action_net" else [0 * array, array])
+            new[f"{member}{'actor' if part == 'action_net' else 'critic'}.{rest}"] = array
+        elif not rest.startswith("value_net."):  # a game's own design
+            new[f"{member}encoder.{rest}"] = array
+    return new
+
+
 def policy(game: str, text: str) -> str:
     """A policy's name, without the trader's options that are gone."""
     if game != "trading" or not TRADER_OPTIONS.search(text):
@@ -113,16 +158,13 @@ def policy(game: str, text: str) -> str:
     return TRADER_OPTIONS.sub("", text).replace(",", ":", 1)  # in case the first option is gone
 
 
-def trader_arrays(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """The tensors of a policy file or a checkpoint. Any that are not an earlier trader's stay as they are."""
-    if not {"strength.first", "consent.first"} <= {name.rpartition("/")[2] for name in stored}:
-        return dict(stored)
-    arrays = {}
+def _trader_arrays(stored: Mapping[str, Any]) -> dict[str, Any]:
+    padded = {}
     for name, array in stored.items():
         of_strength = re.search(r"strength\.|^optimizer[012]/", name)  # the optimiser numbers the same tensors
         padding = TRADER_PADDING.get(tuple(array.shape)) if of_strength else None
-        arrays[name.replace("consent.", "acceptance.")] = np.pad(array, padding) if padding else array
-    return arrays
+        padded[name.replace("consent.", "acceptance.")] = np.pad(array, padding) if padding else array
+    return padded
 
 
 def present_name(module: str, name: str) -> tuple[str, str]:

@@ -19,11 +19,12 @@ class TableInfos:
         self._statistic_names = list(tables.game.statistics(tables.states[:0])) if flat else []
         self._known_after = -1
         self._advice = np.zeros(len(tables.caller_rows), np.int64)
-        games, varied = tables.variants
+        games, varied, scenarios = tables.variants
+        self._scenarios = np.array(scenarios, object)
         self._settings = {name: np.array([getattr(game.settings, name) for game in games]) for name in varied}
 
     def about(self) -> dict[str, Any]:
-        """Of each table's present game: its `opponents` in the order of their seats, and its drawn `settings`."""
+        """Of each table's present game: its `opponents` in the order of their seats, and whatever it has drawn."""
         tables = self._tables
         about = dict[str, Any]()
         if tables.learners < tables.game.players:
@@ -34,6 +35,8 @@ class TableInfos:
             about["opponents"] = self._opponents.copy()
         if self._settings:
             about["settings"] = {name: values[tables.records["variant"]] for name, values in self._settings.items()}
+        if len(self._scenarios):
+            about["scenario"] = self._scenarios[tables.records["variant"]]
         return about
 
     def advice(self, rows: Array | None = None) -> dict[str, Array]:
@@ -80,7 +83,7 @@ def known_figures(names: Iterable[str], figures: Iterable[float]) -> dict[str, f
 
 def table_of(about: dict[str, Any], row: int) -> dict[str, Any]:
     """One table's part of `TableInfos.about`."""
-    info = {"opponents": about["opponents"][row]} if "opponents" in about else {}
+    info: dict[str, Any] = {key: about[key][row] for key in ("opponents", "scenario") if key in about}
     if "settings" in about:
         info["settings"] = {name: values.item(row) for name, values in about["settings"].items()}
     return info
@@ -97,7 +100,8 @@ class SeatInfos:
         self._agents = agents
         self._infos = infos
         self._mixed = tables.learners < tables.game.players
-        self._plain = not (self._mixed or tables.variants.varied or len(tables.lineup.teachers) or tables.skips_forced)
+        draws = tables.variants.varied or tables.variants.scenarios
+        self._plain = not (self._mixed or draws or len(tables.lineup.teachers) or tables.skips_forced)
         self._sources = []
         for key, records in tables.game.seat_info(tables.records[0]["state"]).items():
             raw = records.view(np.dtype((np.void, records.itemsize)))[: tables.game.players]

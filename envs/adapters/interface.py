@@ -21,7 +21,7 @@ from hagglegym.envs.engine.tables import Tables
 
 OPTIONS = (
     "against", "scenario", "learners", "seat", "skip_forced", "max_cycles", "illegal", "teacher", "vary", "flat_info",
-    "deal",
+    "deal", "draw",
 )  # fmt: skip
 
 
@@ -74,6 +74,8 @@ class Interface:
         """Deal later games with these opponents. The games in play keep theirs."""
         if self.tables.learners == self.game.players:
             raise UsageError("You play every seat of this environment. Make one with `against` to have opponents.")
+        if self.tables.variants.scenarios:
+            raise UsageError("Each scenario has its own opponents. To change them, make an environment with `against`.")
         self.tables.set_opponents(self._resolve(against))
 
     def critic_observation(self) -> Array:

@@ -57,11 +57,16 @@ def compile_for(function: F, *arguments: Any) -> F:
 
     It assumes that no array that it writes to overlaps another argument.
     """
-    kinds = [(a.dtype, a.ndim, a.flags.c_contiguous) if isinstance(a, np.ndarray) else type(a) for a in arguments]
-    if (key := (function, *kinds)) not in _ready:  # describing a record to numba takes milliseconds
+    if (key := (function, _kind_of(arguments))) not in _ready:  # describing a record to numba takes milliseconds
         with _compiling:
             _ready[key] = _compile(function, tuple(numba.typeof(argument) for argument in arguments))
     return _ready[key]
+
+
+def _kind_of(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.c_contiguous
+    return (type(value), *map(_kind_of, value)) if isinstance(value, tuple) else type(value)
 
 
 def run_compiled(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -80,7 +85,12 @@ def script_address(act: Callable[..., int], *records: np.dtype) -> int:
     """Compile a script for these records, and say where `call_script` finds its machine code."""
     with _compiling:
         dispatcher = _compile(act, numba.int64(*map(numba.from_dtype, records)))
-    (result,) = dispatcher.overloads.values()
+    return address_of(dispatcher)
+
+
+def address_of(compiled: Any) -> int:
+    """Of the machine code of what `compile_for` gave."""
+    (result,) = compiled.overloads.values()
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 

@@ -187,11 +187,34 @@ def _call_address(_typing: Any, code: Any, state: Any, config: Any, seat: Any, o
         pointer = ir.IntType(8).as_pointer()
         records = [builder.bitcast(value, pointer) for value in values[1:4]]
         records += [builder.inttoptr(value, pointer) for value in values[4:]]
-        convention, kinds = context.call_conv, [numba.types.voidptr] * len(records)
-        target = builder.inttoptr(values[0], convention.get_function_type(numba.int64, kinds).as_pointer())
-        status, action = convention.call_function(builder, target, numba.int64, kinds, records)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return action
+        return _call(context, builder, values[0], [numba.types.voidptr] * len(records), records)
 
     return numba.int64(code, state, config, seat, options, memory), generate
+
+
+def call_kernel(address: int, arguments: tuple[Any, ...]) -> None:
+    """Run what `address_of` found, and drop its result. The arguments must have the types that it was compiled for."""
+    raise NotImplementedError("Only compiled code can call an address.")
+
+
+@compiled_form_of(call_kernel)
+def _compiled_call_kernel(address: Any, arguments: Any) -> Any:
+    _call_with(address, arguments)
+
+
+@intrinsic
+def _call_with(_typing: Any, address: Any, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        _call(context, builder, values[0], list(arguments), cgutils.unpack_tuple(builder, values[1]))
+        return context.get_dummy_value()
+
+    return numba.none(address, numba.types.unliteral(arguments)), generate
+
+
+def _call(context: Any, builder: Any, address: Any, kinds: list[Any], values: Any) -> Any:
+    convention = context.call_conv
+    target = builder.inttoptr(address, convention.get_function_type(numba.int64, kinds).as_pointer())
+    status, result = convention.call_function(builder, target, numba.int64, kinds, values)
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return result

@@ -78,6 +78,8 @@ class BatchPolicy:
     odds: Callable[[View], Array] | None = None  # the chance of each action, where it is known
     follow: Callable[[Any, "BatchPolicy"], Any] | None = field(default=None, kw_only=True)  # makes a `Follower`
     source: Source | None = field(default=None, kw_only=True)  # as for a `Script`
+    # From a name and a game, a script that plays alike. A compiled game seats that, and never returns to Python for it.
+    as_script: Callable[[str, Any], Script] | None = field(default=None, kw_only=True)
 
     @property
     def thread_safe(self) -> bool:

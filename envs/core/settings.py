@@ -53,15 +53,18 @@ class Settings(pydantic.BaseModel):
             raise UsageError(f"The {owner} setting {name!r} was removed. {cls._removed[name]}")
         raise unknown(f"{owner} setting", name, cls.model_fields)
 
+    def given(self) -> dict[str, Any]:
+        """Without those that were left to their defaults."""
+        return {name: value for name, value in self if name in self.model_fields_set}
+
     def updated(self, changes: Mapping[str, Any], owner: str) -> Self:
         """A copy with `changes` applied. `owner` names the thing in error messages.
 
         Settings that were never given take their defaults anew, since a default may depend on another setting.
         """
         changes = {self.known_name(key, owner): value for key, value in changes.items()}
-        given = {name: value for name, value in self if name in self.model_fields_set}
         try:
-            return self.model_validate(given | changes)
+            return self.model_validate(self.given() | changes)
         except pydantic.ValidationError as error:
             problems = "; ".join(_explain(problem, changes) for problem in error.errors())
             raise UsageError(f"Bad {owner} setting: {problems}.") from None

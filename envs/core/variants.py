@@ -11,11 +11,13 @@ from hagglegym.envs.core.errors import UsageError, by_name
 from hagglegym.envs.core.game import Game
 
 MAX_VARIANTS = 256
+SHAPE = "the spaces, the number of seats or the size of the state"
 
 
 class Variants(NamedTuple):
     games: tuple[Game[Any], ...]
     varied: tuple[str, ...] = ()  # the names of the settings that differ
+    scenarios: tuple[str, ...] = ()  # of each game, where episodes draw from several
 
     @classmethod
     def of(cls, game: Game[Any], vary: Mapping[str, Any] | None) -> "Variants":
@@ -26,9 +28,24 @@ class Variants(NamedTuple):
         changes = (dict(zip(choices, values, strict=True)) for values in _combinations(list(choices.values())))
         games = tuple(type(game)(**dict(game.settings.updated(change, game.name))) for change in changes)
         for variant in games:
-            _require_alike(game, variant, list(choices))
+            if not are_alike(game, variant):
+                drawn = ", ".join(f"{name}={getattr(variant.settings, name)}" for name in choices)
+                raise UsageError(f"Can't vary {drawn}: it changes {SHAPE}.")
         game.features = game.features.across([variant.features for variant in games])
         return cls(games, tuple(choices))
+
+    @classmethod
+    def of_scenarios(cls, games: Mapping[str, Game[Any]], vary: Mapping[str, Any] | None) -> "Variants":
+        """Each scenario has equally many. The first one's game stands for them all."""
+        (first, game), *others = games.items()
+        for name, other in others:
+            if not are_alike(game, other):
+                raise UsageError(f"Episodes can't draw from both {first} and {name}, which differ in {SHAPE}.")
+        parts = {name: cls.of(type(each)(**each.settings.given()), vary) for name, each in games.items()}
+        drawn = tuple(variant for part in parts.values() for variant in part.games)
+        differing = [key for key, value in game.settings if any(getattr(v.settings, key) != value for v in drawn)]
+        game.features = game.features.across([variant.features for variant in drawn])
+        return cls(drawn, tuple(differing), tuple(name for name, part in parts.items() for _ in part.games))
 
 
 def _choices(game: Game[Any], name: str, given: Any) -> Sequence[Any]:
@@ -61,11 +78,11 @@ def _combinations(choices: Sequence[Sequence[Any]]) -> list[tuple[Any, ...]]:
     return list(zip(*columns, strict=True))
 
 
-def _require_alike(game: Game[Any], variant: Game[Any], names: list[str]) -> None:
+def are_alike(*games: Game[Any]) -> bool:
+    """Whether they can share one batch of tables."""
+
     def shape(one: Game[Any]) -> tuple[Any, ...]:
         spaces = one.features.names, one.features.low.tobytes(), one.features.high.tobytes(), one.actions
         return one.players, one.state, one.config.dtype, spaces
 
-    if shape(variant) != shape(game):
-        drawn = ", ".join(f"{name}={getattr(variant.settings, name)}" for name in names)
-        raise UsageError(f"Can't vary {drawn}: it changes the spaces, the number of seats or the size of the state.")
+    return len(set(map(shape, games))) == 1

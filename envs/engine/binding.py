@@ -7,10 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from hagglegym.envs.compiled import CompileError, compile_for, jit_enabled, script_address, specialise, unchecked
+from hagglegym.envs.compiled import (
+    CompileError,
+    address_of,
+    compile_for,
+    jit_enabled,
+    script_address,
+    specialise,
+    unchecked,
+)
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.game import Game, Rules
-from hagglegym.envs.core.policy import Policy, Script
+from hagglegym.envs.core.policy import BatchPolicy, Policy, Script
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.core.turns import in_turn
 from hagglegym.envs.engine import kernels
@@ -26,9 +34,10 @@ class Engine:
     def __init__(self, game: Game[Any], lineup: Sequence[Policy | None]) -> None:
         self._game = game
         self._lineup = lineup
-        self._compiled = game.compiled and jit_enabled()
+        self._compiled = is_compiled(game)
         self.table = table_layout(game)
-        self.entries = np.array([self._entry(policy) for policy in lineup], ENTRY)
+        self.seated = [self._as_seated(policy) for policy in lineup]
+        self.entries = np.array([self._entry(policy) for policy in self.seated], ENTRY)
         self.scripts: Array | Sequence[Policy | None] = self.entries if self._compiled else lineup
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -48,6 +57,16 @@ class Engine:
 
         return first_call
 
+    def address(self, name: str, *arguments: Any) -> int:
+        """Of a kernel's machine code. It is called once with these arguments, which must leave it nothing to do."""
+        getattr(self, name)(*arguments)
+        return address_of(getattr(self, name))
+
+    def _as_seated(self, policy: Policy | None) -> Policy | None:
+        if self._compiled and isinstance(policy, BatchPolicy) and policy.as_script:
+            return policy.as_script(policy.name, self._game)
+        return policy
+
     def _entry(self, policy: Policy | None) -> tuple[int, int, int]:
         if not isinstance(policy, Script):
             return (Role.CALLER if policy is None else Role.BATCH), 0, 0
@@ -58,6 +77,10 @@ class Engine:
         records = game.state, game.config.dtype, seat, policy.options.dtype, policy.memory
         with _compiling(f"Policy {policy.name!r}", "write it as a function of a View"):
             return Role.SCRIPT, script_address(policy.act, *records), policy.options.ctypes.data
+
+
+def is_compiled(game: Game[Any]) -> bool:
+    return game.compiled and jit_enabled()
 
 
 def _callable(kernel: Callable[..., Any], arguments: tuple[Any, ...]) -> Callable[..., Any]:

@@ -37,7 +37,7 @@ def deal(
         table = tables[row]
         key = _new_game(table, config)
         if table["seating"] != Seating.ALL_GIVEN:
-            draw_seating(table, batch[0], key, pools[table["variant"]], chances, borrow(order))
+            draw_seating(table, batch[0], key, pools[table["variant"]], chances[table["variant"]], borrow(order))
         for number in range(batch[0]["players"]):
             seat = table["seats"][number]
             _sit_down(seat, number, lineup[seat["entry"]]["role"], key)

@@ -1,40 +1,51 @@
 """The policies that may take a seat at a batch of tables. A seat's `entry` is an index into this list."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeGuard
 
 import numpy as np
 
-from hagglegym.envs.core.policy import BatchPolicy, Policy, Script
+from hagglegym.envs.core.policy import BatchPolicy, Policy
 from hagglegym.envs.core.records import Array
-from hagglegym.envs.engine.seating import opponent_pool
+from hagglegym.envs.engine.seating import VACANT, opponent_pool
 
 NOT_PYTHON = -1
 
 
 class Varied(NamedTuple):
-    """One policy, set up for each variant of the settings."""
+    """One policy, set up for each variant of the settings. An opponent may be absent from some."""
 
-    by_variant: tuple[Policy, ...]
+    by_variant: tuple[Policy | None, ...]
 
 
 class Weighted(tuple[Any, ...]):
     """Opponents from which each seat draws by itself, with chances in proportion to `weights`."""
 
     weights: tuple[float, ...]
+    whole_table: bool  # one draw then fills every seat
 
     @classmethod
-    def of(cls, policies: Iterable[Policy | Varied], weights: Iterable[float]) -> Self:
+    def of(cls, policies: Iterable[Policy | Varied], weights: Iterable[float], whole_table: bool = False) -> Self:
         opponents = cls(policies)
         opponents.weights = tuple(weights)
+        opponents.whole_table = whole_table
         return opponents
+
+    @classmethod
+    def for_whole_tables(cls, opponents: Sequence[Any]) -> Self:
+        """Those that have no weights count as often as they are listed."""
+        weights: dict[Any, float] = {}
+        for opponent, weight in zip(opponents, getattr(opponents, "weights", [1] * len(opponents)), strict=True):
+            weights[opponent] = weights.get(opponent, 0) + weight
+        return cls.of(weights, weights.values(), whole_table=True)
 
 
 class Lineup(list[Policy | None]):
     """The focal policy is entry 0, where `None` is the caller. The first opponents follow in their order."""
 
-    def __init__(self, focal: Policy | None, variants: int) -> None:
+    def __init__(self, focal: Policy | None, variants: int, compiled: bool) -> None:
         super().__init__([focal])
+        self._compiled = compiled
         self._variants = variants
         self.teachers = np.zeros(0, np.int64)  # the teacher's entry in each variant, if there is one
 
@@ -44,10 +55,19 @@ class Lineup(list[Policy | None]):
         for entry in vacant:
             self[entry] = None
         entries = np.array([[0] * self._variants, *(self._enter(opponent, vacant) for opponent in against)])
-        weights = np.array(against.weights if isinstance(against, Weighted) else [], float)
-        self.running_chances: Array = weights.cumsum() / weights.cumsum()[-1:]
-        places = opponent_pool(len(against), 0 if len(weights) else free_seats)
-        self.pools: Array = np.ascontiguousarray(entries[places].T)  # [variant, place]
+        self.whole_table = isinstance(against, Weighted) and against.whole_table
+        present = entries[1:].T != VACANT  # [variant, opponent]
+        if isinstance(against, Weighted):
+            running = np.ascontiguousarray(present * np.array(against.weights, float)).cumsum(axis=1)
+            self.running_chances: Array = running / running[:, -1:]
+            pools = list(entries[1:].T)  # an absent one has no chance
+        else:
+            self.running_chances = np.zeros((self._variants, 0))
+            by_variant = [own[own != VACANT] for own in entries.T]
+            pools = [own[opponent_pool(len(own) - 1, free_seats)] for own in by_variant]
+        self.pools: Array = np.full((len(pools), max(map(len, pools))), VACANT)  # [variant, place]
+        for row, pool in zip(self.pools, pools, strict=True):
+            row[: len(pool)] = pool
         self._take_stock()
 
     def set_teacher(self, teacher: Policy | Varied) -> None:
@@ -56,8 +76,8 @@ class Lineup(list[Policy | None]):
 
     def _enter(self, policy: Policy | Varied, vacant: list[int]) -> list[int]:
         members = policy.by_variant if isinstance(policy, Varied) else (policy,) * self._variants
-        entries = {}
-        for member in dict.fromkeys(members):
+        entries: dict[Policy | None, int] = {None: VACANT}
+        for member in dict.fromkeys(filter(None, members)):
             if not vacant:
                 vacant.append(len(self))
                 self.append(None)
@@ -65,10 +85,12 @@ class Lineup(list[Policy | None]):
             self[entries[member]] = member
         return [entries[member] for member in members]
 
+    def _asks_python(self, policy: Policy | None) -> TypeGuard[BatchPolicy]:
+        return isinstance(policy, BatchPolicy) and not (self._compiled and policy.as_script)
+
     def _take_stock(self) -> None:
         self.names: Array = np.array([policy.name if policy else "" for policy in self], object)
-        self.memory_bytes = max((policy.memory.itemsize for policy in self if isinstance(policy, Script)), default=0)
         # A Python policy with several entries is asked once for them all.
-        self.python_policies = list(dict.fromkeys(policy for policy in self if isinstance(policy, BatchPolicy)))
+        self.python_policies = list(dict.fromkeys(policy for policy in self if self._asks_python(policy)))
         places: dict[Policy | None, int] = {policy: place for place, policy in enumerate(self.python_policies)}
         self.python_policy_of: Array = np.array([places.get(policy, NOT_PYTHON) for policy in self])

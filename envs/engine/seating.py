@@ -25,7 +25,7 @@ def opponent_pool(opponents: int, free_seats: int) -> Array:
 def draw_seating(table: Record, batch: Record, key: np.uint64, pool: Array, chances: Array, order: Array) -> None:
     """For training and evaluation: the opponents follow the first focal seat round the table, in a drawn order.
 
-    With running `chances`, each seat draws from the pool by itself. Otherwise the pool is shuffled.
+    With running `chances`, each seat draws from the pool, or one draws for all. Otherwise the pool is shuffled.
     """
     players, seats, dealer = batch["players"], table["seats"], table["dealer"]
     for number in range(players):
@@ -37,16 +37,21 @@ def draw_seating(table: Record, batch: Record, key: np.uint64, pool: Array, chan
             while seats[table["focal_seats"][learner]]["entry"] != VACANT:
                 table["focal_seats"][learner] = below(dealer, players)
         seats[table["focal_seats"][learner]]["entry"] = 0
+    size = 0
     for place in range(len(pool)):
         order[place] = pool[place]
+        size += pool[place] != VACANT
     open_stream(dealer, key, Luck.ORDER.value)
     if len(chances) == 0:
-        shuffle(dealer, order)
+        shuffle(dealer, order[:size])
+    drawn = _pick(dealer, chances) if batch["whole_table"] else VACANT
     place = 0
     for onward in range(1, players):
         seat = seats[(table["focal_seats"][0] + onward) % players]
         if seat["entry"] == VACANT:
-            seat["entry"] = order[_pick(dealer, chances) if len(chances) else place]
+            if not batch["whole_table"]:
+                drawn = _pick(dealer, chances) if len(chances) else place
+            seat["entry"] = order[drawn]
             place += 1
 
 

@@ -18,9 +18,10 @@ from hagglegym.envs.core.records import Array, unpack
 from hagglegym.envs.core.turns import in_turn
 from hagglegym.envs.core.variants import Variants
 from hagglegym.envs.engine.actions import as_answers, refusal
-from hagglegym.envs.engine.binding import Engine
+from hagglegym.envs.engine.binding import Engine, is_compiled
 from hagglegym.envs.engine.copies import Lineage, own_arrays
 from hagglegym.envs.engine.followers import Due, Followers
+from hagglegym.envs.engine.handle import Handle
 from hagglegym.envs.engine.layouts import ALL_FINE, BATCH_SETTINGS, Seating
 from hagglegym.envs.engine.lineup import NOT_PYTHON, Lineup, Varied
 from hagglegym.envs.engine.observers import ActionLog, Observer, Observers
@@ -30,6 +31,7 @@ MAX_BYTES = 8 * 2**30
 MAX_SEED = 2**63 - 1
 MAX_RESET_SEED = 2**64 - 1  # Minari's DataCollector draws seeds of 64 bits
 MAX_STEPS = 2**62
+OUTCOME_TYPES = (float, bool, np.int8, int)
 ILLEGAL_MODES = ("replace", "raise")
 
 Seed: TypeAlias = int | Sequence[int | None] | None
@@ -84,9 +86,9 @@ class Tables:
             else np.concatenate([g.config for g in variants.games], dtype=game.config.dtype)
         )
         self._batch_settings = np.zeros(1, BATCH_SETTINGS)
-        self._batch_settings[0] = game.players, self.learners, self.max_steps, skip_forced, self.strict, False
+        self._batch_settings[0] = game.players, self.learners, self.max_steps, skip_forced, self.strict, False, False
 
-        self.lineup = Lineup(focal, len(self.config))
+        self.lineup = Lineup(focal, len(self.config), is_compiled(game))
         self.lineup.set_opponents(against, game.players - self.learners)
         if teacher:
             self.lineup.set_teacher(teacher)
@@ -140,10 +142,12 @@ class Tables:
         """Compile its scripts, and make room for what they remember."""
         engine = Engine(self.game, self.lineup)
         memory = self._script_memory
-        words = max(memory.shape[2], math.ceil(self.lineup.memory_bytes / 8))
+        needed = (math.ceil(each.memory.itemsize / 8) for each in engine.seated if isinstance(each, Script))
+        words = max([memory.shape[2], *needed])
         most = MAX_BYTES // (engine.table.itemsize + self.game.players * words * 8)
         whole_number("With these settings, num_envs", self.count, 1, most)
         self._engine = engine
+        self._batch_settings["whole_table"] = self.lineup.whole_table
         self._script_memory = np.zeros((*memory.shape[:2], words), np.uint64)
         self._script_memory[..., : memory.shape[2]] = memory
 
@@ -261,7 +265,7 @@ class Tables:
         before = self._potential_of(seat_rows, numbers)
         self._answer(seat_rows, numbers, actions, self.strict)
         self._advance(self._every_row if rows is None else rows)
-        reward, illegal, status, elapsed = (np.empty(len(numbers), kind) for kind in (float, bool, np.int8, int))
+        reward, illegal, status, elapsed = (np.empty(len(numbers), kind) for kind in OUTCOME_TYPES)
         self._engine.collect(self.records, seat_rows, numbers, reward, illegal, status, elapsed)
         if self.potential:
             reward += self._potential_of(seat_rows, numbers) - before
@@ -286,6 +290,37 @@ class Tables:
         """Whether threads may step different rows at once. Our networks allow that, and users' code must opt in."""
         allowed = all(policy.thread_safe for policy in self.lineup.python_policies)
         return allowed and self.game.compiled and not self._observers and not self._log.actions.size
+
+    @property
+    def needs_python(self) -> bool:
+        """Whether a step calls any Python code."""
+        has_hooks = self.lineup.python_policies or self.potential or self._observers or self._log.actions.size
+        return bool(has_hooks) or not is_compiled(self.game)
+
+    @contextlib.contextmanager
+    def handle(self) -> Iterator[Handle]:
+        """For compiled code that steps the tables by itself, on any threads. They must not need Python."""
+        engine = self._engine
+        arrays = self.records, self._script_memory, self.config, self._batch_settings, engine.entries
+        draws = self.lineup.pools, self.lineup.running_chances
+        none = self._every_row[:0]
+        views = np.empty(0, self.game.features.dtype), np.empty((0, 0), bool)
+        outcome = (np.empty(0, kind) for kind in OUTCOME_TYPES)
+        addresses = (
+            engine.address("observe", self.records, self.config, none, none, *views),
+            engine.address("answer", self.records, self.config, none, none, none, False),
+            engine.address("advance", *arrays, self._log.actions, none),
+            engine.address("collect", self.records, none, none, *outcome),
+            engine.address("deal", *arrays, *draws, none),
+        )
+        try:
+            yield Handle(*arrays, *draws, self._log.actions, *addresses)
+        except Exception as error:
+            self._blame_any_script(self._every_row, error)
+            raise
+        finally:
+            self.times_dealt += 1
+            self.caller_seats[:] = self.records["focal_seats"][:, : self.learners]
 
     def observe(self, rows: Array | None = None) -> tuple[Array, Array]:
         """Fresh observations and masks of the caller's seats, at all tables or at these."""
@@ -335,7 +370,7 @@ class Tables:
         teachers = self.lineup.teachers
         actions = np.zeros(len(rows), np.int64)
         asked = np.full(len(rows), where, bool)
-        scripted = isinstance(self.lineup[teachers[0]], Script)
+        scripted = isinstance(engine.seated[teachers[0]], Script)
         if not scripted:
             choosing = asked & (self.seats["choices"][rows, numbers] > 1)
             teacher_of = teachers[self.records["variant"][rows]]
@@ -350,7 +385,7 @@ class Tables:
 
     def notes(self, row: int, number: int) -> dict[str, Any]:
         """What the policy in this seat remembers."""
-        policy = self.lineup[self.seats["entry"][row, number]]
+        policy = self._engine.seated[self.seats["entry"][row, number]]
         if isinstance(policy, Script):
             return dict(unpack(np.frombuffer(self._script_memory[row, number], policy.memory, count=1)[0]))
         return dict(self._batch_memory[row][number])
@@ -377,12 +412,13 @@ class Tables:
         try:
             return engine.advance(self.records, memory, self.config, batch, engine.scripts, log, rows)
         except Exception as error:
-            asking = self.records["asking"][rows].max()
-            if not asking:
-                raise
-            culprit = self.lineup.names[asking - 1]
+            self._blame_any_script(rows, error)
+            raise
+
+    def _blame_any_script(self, rows: Array, error: Exception) -> None:
+        if asking := self.records["asking"][rows].max():
             self.records["asking"][rows] = 0
-            raise UsageError(f"Policy {culprit!r} failed: {error}") from error
+            raise UsageError(f"Policy {self.lineup.names[asking - 1]!r} failed: {error}") from error
 
     def _ask_batch_policies(self, tables: Array) -> bool:
         """Let each Python policy answer wherever it is awaited, and say whether any was."""

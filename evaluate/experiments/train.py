@@ -2,23 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from hagglegym.baselines.roster import Matchup
 from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core.policy import Policy
-from hagglegym.evaluate.experiments.evaluate import Options, evaluate
+from hagglegym.evaluate.experiments.evaluate import Options, evaluate, study
 from hagglegym.evaluate.play.deals import play_deals
 from hagglegym.evaluate.play.entries import Entry, entry_of
 from hagglegym.evaluate.play.evaluator import Evaluator
 from hagglegym.evaluate.play.workers import Workers
+from hagglegym.evaluate.report import tables
 from hagglegym.evaluate.report.documents import Document, provenance
-from hagglegym.evaluate.report.evaluation import Evaluation
-from hagglegym.evaluate.report.tables import Cell, Table
+from hagglegym.evaluate.report.evaluation import Evaluation, Study
+from hagglegym.evaluate.report.tables import Cell
 from hagglegym.evaluate.report.verdicts import verdict
 from hagglegym.evaluate.stats.intervals import Interval
 
 OPPONENTS_NAMED = 4  # in a verdict
 FULL_CROSS_PLAY = 5  # seeds; beyond that, each run meets only itself and the next, so that the cost is linear
+
+
+class Table(NamedTuple):
+    """Where a run is measured, and beside whom."""
+
+    matchup: Matchup
+    rivals: Sequence[Policy]
+    scenario: str = ""  # if it is one of several
 
 
 @dataclass(kw_only=True)
@@ -29,7 +39,7 @@ class Seeds(Document):
     mean: float
     ci: Interval  # over both runs and deals
     cross_play: list[list[float | None]]  # [run, run in every other seat], if they met
-    evaluation: Evaluation  # of the seeds as one policy, beside the yardstick
+    evaluation: Evaluation | Study | None = None  # of the seeds as one policy, beside the yardstick
 
     def __str__(self) -> str:
         rows: list[list[Cell]] = []
@@ -38,19 +48,22 @@ class Seeds(Document):
             rows.append([self.runs[place], self.by_run[place], played[place], sum(others) / len(others)])
         rivals = "each other run" if len(self.runs) <= FULL_CROSS_PLAY else "the next run"
         terms = {"among others": f"its {self.metric} at a table that is filled with {rivals}."}
-        table = Table("runs", ["run", self.metric, "among itself", "among others"], rows, terms=terms)
-        return f"{self.evaluation}\n\n{table}"
+        table = tables.Table(
+            "runs",
+            ["run", getattr(self.evaluation, "measure", self.metric), "among itself", "among others"],
+            rows,
+            terms=terms,
+        )
+        return f"{self.evaluation or self.game}\n\n{table}"
 
 
-def evaluate_run(
-    matchup: Matchup, run: Policy, rivals: Sequence[Policy], deals: int, seed: int, workers: Workers
-) -> Evaluation:
+def evaluate_run(measured: Sequence[Table], run: Policy, deals: int, seed: int, workers: Workers) -> Evaluation | Study:
     """The results have the run first, and then its rivals from worst to best. So differences are from the best."""
-    if any(rival.name == run.name for rival in rivals):  # its folder has a baseline's name
+    if any(rival.name == run.name for rival in measured[0].rivals):  # its folder has a baseline's name
         run = replace(run, name=f"./{run.name}")
     entry = entry_of(run)
     opening = [*entry.cautions, *_no_better_than_at_first(run)]
-    evaluation = _compare(matchup, replace(entry, cautions=[]), "the trained policy", rivals, seed, deals, workers)
+    evaluation = _compare(measured, replace(entry, cautions=[]), "the trained policy", seed, deals, workers)
     evaluation.verdict = " ".join([*opening, evaluation.verdict])
     return evaluation
 
@@ -65,20 +78,32 @@ def _no_better_than_at_first(policy: Policy) -> Iterator[str]:
 
 
 def _compare(
-    matchup: Matchup, entry: Entry, subject: str, rivals: Sequence[Policy], seed: int, deals: int, workers: Workers
-) -> Evaluation:
+    measured: Sequence[Table], entry: Entry, subject: str, seed: int, deals: int, workers: Workers
+) -> Evaluation | Study:
     """The verdict is against the best scripted rival, if there is one. It claims nothing of seats that did not play."""
-    evaluation = evaluate(Evaluator(matchup, [entry, *map(entry_of, rivals)], seed), Options(deals, workers))
+    several = len(measured) > 1
+    evaluators = [
+        Evaluator(matchup, [entry, *map(entry_of, rivals)], seed, label) for matchup, rivals, label in measured
+    ]
+    options = Options(deals, workers)
+    evaluation: Any = study(evaluators, options) if several else evaluate(evaluators[0], options)
     own, *others = evaluation.results
     others.sort(key=lambda rival: rival.mean)
-    shipped = {each.policy for each in evaluation.shipped}
-    scripted = [rival for rival in others if not (rival.actions or rival.curves or rival.policy in shipped)]
+    learned = {rival.name for rival in measured[0].rivals if _is_learned(rival)}
+    scripted = [rival for rival in others if rival.policy not in learned]
     field = scripted or others
     aside = f"the best of the {len(field)} {'scripted seats' if scripted else 'policies'} compared" if field[1:] else ""
     gap = evaluation.difference(own.policy, field[-1].policy)
-    sentence = verdict(gap, evaluation.metric, len(evaluation.comparisons), subject, aside)
-    evaluation.verdict = f"{_table_of(matchup)}, {sentence}"
+    sentence = verdict(
+        gap, getattr(evaluation, "measure", evaluation.metric), len(evaluation.comparisons), subject, aside
+    )
+    place = f"Over {', '.join(evaluation.scenarios)}" if several else _table_of(measured[0].matchup)
+    evaluation.verdict = f"{place}, {sentence}"
     return replace(evaluation, results=[own, *others], played=evaluation.run_games)
+
+
+def _is_learned(policy: Policy) -> bool:
+    return bool(policy.source and policy.source.folder) or getattr(policy, "sampling", None) is not None
 
 
 def _table_of(matchup: Matchup) -> str:
@@ -92,13 +117,14 @@ def _table_of(matchup: Matchup) -> str:
     return f"Against {', '.join(names)}{settings and f', with {settings}'}"
 
 
-def evaluate_seeds(
-    matchup: Matchup, runs: list[Policy], rivals: Sequence[Policy], deals: int, seed: int, workers: Workers
-) -> Seeds:
-    """Beside the scenario's yardstick, or beside the `rivals` at a table that has none."""
+def evaluate_seeds(measured: Sequence[Table], runs: list[Policy], deals: int, seed: int, workers: Workers) -> Seeds:
+    """Beside the scenario's yardstick, or else beside the rivals. The runs meet each other in the first scenario."""
     cautions = [caution for run in runs for caution in (*entry_of(run).cautions, *_no_better_than_at_first(run))]
     entry = Entry(f"the mean of {len(runs)} seeds", runs, cautions=cautions)
-    evaluation = _compare(matchup, entry, entry.name, matchup.yardsticks[-1:] or rivals, seed, deals, workers)
+    matchup = measured[0].matchup
+    if matchup.yardsticks and len(measured) == 1:
+        measured = [Table(matchup, matchup.yardsticks[-1:])]
+    evaluation = _compare(measured, entry, entry.name, seed, deals, workers)
 
     def among(own: int, other: int) -> float | None:
         if len(runs) > FULL_CROSS_PLAY and (other - own) % len(runs) > 1:

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
     from hagglegym.api.experiments import compare_settings, evaluate_policies, exploit
     from hagglegym.api.language import language_policy
     from hagglegym.api.listing import check_game, describe_game
+    from hagglegym.api.policies import load_policy
     from hagglegym.api.populations import evolve, tournament
-    from hagglegym.api.training import load_policy, train_policy
+    from hagglegym.api.training import train_policy
     from hagglegym.api.viewing import load_replay, play, record, watch
 
 __version__ = version("hagglegym")
@@ -37,7 +38,8 @@ _LAZY = {
     "api.language": ("language_policy",),
     "api.listing": ("check_game", "describe_game"),
     "api.populations": ("evolve", "tournament"),
-    "api.training": ("load_policy", "train_policy"),
+    "api.policies": ("load_policy",),
+    "api.training": ("train_policy",),
     "api.viewing": ("load_replay", "play", "record", "watch"),
     "train.ppo.sb3.model": ("PPO",),
 }

@@ -1,9 +1,9 @@
 """Turns names into games, opponents and scenarios."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from hagglegym.baselines.policies.names import Policies, listed_policies
 from hagglegym.baselines.policies.resolver import Resolver
@@ -11,9 +11,10 @@ from hagglegym.baselines.roster import Matchup, Scenario
 from hagglegym.baselines.roster import full_roster as roster
 from hagglegym.baselines.runs import migrate
 from hagglegym.envs.core import registry
-from hagglegym.envs.core.errors import UsageError
+from hagglegym.envs.core.errors import UsageError, look_up
 from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import Policy, Script
+from hagglegym.envs.core.variants import Variants, are_alike
 from hagglegym.envs.engine.lineup import Varied, Weighted
 from hagglegym.envs.engine.tables import Potential
 
@@ -96,13 +97,16 @@ def _harder_than(opponents: Sequence[Policy], resolver: Resolver) -> str:
     return ""
 
 
-def closing_rivals(resolver: Resolver, game: str, scenario: str | None, named: Sequence[str]) -> tuple[Policy, ...]:
-    """Whom a new policy is compared with. The yardstick of the scenario, or of the default one, is always there."""
+def closing_rivals(
+    resolver: Resolver, game: str, scenarios: Sequence[str | None], named: Sequence[str]
+) -> tuple[Policy, ...]:
+    """Whom a new policy is compared with. The yardstick of each scenario, or of the default one, is always there."""
     rivals = resolver.policies(named or resolver.roster.field)
-    if not (name := scenario_named(game, scenario).yardstick):
-        return rivals
-    yardstick = resolver.policy(name)
-    return rivals if yardstick.source in [rival.source for rival in rivals] else (*rivals, yardstick)
+    for name in filter(None, (scenario_named(game, scenario).yardstick for scenario in scenarios)):
+        yardstick = resolver.policy(name)
+        if yardstick.source not in [rival.source for rival in rivals]:
+            rivals += (yardstick,)
+    return rivals
 
 
 def _opponents(resolver: Resolver, against: Any) -> tuple[Policy, ...]:
@@ -131,26 +135,70 @@ def _without_weights(against: Any) -> tuple[Any, list[float]]:
     return wanted, weights
 
 
-def opponents_in(games: Sequence[Game[Any]], against: Any, like: Resolver | None = None) -> Sequence[Policy | Varied]:
-    """For variants of one game. Scripts and foreign players are set up for each, since they are told its settings.
+class ByScenario(dict[str, Any]):
+    """The opponents of each scenario that episodes draw from."""
+
+
+def drawn_tables(
+    game: str, against: Any, scenario: str | Sequence[str] | None, settings: Mapping[str, Any], vary: Any
+) -> tuple[Game[Any], Variants, Any]:
+    """What episodes draw from: a game that stands for all, its variants, and the opponents that are asked for."""
+    if not (several := scenarios_to_draw(game, scenario)):
+        chosen, wanted = table_for(game, against, cast(str | None, scenario), settings)
+        return chosen, Variants.of(chosen, vary), wanted
+    tables = {name: table_for(game, against, name, settings) for name in several}
+    games = {name: chosen for name, (chosen, _) in tables.items()}
+    opponents = ByScenario({name: wanted for name, (_, wanted) in tables.items()})
+    return games[several[0]], Variants.of_scenarios(games, vary), opponents
+
+
+def scenarios_to_draw(game: str, wanted: str | Sequence[str] | None) -> list[str]:
+    """As `several_scenarios`. Here "all" leaves out those that are held out, or can't share a batch with the first."""
+    names = several_scenarios(game, wanted)
+    if wanted != "all":
+        return names
+    scenarios = [scenario for name in names if not (scenario := scenario_named(game, name)).held_out]
+    games = [make_game(game, scenario.settings) for scenario in scenarios]
+    return [scenario.label for scenario, own in zip(scenarios, games, strict=True) if are_alike(games[0], own)]
+
+
+def opponents_in(
+    variants: Variants, against: Any, like: Resolver | None = None, draw: str = "seat"
+) -> Sequence[Policy | Varied]:
+    """Scripts and foreign players are set up for each variant, since they are told its settings.
 
     Calls with the same resolver as `like` seat the same versions, and warn only once between them.
     """
+    games = variants.games
     like = like or Resolver(games[0], games)
-    first = _opponents(like.at(games[0], games), against)
-    if len(games) == 1:
-        return first
+    whole_table = look_up("draw", draw, {"seat": False, "table": True})
+    if isinstance(against, ByScenario):
+        if whole_table:
+            raise UsageError("Episodes can draw a scenario, or one opponent for the whole table, but not both.")
+        return [opponent for name, wanted in against.items() for opponent in _only_in(name, variants, wanted, like)]
+    opponents: Sequence[Policy | Varied] = _opponents(like.at(games[0], games), against)
     wanted, weights = _without_weights(against)
-    resolvers = [like.at(game, games) for game in games]
-    varied = []
-    for (_, single), policy in zip(listed_policies(wanted), first, strict=True):
-        if not isinstance(policy, Script) and policy.sampling is not None:  # a network reads only its observation
-            varied.append(Varied((policy,) * len(games)))
-            continue
-        distinct: dict[Any, Policy] = {}
-        members = [replace(resolver.policy(single), name=policy.name) for resolver in resolvers]
-        varied.append(Varied(tuple(distinct.setdefault(_way_of_playing(member), member) for member in members)))
-    return Weighted.of(varied, weights) if weights else varied
+    if len(games) > 1:
+        resolvers = [like.at(game, games) for game in games]
+        pairs = zip(listed_policies(wanted), opponents, strict=True)
+        opponents = [_varied(cast(Policy, policy), single, resolvers) for (_, single), policy in pairs]
+    opponents = Weighted.of(opponents, weights) if weights else opponents
+    return Weighted.for_whole_tables(opponents) if whole_table else opponents
+
+
+def _only_in(scenario: str, variants: Variants, against: Any, like: Resolver) -> Iterator[Varied]:
+    own = Variants(tuple(game for game, name in zip(*variants[::2], strict=True) if name == scenario))
+    for opponent in opponents_in(own, against, like):
+        members = iter(opponent.by_variant if isinstance(opponent, Varied) else [opponent])
+        yield Varied(tuple(next(members) if name == scenario else None for name in variants.scenarios))
+
+
+def _varied(policy: Policy, wanted: Any, resolvers: Sequence[Resolver]) -> Varied:
+    if not isinstance(policy, Script) and policy.sampling is not None:  # a network reads only its observation
+        return Varied((policy,) * len(resolvers))
+    distinct: dict[Any, Policy] = {}
+    members = [replace(resolver.policy(wanted), name=policy.name) for resolver in resolvers]
+    return Varied(tuple(distinct.setdefault(_way_of_playing(member), member) for member in members))
 
 
 def _way_of_playing(policy: Policy) -> Any:
@@ -159,8 +207,8 @@ def _way_of_playing(policy: Policy) -> Any:
     return id(getattr(policy.act, "__wrapped__", policy.act))
 
 
-def teacher_in(games: Sequence[Game[Any]], teacher: Any, like: Resolver | None = None) -> Policy | Varied:
-    first, *others = opponents_in(games, teacher, like)
+def teacher_in(variants: Variants, teacher: Any, like: Resolver | None = None) -> Policy | Varied:
+    first, *others = opponents_in(variants, teacher, like)
     if others:
         raise UsageError("Name one teacher, not several.")
     return first

@@ -264,7 +264,7 @@ def test_a_shipped_policy_is_a_start_and_takes_the_place_of_imitation():
     assert score_alike(hagglegym.evaluate_policies("farm", ["run", "trained"], deals=2))
 
 
-@pytest.mark.parametrize("recipe", [{"critic": True, "network.memory": 4}, {"algo": "ppo", "seats": "separate"}])
+@pytest.mark.parametrize("recipe", [{"critic": True, "network.memory": 4}, {"seats": "separate"}])
 def test_a_run_takes_all_that_the_weights_depend_on(recipe):
     train(None, "first", recipe=recipe | {"reward_scale": 3})
     train(None, init="first", recipe={"learning_rate": 0}, seeds=2)
@@ -294,5 +294,6 @@ def test_a_path_is_never_taken_for_the_shipped_policy_of_its_name():
 
 def test_a_stored_trainers_teacher_becomes_its_start():
     for algo, expected in ("toy", {"init": "a", "imitate": ""}), ("ppo", {"imitate": "a"}):
-        before = {"game": "dilemma", "against": [], "settings": {}, "recipe": {"algo": algo, "imitate": "a"}}
+        before = {"game": "dilemma", "against": [], "settings": {}, "network": {}}
+        before["recipe"] = {"algo": algo, "imitate": "a"}
         assert migrate.manifest(before)["recipe"] == {"algo": algo, **expected}

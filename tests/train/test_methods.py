@@ -3,7 +3,6 @@
 import json
 import time
 
-import gymnasium
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -12,7 +11,6 @@ from stable_baselines3 import A2C, DQN
 
 import hagglegym
 from hagglegym import UsageError, catalogue
-from hagglegym.baselines.networks.sb3 import Network, logits_of
 from hagglegym.envs.adapters.sb3 import SB3VecEnv
 from tests.helpers import score_alike
 
@@ -93,11 +91,82 @@ def test_all_seats_learn_to_snatch_in_a_single_round(tmp_path, sharing):
     assert together.results[0].statistics["cooperation"] < 0.2
 
 
-def test_separate_networks_answer_for_their_own_seats():
-    policy = Network(seats=3).build(gymnasium.spaces.Box(0, 1, (4,)), gymnasium.spaces.Discrete(5))
-    inputs = torch.column_stack([torch.rand(6, 4), torch.tensor([2, 0, 2, 1, 0, 2])])
-    expected = torch.cat([logits_of(policy.mlp_extractor.members[int(row[-1])], row[None, :-1]) for row in inputs])
-    assert torch.allclose(logits_of(policy, inputs), expected, atol=1e-6)
+def test_each_seat_learns_by_its_own_hyperparameters_and_resumes(tmp_path):
+    """In one round, only a seat that learns comes to snatch."""
+    recipe = {"by_seat.learning_rate": "0,0.01", "by_seat.n_epochs": [1, 2]}
+    train("dilemma", tmp_path, recipe, settings={"rounds": 1}, all_seats="separate", steps=10_000)
+    same = {"by_seat": {"epochs": ["1", 2], "learning_rate": [0, 1e-2]}}
+    hagglegym.train_policy("dilemma", tmp_path, recipe=same, resume=True, steps=12_000)
+    observations, masks = hagglegym.batch("dilemma", rounds=1).reset(seed=0)
+    (chances,) = hagglegym.load_policy(tmp_path, sample=True).probabilities(observations, masks, seat=[[0, 1]])
+    assert chances[0, 1] == pytest.approx(0.5, abs=0.02) and chances[1, 1] > 0.9
+    saved = load_file(tmp_path / "checkpoint.safetensors")
+    steps = sorted({tensor.item() for name, tensor in saved.items() if name.endswith("/step")})
+    assert len(steps) == 2 and steps[1] == 2 * steps[0]
+
+
+@pytest.mark.slow
+def test_independent_bidders_come_near_the_equilibrium(tmp_path):
+    two = {"players": 2}
+    hagglegym.train_policy("auction", tmp_path, settings=two, all_seats="separate", recipe={"final_deals": 2})
+    (result,) = hagglegym.evaluate_policies("auction", tmp_path, settings=two, team=True, deals=40_000).results
+    assert result.by_seat == pytest.approx([100 / 6] * 2, abs=1.2)
+
+
+@pytest.mark.parametrize(
+    "recipe, message",
+    [
+        ({"algo": "ppo", "seats": "separate"}, "needs algo=fast_ppo"),
+        ({"by_seat.gamma": [1, 1]}, "needs --all-seats separate"),
+        ({"seats": "separate", "by_seat.gamma": [1]}, "needs 2 values"),
+        ({"seats": "separate", "by_seat.gamma": [1, 7]}, "gamma=7"),
+        ({"seats": "separate", "by_seat.envs": [1, 2]}, "Unknown entry of by_seat"),
+    ],
+)
+def test_bad_independent_learners_are_refused(tmp_path, recipe, message):
+    with pytest.raises(UsageError, match=message):
+        train("dilemma", tmp_path, recipe)
+
+
+def test_a_run_on_several_scenarios_meets_each_and_is_judged_in_each(tmp_path, own_registry, cli):
+    """A policy that can't tell the two apart does best by snatching, as it would not against `grudger` alone."""
+    hagglegym.register_scenario("dilemma", "kind", "always_share", yardstick="always_snatch")
+    hagglegym.register_scenario("dilemma", "brief", "grudger", yardstick="always_snatch", settings={"rounds": 1})
+    study = train("dilemma", tmp_path, {"compare_with": "always_share"}, scenario="kind,brief", steps=20_000)
+    assert [each.results[0].mean for each in study.evaluations] == [50, 5]
+    assert study.verdict.startswith("Over kind-v0, brief-v0")
+    assert json.loads((tmp_path / "run.json").read_text())["curve"][-1][1] == (50 + 5) / 2
+    code, out, _ = cli("train", "dilemma", "--out", tmp_path, "--resume", "--steps", 22_000)
+    assert code == 0 and "--scenario kind-v0,brief-v0" in out
+    with pytest.raises(UsageError, match="trained with scenario='kind-v0,brief-v0'"):
+        hagglegym.train_policy("dilemma", tmp_path, scenario="kind", resume=True)
+
+
+@pytest.mark.parametrize("how", [{"self_play": True}, {"seeds": 2}, {"algo": "a2c"}, {"all_seats": "shared"}])
+def test_several_scenarios_go_with_every_way_of_training(tmp_path, how):
+    seen = []
+
+    def look(local, _):
+        tables = local["self"].env.get_attr("tables")[0]
+        seen.append((tables.variants.scenarios, tables.lineup))
+
+    recipe = {"envs": 32, "check_deals": 2, "final_deals": 2, "compare_with": "random"}
+    hagglegym.train_policy("dilemma", tmp_path, scenario="all", steps=64, recipe=recipe, callback=look, **how)
+    scenarios, lineup = seen[0]
+    assert scenarios == ("field-v1", "noisy-v1", "open_ended-v1")
+    if "self_play" in how:
+        assert lineup.running_chances[:, -5] == pytest.approx([0.5] * 3)
+
+
+def test_a_run_can_draw_one_opponent_for_the_whole_table(tmp_path):
+    tables = []
+    recipe = {"draw": "table", "envs": 64, "early_steps": 0, "check_deals": 1, "final_deals": 2}
+    options = {"against": "sniper,miser,miser", "settings": {"ticks": 20}, "recipe": recipe}
+    callback = lambda local, _: tables.append(local["self"].env.tables)  # noqa: E731
+    hagglegym.train_policy("market", tmp_path, steps=64, callback=callback, **options)
+    assert {len(set(tables[0].names(row))) for row in range(64)} == {2}  # the learner and one opponent
+    assert json.loads((tmp_path / "run.json").read_text())["weights"] == [1, 2]
+    assert hagglegym.train_policy("market", tmp_path, steps=2000, resume=True).against == ["sniper", "miser"]
 
 
 def test_seeds_are_summarised_with_cross_play(tmp_path):

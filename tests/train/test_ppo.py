@@ -15,13 +15,15 @@ import hagglegym
 from hagglegym import PPO, UsageError, catalogue
 from hagglegym.baselines.networks import distribution
 from hagglegym.baselines.networks.actor_critic import ActorCritic
-from hagglegym.baselines.networks.bodies import Entities
+from hagglegym.baselines.networks.architecture import Entities
 from hagglegym.baselines.networks.distribution import log_probs_and_entropy, sample
 from hagglegym.envs.adapters.common import action_space, observation_box
-from hagglegym.train.ppo import rollouts
+from hagglegym.envs.engine.tables import Tables
+from hagglegym.train.ppo import algorithm, rollouts
 from hagglegym.train.ppo.envs import TablesEnv
 from hagglegym.train.ppo.optimizer import MUON_MOMENTUM, Muon
 from hagglegym.train.ppo.sb3.envs import VecEnvAdapter
+from hagglegym.train.ppo.threads import Threads
 from hagglegym.train.recipe import Recipe
 from tests.helpers import run_python, score_alike
 from tests.train.puzzles import Puzzle, Puzzles
@@ -77,6 +79,7 @@ def test_a_memory_carries_a_cue_in_training_and_in_a_seat(puzzles):
 @pytest.mark.parametrize("wrapped", [False, True])
 def test_masks_tell_what_nothing_else_does(puzzles, monkeypatch, wrapped):
     assert earned(learn(Puzzle.MASKS, wrapped=wrapped)) > 0.9
+    monkeypatch.setattr(rollouts, "compiled_copy", lambda policy: None)  # so that torch and Python do it all
     monkeypatch.setattr(distribution, "masked", lambda logits, masks: logits)
     monkeypatch.setattr(rollouts, "sample", lambda logits, masks, luck: sample(logits, np.ones_like(masks), luck))
     assert earned(learn(Puzzle.MASKS, wrapped=wrapped)) < 0.3
@@ -89,8 +92,9 @@ def test_a_final_reward_on_anothers_turn_is_learnt_though_it_falls_in_a_later_ro
 
     def paying_only_who_acted(env, agents, actions):
         result = step(env, agents, actions)
-        return result._replace(rewards=result.rewards * np.isin(np.arange(env.num_agents), agents))
+        return result._replace(rewards=result.rewards * np.isin(np.arange(len(result.rewards)), agents))
 
+    monkeypatch.setattr(Tables, "needs_python", True)
     monkeypatch.setattr(TablesEnv, "step", paying_only_who_acted)
     assert 2 * by_luck(Puzzle.OTHERS_TURN, **options) < 0.8
 
@@ -100,13 +104,14 @@ def test_a_time_limit_is_not_taken_for_the_end(puzzles, monkeypatch, kind):
     options = {"max_cycles": 1, "gamma": 0.9, "wrapped": kind is VecEnvAdapter, "steps": 50_000}
     assert earned(learn(Puzzle.TRUNCATION, **options)) < 0.25, "going on is worth 2 in all"
     step = kind.step
+    monkeypatch.setattr(Tables, "needs_python", True)
     monkeypatch.setattr(kind, "step", lambda *arguments: step(*arguments)._replace(truncated=None))
     assert earned(learn(Puzzle.TRUNCATION, **options)) > 0.45
 
 
 def test_a_critic_learns_a_secret_that_never_reaches_the_actions(puzzles):
     models = [learn(Puzzle.SECRET, critic=critic) for critic in (True, False)]
-    seeing, blind = (model._collectors[0].rollout.advantages.std() for model in models)
+    seeing, blind = (model._collector.buffer.steps["advantage"].std() for model in models)
     assert seeing < 0.1 * blind
     observations, memory = torch.rand(4, 7), torch.zeros(4, 0)
     one, other = (models[0].policy(observations, memory, torch.rand(4, 7)) for _ in range(2))
@@ -117,23 +122,20 @@ def test_advantages_are_those_of_each_seats_own_decisions():
     """Against a plain loop over one learner's history, in a game where the seats take uneven turns."""
     env = hagglegym.batch("ultimatum", 3, skip_forced=True, rounds=3)
     model = PPO("MlpPolicy", env, seed=0).learn(0)
-    (collector,), gamma, decay = model._collectors, 0.9, 0.7
-    for _ in range(12):  # two whole games
-        collector.step()
-    steps = list(collector.steps)
-    collector.finish(gamma, decay, 0.1)
-    for agent in range(6):
+    collector, gamma, decay = model._collector, 0.9, 0.7
+    list(algorithm.play(collector, 12, Threads()))  # two whole games
+    collector.buffer.estimate_advantages(np.array([gamma]), np.array([decay]), np.array([0.1]))
+    for steps in collector.buffer.steps[1:-1].T:
         history = []  # [value, reward, last]
-        for made, (rewards, dones, *_), *_ in steps:
-            history += [[value, 0.0, False] for value in made.values[made.agents == agent]]
+        for step in steps:
+            history += [[step["value"], 0.0, False]] if step["acted"] else []
             if history:
-                history[-1][1:] = history[-1][1] + 0.1 * rewards[agent], history[-1][2] or dones[agent]
+                history[-1][1:] = history[-1][1] + 0.1 * step["reward"], history[-1][2] or step["done"]
         expected, later_value, later = [], 0.0, 0.0
         for value, reward, last in reversed(history):
             later = reward - value + (0 if last else gamma * (later_value + decay * later))
             expected, later_value = [later, *expected], value
-        own = collector.rollout.decisions.agents == agent
-        assert len(expected) == 6 and collector.rollout.advantages[own] == pytest.approx(expected, abs=1e-5)
+        assert len(expected) == 6 and steps["advantage"][steps["settled"]] == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("n_steps", [1, 7])
@@ -141,15 +143,15 @@ def test_advantages_are_those_of_each_seats_own_decisions():
 def test_no_reward_is_lost_between_rollouts(n_steps, learners):
     """With values of 0 and a lambda of 0, an advantage is just what its decision earned."""
     env = hagglegym.batch("farm", 2, learners=learners, against="planner", skip_forced=False)
-    (collector,) = PPO("MlpPolicy", env, seed=0).learn(0)._collectors
-    torch.nn.init.zeros_(collector._policy.critic.weight)
+    collector = PPO("MlpPolicy", env, seed=0).learn(0)._collector
+    torch.nn.init.zeros_(collector.policy.critic.weight)
     earned, credited = np.zeros((2, 2 * learners))
     for _ in range(280 // n_steps):
-        earned += sum(step.result.rewards for step in collector.play(n_steps))
-        collector.finish(1.0, 0.0, 1.0)
-        np.add.at(credited, collector.rollout.decisions.agents, collector.rollout.advantages)
-    (carried,) = collector.steps
-    still_open = carried.result.rewards * np.isin(np.arange(len(earned)), carried.decisions.agents)
+        earned += sum(collector.buffer.steps["reward"][time] for time in algorithm.play(collector, n_steps, Threads()))
+        collector.buffer.estimate_advantages(np.ones(1), np.zeros(1), np.ones(1))
+        steps = collector.buffer.steps[:-1]
+        credited += steps["advantage"].sum(axis=0, where=steps["settled"])
+    still_open = steps["reward"].sum(axis=0, where=steps["acted"] > steps["settled"])
     assert earned.all() and credited + still_open == pytest.approx(earned, rel=1e-4)
 
 
@@ -211,7 +213,7 @@ def test_tables_that_wait_keep_their_games_and_join_in_later():
 
 
 @pytest.mark.parametrize("options", [{}, {"critic": True, "policy_kwargs": {"memory": 4}}])
-def test_a_half_with_no_table_in_play_does_no_harm(options):
+def test_tables_that_wait_change_nothing_on_any_threads(options):
     def weights(threads):
         env = hagglegym.batch("dilemma", 128, against="joss")
         model = PPO("MlpPolicy", env, n_steps=4, threads=threads, seed=0, **options).learn(0)
@@ -342,9 +344,9 @@ def test_bad_arguments_are_refused_by_name_however_they_arrive(tmp_path):
         PPO.load(tmp_path / "model", env, critic=False).learn(1)
 
 
-def test_minibatches_of_one_decision_work_with_two_halves():
+def test_minibatches_of_one_decision_work_with_several_threads():
     model = PPO("MlpPolicy", hagglegym.vec_env("dilemma", 128), n_steps=1, batch_size=1, n_epochs=1).learn(1)
-    assert model.policy.optimizer.state_dict()["state"][0]["step"] == 64
+    assert model.policy.optimizer.state_dict()["state"][0]["step"] == 128
 
 
 @pytest.mark.parametrize(("before", "after"), [(10, 0), (0, 10), (10, 3)])

@@ -11,6 +11,7 @@ import torch
 import hagglegym
 from hagglegym import UsageError, catalogue
 from hagglegym.baselines.networks.actor import Actor
+from hagglegym.baselines.networks.modules import TorchNetwork
 from hagglegym.baselines.networks.sb3 import Network
 from hagglegym.envs.adapters.common import action_space, observation_box
 from hagglegym.envs.core.policy import View
@@ -72,12 +73,13 @@ def test_a_seated_network_acts_as_stable_baselines_does():
     masks = rng.random((300, len(game.actions))) < 0.5
     view = View(observations, masks, rng.random(300), [], game.features, None)
     assert np.array_equal(
-        Actor(network, False)(view), network.predict(observations, action_masks=masks, deterministic=True)[0]
+        Actor(TorchNetwork(network), False)(view),
+        network.predict(observations, action_masks=masks, deterministic=True)[0],
     )
 
     same = View(observations[[0] * 9000], masks[[0] * 9000], rng.random(9000), [], game.features, None)
     expected = network.get_distribution(torch.tensor(observations[:1]), masks[:1]).distribution.probs[0]
-    shares = np.bincount(Actor(network, True)(same), minlength=len(game.actions)) / 9000
+    shares = np.bincount(Actor(TorchNetwork(network), True)(same), minlength=len(game.actions)) / 9000
     assert shares == pytest.approx(expected.detach().numpy(), abs=0.015)
 
 

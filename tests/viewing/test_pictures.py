@@ -133,6 +133,7 @@ def test_a_networks_thoughts_are_its_own_outputs_in_the_games_units(kind):
     import torch
 
     from hagglegym.baselines.networks.actor import Actor, seat_actor
+    from hagglegym.baselines.networks.modules import TorchNetwork
     from hagglegym.baselines.networks.sb3 import Network
 
     env = hagglegym.vec_env("dilemma")
@@ -147,7 +148,7 @@ def test_a_networks_thoughts_are_its_own_outputs_in_the_games_units(kind):
         else:
             figures = [f"{odds:.1%}" for odds in own.get_distribution(view).distribution.probs[0]]
             value = 10 * own.predict_values(view).item()
-    watched = hagglegym.watch("dilemma", ["grudger", seat_actor("net", Actor(network, False, reward_scale=0.1))])
+    watched = hagglegym.watch("dilemma", ["grudger", seat_actor("net", Actor(TorchNetwork(network), False, (0.1,)))])
     actions, estimate = watched._steps[0].thoughts[1].sections
     assert [line[:2] for line in actions.lines] == [("snatch", figures[1]), ("share", figures[0])]
     assert estimate.lines[0].text == f"{value:.2f}"

@@ -1,61 +1,75 @@
 """Proximal policy optimisation (Schulman et al., 2017) with masks, memory and several learning seats.
 
-An iteration is `play`, `estimate_advantages` and `update`. There is a collector for each half of the tables, and `each`
-maps over them, on one thread or two. The weights depend on the seed alone.
+An iteration is `play`, `estimate_advantages` and an `update` of each learner. The weights depend on the seed alone,
+and not on the threads.
 """
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from hagglegym.baselines.networks.actor_critic import ActorCritic
-from hagglegym.envs.core.records import Array
+from hagglegym.baselines.networks.modules import parameters_of
+from hagglegym.envs.core.records import Array, pack
+from hagglegym.train.ppo.envs import TablesEnv
 from hagglegym.train.ppo.hyperparameters import Hyperparameters
+from hagglegym.train.ppo.loss_kernel import FIGURES, gradient_of
+from hagglegym.train.ppo.minibatches import replay, shuffled
 from hagglegym.train.ppo.optimizer import MuonAndAdam
-from hagglegym.train.ppo.rollouts import Collector, Rollout, Step
-from hagglegym.train.ppo.threads import Map
+from hagglegym.train.ppo.rollouts import SPLIT_FROM, Collector, torch_parts
+from hagglegym.train.ppo.threads import Threads
 
-STEPS_APART = 16  # that two halves play before they meet
+STEPS_APART = 32  # that many tables play before anybody hears of them
 LONGEST_HORIZON = 100  # steps, in guessing the size of a return
-LOSSES = ("loss", "policy_gradient_loss", "value_loss", "entropy_loss")
 
 
-def play(collectors: Sequence[Collector], steps: int, each: Map) -> Iterator[Sequence[Step]]:
-    """Each step of a rollout, as every collector saw it."""
-    stretch = STEPS_APART if len(collectors) > 1 else 1
-    for first in range(0, steps, stretch):
-        played = each(partial(Collector.play, steps=min(stretch, steps - first)), collectors)
-        yield from zip(*played, strict=True)
+class Learner(NamedTuple):
+    """The network of all agents, or of one seat's."""
+
+    policy: ActorCritic
+    optimizer: MuonAndAdam
+    settings: Hyperparameters
 
 
-def estimate_advantages(
-    policy: ActorCritic, collectors: Sequence[Collector], settings: Hyperparameters, each: Map
-) -> None:
-    """Make each collector's rollout. A policy that has no reward scale yet gets one from the first rewards."""
-    if not policy.reward_scale:
-        policy.reward_scale.fill_(_reward_scale(collectors, settings.gamma))
-    scale = policy.reward_scale.item()
-    each(lambda collector: collector.finish(settings.gamma, settings.gae_lambda, scale), collectors)
+def play(collector: Collector, steps: int, threads: Threads) -> Iterator[int]:
+    """Yields each time of a rollout, once it has been played."""
+    collector.begin(steps)
+    is_large = isinstance(collector.env, TablesEnv) and len(collector.buffer.memory) >= SPLIT_FROM
+    stretch = STEPS_APART if is_large else 1
+    for done in range(0, steps, stretch):
+        collector.play(min(stretch, steps - done), threads)
+        yield from range(done + 1, collector.time + 1)
+    collector.finish(threads)
 
 
-def update(
-    policy: ActorCritic, optimizer: MuonAndAdam, collectors: Sequence[Collector], settings: Hyperparameters, each: Map
-) -> dict[str, float]:
-    """Learn from the rollouts, which must hold a decision. Returns figures for the log."""
-    rollouts = [collector.rollout for collector in collectors]
-    advantages = np.concatenate([rollout.advantages for rollout in rollouts])
+def estimate_advantages(learners: Sequence[Learner], collector: Collector) -> None:
+    """A policy that has no reward scale yet gets one from the first rewards."""
+    played = collector.buffer.steps[1:-1, collector.env.agents]
+    columns = []
+    for member, (policy, _, settings) in enumerate(learners):
+        if not policy.reward_scale:
+            policy.reward_scale.fill_(_reward_scale(played[:, member :: len(learners)], settings.gamma))
+        columns.append([settings.gamma, settings.gae_lambda, policy.reward_scale.item()])
+    collector.buffer.estimate_advantages(*np.array(columns).T.copy())
+
+
+def update(learner: Learner, member: int, collector: Collector, rows: Array, threads: Threads) -> dict[str, float]:
+    """Learn from these rows of the rollout, of which there must be some. Returns figures for the log."""
+    policy, optimizer, settings = learner
+    advantages = collector.buffer.steps["advantage"].ravel()[rows]
     mean = float(advantages.mean())
     std = float(advantages.std()) + 1e-8
     clip = settings.clip_range
 
-    def learn_from(share: tuple[Rollout, Array], size: int) -> tuple[Tensor, Tensor, Tensor]:
-        """One collector's rows of a minibatch of this size: their gradient, their losses and their ratios."""
-        rollout, rows = share
-        batch = rollout.replay(policy, rows)
-        ratio = (batch.log_probs - batch.old_log_probs).exp()
+    def by_torch(rows: Array) -> tuple[Tensor, Array]:
+        """The gradient of the loss summed over these rows, and the sums of `FIGURES`."""
+        batch = replay(policy, collector.buffer, rows)
+        log_ratio = batch.log_probs - batch.old_log_probs
+        ratio = log_ratio.exp()
         advantage = (batch.advantages - mean) / std
 
         policy_loss = -torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).sum()
@@ -63,38 +77,52 @@ def update(
         entropy_loss = -batch.entropy
         loss = policy_loss + settings.vf_coef * value_loss + settings.entropy * entropy_loss
 
-        gradient = optimizer.gradients(loss / size)
-        with torch.no_grad():
-            return gradient, torch.stack([loss, policy_loss, value_loss, entropy_loss]), ratio.detach()
+        kl = (ratio - 1 - log_ratio).sum()
+        clipped = ((ratio - 1).abs() > clip).sum()
+        figures = torch.stack([policy_loss, value_loss, entropy_loss, kl, clipped])
+        return optimizer.gradients(loss), figures.numpy(force=True)
 
-    losses: list[Tensor] = []
-    ratios: list[Tensor] = []
+    terms = pack(mean=mean, std=std, clip_range=clip, vf_coef=settings.vf_coef, entropy=settings.entropy)
+    if collector.compiled and not policy.memory:
+        gradient_at = partial(_by_compiled_code, learner, member, collector, terms, threads)
+    else:
+        gradient_at = partial(_in_shares, by_torch, torch_parts(collector.env.agents.stop), threads)  # type: ignore[arg-type]
+
+    sums = np.zeros(len(FIGURES))
     for _ in range(settings.epochs):
-        orders = [collector.rollout.shuffled(settings.minibatches, collector.rng) for collector in collectors]
-        for parts in zip(*orders, strict=True):
-            shares = [(rollout, rows) for rollout, rows in zip(rollouts, parts, strict=True) if len(rows)]
-            if not shares:
-                continue
-            work = partial(learn_from, size=sum(map(len, parts)))
-            gradients, own_losses, own_ratios = zip(*each(work, shares), strict=True)
-            optimizer.step(gradients, settings.learning_rate, settings.max_grad_norm)
-            losses += own_losses
-            ratios += own_ratios
-
-    ratio = torch.cat(ratios).numpy(force=True)
-    return {
-        **dict(zip(LOSSES, (torch.stack(losses).sum(dim=0) / len(ratio)).tolist(), strict=True)),
-        "approx_kl": float(np.mean(ratio - 1 - np.log(np.maximum(ratio, 1e-30)))),
-        "clip_fraction": float(np.mean(np.abs(ratio - 1) > clip)),
-    }
+        for minibatch in shuffled(collector.buffer, rows, settings.minibatches, collector.rng):
+            gradient, figures = gradient_at(minibatch)
+            optimizer.step(gradient / len(minibatch), settings.learning_rate, settings.max_grad_norm)
+            sums += figures
+    means = sums / (settings.epochs * len(rows))
+    loss = means[:3] @ [1, settings.vf_coef, settings.entropy]
+    return dict(zip(FIGURES, means.tolist(), strict=True), loss=float(loss))
 
 
-def _reward_scale(collectors: Sequence[Collector], gamma: float) -> float:
+def _in_shares(
+    gradient_at: partial[tuple[Tensor, Array]], shares: int, threads: Threads, rows: Array
+) -> tuple[Tensor, Array]:
+    gradients, figures = zip(*threads.map(gradient_at, np.array_split(rows, min(shares, len(rows)))), strict=True)
+    return sum(gradients[1:], gradients[0]), sum(figures[1:], figures[0])
+
+
+def _by_compiled_code(
+    learner: Learner, member: int, collector: Collector, terms: Array, threads: Threads, rows: Array
+) -> tuple[Tensor, Array]:
+    network = collector.compiled
+    assert network
+    (parameters,) = parameters_of(learner.policy)
+    network.set_parameters(member, parameters)
+    packed, figures = gradient_of(network, member, collector.buffer, rows, terms, threads)
+    gradient = network.program.unpack(packed, len(parameters))
+    return torch.from_numpy(gradient[learner.optimizer.places]), figures
+
+
+def _reward_scale(steps: Array, gamma: float) -> float:
     """So that a return has a size of about 1. It is 0, and so stays open, while there have been no rewards."""
-    results = [step.result for collector in collectors for step in collector.steps]
-    rewards = np.concatenate([result.rewards for result in results], dtype=float)
+    rewards = steps["reward"]
     if not rewards.any():
         return 0.0
-    episode = len(rewards) / max(sum(result.dones.sum() for result in results), 1)
+    episode = rewards.size / max(steps["done"].sum(), 1)
     horizon = min(episode, 1 / max(1 - gamma, 1 / LONGEST_HORIZON))
     return 1 / np.sqrt((horizon * rewards.mean()) ** 2 + horizon * rewards.var())

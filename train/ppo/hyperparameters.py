@@ -19,6 +19,6 @@ class Hyperparameters(Settings):
     max_grad_norm: float = setting(0.5, "gradients are clipped to this length", 1e-9, 1e9)
     critic: bool = setting(False, "whether the value also sees the hidden state")
     reward_scale: float = setting(1.0, "the learner's rewards are multiplied by this", 1e-9, 1e9)
-    threads: int = setting(
-        2, "`fast_ppo` uses up to two, with the same result; other algorithms give them to torch", 1, 1024
+    threads: int | None = setting(
+        None, "by default all the job's cores; `fast_ppo` gives the same result with any number", 1, 1024
     )

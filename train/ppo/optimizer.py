@@ -61,12 +61,16 @@ class MuonAndAdam:
         self._hidden = [weights for weights in hidden if weights.requires_grad and min(weights.shape) > 2]
         self._learning = [weights for weights in policy.parameters() if weights.requires_grad]
         self._ratio = muon_ratio
+        self._all = list(policy.parameters())
         self._make_parts()
 
     def _make_parts(self) -> None:
         for_adam, for_muon = self._shared_out(bool(self._ratio))
         self.parameters = for_adam + for_muon
         self._sizes = [weights.numel() for weights in self.parameters]
+        sizes = [weights.numel() for weights in self._all]
+        places = dict(zip(self._all, torch.arange(sum(sizes)).split(sizes), strict=True))
+        self.places = torch.cat([places[weights] for weights in self.parameters]).numpy()  # among all of the policy's
         self._parts: list[torch.optim.Optimizer] = [torch.optim.Adam(for_adam, eps=ADAM_EPSILON, fused=True)]
         if for_muon:
             self._parts.append(Muon(for_muon))
@@ -93,9 +97,8 @@ class MuonAndAdam:
         parts = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
         return torch.cat([part.flatten() for part in parts])
 
-    def step(self, shares: Sequence[Tensor], learning_rate: float, max_norm: float) -> None:
-        """Follow the sum of these gradients."""
-        total = sum(shares[1:], shares[0])
+    def step(self, total: Tensor, learning_rate: float, max_norm: float) -> None:
+        """Follow this gradient."""
         if not math.isfinite(norm := total.norm().item()):
             raise Diverged
         total *= min(max_norm / (norm + 1e-6), 1.0)
@@ -118,3 +121,20 @@ class MuonAndAdam:
             places = enumerate(part.param_groups[0]["params"])
             state = {place: states[weights] for place, weights in places if weights in stayed and states[weights]}
             part.load_state_dict({**part.state_dict(), "state": state})
+
+
+class Optimizers:
+    """One for each seat's network, which are stored together."""
+
+    def __init__(self, members: Sequence[MuonAndAdam]) -> None:
+        self._members = members
+        self._size = len(members[0].parameters)
+
+    def state_dict(self) -> dict[str, Any]:
+        states = (member.state_dict()["state"] for member in self._members)
+        return {"state": {seat * self._size + place: own[place] for seat, own in enumerate(states) for place in own}}
+
+    def load_state_dict(self, saved: dict[str, Any], strict: bool = True) -> None:
+        for seat, member in enumerate(self._members):
+            own = {place % self._size: state for place, state in saved["state"].items() if place // self._size == seat}
+            member.load_state_dict({"state": own})

@@ -1,178 +1,123 @@
-"""Gathering decisions, and working out how good each was by generalised advantage estimation."""
+"""Filling the rollout buffer. Where nothing needs Python, `rollout_kernel.py` does the same in one call."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
+from torch import nn
 
-from hagglegym.baselines.networks.actor_critic import ActorCritic, Sequences
-from hagglegym.baselines.networks.distribution import log_probs_and_entropy, sample
+from hagglegym.baselines.networks.actor import Network
+from hagglegym.baselines.networks.actor_critic import members_of
+from hagglegym.baselines.networks.distribution import sample
+from hagglegym.baselines.networks.modules import TorchNetwork, compiled_copy, copy_weights
 from hagglegym.envs.core.records import Array
-from hagglegym.train.ppo.envs import Env, Observations, StepResult
+from hagglegym.train.ppo.buffer import Buffer
+from hagglegym.train.ppo.envs import Env, Observations, TablesEnv
+from hagglegym.train.ppo.rollout_kernel import roll_out
+from hagglegym.train.ppo.threads import Threads, in_parts
+
+SPLIT_FROM = 128  # agents. Fewer are not worth a second thread
+AGENTS_A_PART = 512  # where Python takes part, and the split must not depend on the threads
+JOBS_A_THREAD = 4  # so that a thread with slow games holds up no other
 
 
-class Decisions(NamedTuple):
-    """A row for each."""
-
-    agents: Array
-    observations: Array
-    masks: Array
-    hidden: Array
-    episodes: Array  # a count for each agent, which tells its episodes apart
-    memory: Array  # before the decision
-    actions: Array
-    log_probs: Array
-    values: Array
-
-    def take(self, rows: Array) -> "Decisions":
-        return Decisions(*(column.take(rows, axis=0) for column in self))
-
-
-class Step(NamedTuple):
-    """The decisions of one step, and what followed for every agent."""
-
-    decisions: Decisions
-    result: StepResult
-    final_values: Array  # of the episodes that a limit ended, and otherwise 0
-    lengths: Array  # in decisions, of the episodes that ended
-
-
-class Minibatch(NamedTuple):
-    log_probs: Tensor  # of the actions that were played
-    entropy: Tensor  # summed over the rows
-    values: Tensor
-    old_log_probs: Tensor
-    advantages: Tensor
-    returns: Tensor
-
-
-class Rollout(NamedTuple):
-    """The decisions whose outcome is known, in the order of time."""
-
-    decisions: Decisions
-    advantages: Array
-
-    def shuffled(self, minibatches: int, rng: np.random.Generator) -> list[Array]:
-        """The rows of each minibatch. With a memory, an agent's rows stay together and in order."""
-        agents = self.decisions.agents
-        if not self.decisions.memory.size:
-            return np.array_split(rng.permutation(len(agents)), minibatches)
-        place_of_agent = rng.permutation(agents.max() + 1)
-        return np.array_split(np.argsort(place_of_agent[agents], kind="stable"), minibatches)
-
-    def replay(self, policy: ActorCritic, rows: Array) -> Minibatch:
-        """What the policy makes of these decisions now."""
-        tensor = partial(torch.as_tensor, device=policy.device)
-        made = self.decisions.take(rows)
-        memory = made.memory
-        sequences = None
-        if memory.size:
-            begins = np.ones(len(rows), bool)
-            begins[1:] = (np.diff(made.agents) != 0) | (np.diff(made.episodes) != 0)
-            sequence = begins.cumsum() - 1
-            step = np.arange(len(rows)) - np.flatnonzero(begins)[sequence]
-            memory = memory[begins]
-            sequences = Sequences(tensor(step), tensor(sequence), int(step.max()) + 1)
-        logits, values, _ = policy(tensor(made.observations), tensor(memory), tensor(made.hidden), sequences)
-        log_probs, entropy = log_probs_and_entropy(logits, made.masks, made.actions)
-        advantages = self.advantages[rows]
-        returns = made.values + advantages
-        return Minibatch(log_probs, entropy, values, tensor(made.log_probs), tensor(advantages), tensor(returns))
+def torch_parts(agents: int) -> int:
+    """The last bits of torch's results depend on the batch, and a user's function may too."""
+    return 1 if agents < SPLIT_FROM else max(2, agents // AGENTS_A_PART)
 
 
 class Collector:
-    """Plays one environment. A decision whose outcome is still open when a rollout ends is carried into the next."""
+    """Plays one environment with a policy. What it collects does not depend on the threads."""
 
-    def __init__(self, env: Env, policy: ActorCritic, rng: np.random.Generator) -> None:
+    def __init__(self, env: Env, policy: nn.Module, rng: np.random.Generator) -> None:
         self.env = env
+        self.policy = policy
         self.rng = rng
-        self.steps: list[Step] = []
-        self._policy = policy
-        self._memory = policy.blank_memory(env.num_agents)
-        self._episodes = np.zeros(env.num_agents, int)
-        self._lengths = np.zeros(env.num_agents, int)
-        self._room: Array = np.empty(0)  # for each rollout's observations in turn, since fresh memory is slow to get
+        self.compiled = compiled_copy(policy)
+        self.network: Network = self.compiled or TorchNetwork(policy, padded=False)
+        self.infos: list[dict[str, Any]] | None = None  # of the latest step, if the environment gives any
+        self.time = 0  # of that step
+        first = members_of(policy)[0]
+        observed, actions = first.sizes
+        shape = first.architecture
+        self.buffer = Buffer.empty(env.agents.stop, observed + shape.memory + shape.hidden, actions, shape.memory)
 
-    def step(self, given: Array | None = None) -> Step:
-        """Play the policy's own actions, or those `given`."""
-        seen = self.env.observe()
-        agents = seen.agents
-        memory = self._memory[agents]
-        logits, values, self._memory[agents] = self._forward(seen)
-        if given is None:
-            actions, log_probs = sample(logits, seen.masks, self.rng.random(len(agents)))
+    def begin(self, steps: int) -> None:
+        """Start a rollout of so many steps, with the weights that the policy has now."""
+        if self.time:  # the one before was broken off
+            self.buffer.steps["acted"] = False
+        self.buffer = self.buffer.next_rollout(steps)
+        self.time = 0
+        self._luck = self.rng.random(self.buffer.masks.shape[:2])
+        if self.compiled:
+            copy_weights(self.policy, self.compiled)
+
+    def play(self, steps: int, threads: Threads) -> None:
+        env = self.env
+        times = range(self.time + 1, self.time + 1 + steps)
+        self.time += steps
+        if isinstance(env, TablesEnv) and self.compiled and not (env.critic or env.tables.needs_python):
+            jobs = min(JOBS_A_THREAD * threads.size, 2 * env.agents.stop // SPLIT_FROM)
+            with env.tables.handle() as handle:
+                arguments = handle, env.tables.game.features.dtype, self.compiled, self.buffer, self._luck, times
+                threads.map(partial(roll_out, *arguments), in_parts(len(env.rows), jobs))
         else:
-            actions = given
-            log_probs = np.zeros(len(agents), np.float32)  # they were certain
-        decisions = Decisions(*seen, self._episodes[agents], memory, actions, log_probs, values)
+            self._in_parts(threads, partial(self._play_part, times))
 
-        result = self.env.step(agents, actions)
-        final_values = np.zeros(self.env.num_agents)
+    def _play_part(self, times: range, env: Env) -> None:
+        for time in times:
+            self.step(env, time)
+
+    def finish(self, threads: Threads) -> None:
+        """Note the values of the positions in which the rollout ends."""
+        self._in_parts(threads, self._look_ahead)
+        self.time = 0
+
+    def _in_parts(self, threads: Threads, work: Callable[[Env], object]) -> None:
+        env = self.env
+        if not isinstance(env, TablesEnv):
+            work(env)
+            return
+        rows = in_parts(len(env.rows), torch_parts(env.agents.stop))
+        parts = [TablesEnv(env.tables, part, env.critic) for part in rows]
+        (threads if env.tables.thread_safe else Threads()).map(work, parts)
+
+    def step(self, env: Env, time: int, given: Array | None = None) -> None:
+        """Play the policy's own actions, or those `given`."""
+        seen = env.observe()
+        agents = seen.agents
+        steps = self.buffer.steps[time, env.agents]
+        memory = self.buffer.memory[env.agents]
+        lengths = self.buffer.lengths[env.agents]
+        self.buffer.inputs[time, env.agents][agents] = np.hstack([seen.observations, memory[agents], seen.hidden])
+        self.buffer.masks[time, env.agents][agents] = seen.masks
+        logits, steps["value"][agents], memory[agents] = self._forward(env, seen)
+        if given is None:
+            given, steps["log_prob"][agents] = sample(logits, seen.masks, self._luck[time, env.agents][agents])
+        steps["action"][agents] = given
+        steps["acted"][agents] = True
+        lengths[agents] += 1
+        steps["length"] = lengths
+
+        result = env.step(agents, given)
+        steps["reward"] = result.rewards
+        steps["done"] = result.dones
+        steps["episode_return"][result.dones] = result.returns
         if result.truncated:
-            final_values[result.truncated.agents] = self._forward(result.truncated)[1]
-        self._lengths[agents] += 1
-        self.steps.append(Step(decisions, result, final_values, self._lengths[result.dones]))
-        self._episodes += result.dones
-        self._memory[result.dones] = self._lengths[result.dones] = 0
-        return self.steps[-1]
+            steps["truncated"][result.truncated.agents] = True
+            steps["final_value"][result.truncated.agents] = self._forward(env, result.truncated)[1]
+        memory[result.dones] = lengths[result.dones] = 0
+        self.infos = result.infos
 
-    def play(self, steps: int) -> list[Step]:
-        return [self.step() for _ in range(steps)]
+    def _look_ahead(self, env: Env) -> None:
+        seen = env.observe()
+        steps = self.buffer.steps[-1, env.agents]
+        steps["acted"][seen.agents] = True
+        steps["value"][seen.agents] = self._forward(env, seen)[1]
 
-    def finish(self, gamma: float, gae_lambda: float, reward_scale: float) -> None:
-        """Make `rollout` of the steps so far. Going back in time, each array holds what follows for each agent."""
-        seen = self.env.observe()
-        next_value, next_advantage, reward, open_reward = np.zeros((4, self.env.num_agents))
-        known = np.zeros(self.env.num_agents, bool)  # whether a later decision or the episode's end has been seen
-        next_value[seen.agents] = self._forward(seen)[1]
-        known[seen.agents] = True
-        advantages = []
-        settled = []
-        for decisions, result, final_values, _ in reversed(self.steps):
-            next_value = np.where(result.dones, final_values, next_value)
-            next_advantage[result.dones] = reward[result.dones] = 0
-            known |= result.dones
-            reward += result.rewards * reward_scale
-            open_reward += result.rewards * ~known
-            agents = decisions.agents
-            delta = reward[agents] + gamma * next_value[agents] - decisions.values
-            settled.append(known[agents])
-            advantages.append((delta + gamma * gae_lambda * next_advantage[agents]) * settled[-1])
-            next_value[agents] = decisions.values
-            next_advantage[agents] = advantages[-1]
-            reward[agents] = 0
-            known[agents] = True
-        advantages.reverse()
-        settled.reverse()
-
-        kept = np.concatenate(advantages, dtype=np.float32)[np.concatenate(settled)]
-        if len(self._room) < len(kept) or not self._room.size:
-            self._room = np.empty((len(kept) * 5 // 4, seen.observations.shape[1]), seen.observations.dtype)
-        self.rollout = Rollout(self._gathered(settled, self._room[: len(kept)]), kept)
-
-        nothing = np.zeros_like(reward)
-        earned = StepResult(open_reward, np.zeros_like(known), nothing[:0], None)
-        self.steps = [Step(self._gathered([~rows for rows in settled]), earned, nothing, nothing[:0])]
-
-    def _gathered(self, wanted: list[Array], observations: Array | None = None) -> Decisions:
-        """The wanted rows of each step. Their observations are written into any array that is given."""
-        parts = [
-            step.decisions if rows.all() else step.decisions.take(np.flatnonzero(rows))
-            for step, rows in zip(self.steps, wanted, strict=True)
-        ]
-        columns = zip(Decisions._fields, zip(*parts, strict=True), strict=True)
-        return Decisions._make(
-            np.concatenate(column, out=observations if name == "observations" else None) for name, column in columns
-        )
-
-    def _forward(self, seen: Observations) -> tuple[Array, Array, Array]:
-        """The logits, the values and the memory afterwards."""
+    def _forward(self, env: Env, seen: Observations) -> tuple[Array, Array, Array]:
+        memory = self.buffer.memory[env.agents][seen.agents]
         if not len(seen.agents):  # a user's network need not cope with no rows
-            return seen.masks.astype(np.float32), np.zeros(0, np.float32), self._memory[:0]
-        tensor = partial(torch.as_tensor, device=self._policy.device)
-        with torch.no_grad():
-            inputs = map(tensor, (seen.observations, self._memory[seen.agents], seen.hidden))
-            logits, values, memory = self._policy(*inputs)
-        return logits.numpy(force=True), values.numpy(force=True), memory.numpy(force=True)
+            return seen.masks.astype(np.float32), np.zeros(0, np.float32), memory
+        return self.network(seen.observations, memory, seen.agents, seen.hidden)

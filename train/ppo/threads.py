@@ -1,35 +1,56 @@
-"""The two threads on which the halves of the tables play and learn."""
+"""The threads on which tables play and gradients are worked out."""
 
 import contextlib
+import itertools
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeAlias
+from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 KEPT_BYTES = 30 * 2**20
 
-Map: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
+
+class Threads(NamedTuple):
+    size: int = 1
+    pool: Executor | None = None  # of all but this one
+
+    def map(self, work: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
+        if self.pool is None or len(jobs) < 2:
+            return list(map(work, jobs))
+        # This thread takes jobs too, since handing one over and waiting for it costs as much as a small job.
+        turns = itertools.count()
+        results: list[Any] = [None] * len(jobs)
+
+        def take_jobs() -> None:
+            while (place := next(turns)) < len(jobs):
+                results[place] = work(jobs[place])
+
+        helpers = [self.pool.submit(take_jobs) for _ in range(min(self.size, len(jobs)) - 1)]
+        try:
+            take_jobs()
+        finally:
+            failures = [helper.exception() for helper in helpers]  # none may still be writing when this returns
+        for failure in filter(None, failures):
+            raise failure
+        return results
 
 
-def in_turn(work: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
-    return list(map(work, jobs))
+def in_parts(count: int, parts: int) -> list[range]:
+    """So many things as at most so many runs of about equal length."""
+    ends = np.linspace(0, count, max(1, min(parts, count)) + 1).astype(int).tolist()
+    return list(itertools.starmap(range, itertools.pairwise(ends)))
 
 
 @contextlib.contextmanager
-def learning_threads(count: int) -> Iterator[Map]:
-    """Yields a `map` that does its first job here, and the others beside it. Torch itself gets one thread in each."""
+def learning_threads(count: int) -> Iterator[Threads]:
+    """Torch itself gets one thread in each."""
     np.empty(KEPT_BYTES, np.uint8)  # once it has freed this, glibc keeps tensors' memory, and saves a tenth of the time
     before = _use_one_thread()
     try:
-        with ThreadPoolExecutor(1, initializer=_use_one_thread) as pool:
-
-            def side_by_side(work: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
-                others = [pool.submit(work, job) for job in jobs[1:]]
-                return [work(jobs[0]), *(other.result() for other in others)]
-
-            yield side_by_side if count > 1 else in_turn
+        with ThreadPoolExecutor(max(1, count - 1), initializer=_use_one_thread) as pool:
+            yield Threads(count, pool if count > 1 else None)
     finally:
         torch.set_num_threads(before)
 

@@ -11,8 +11,9 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import VecNormalize
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from hagglegym.baselines.networks.actor import LIBRARIES, seat_actor
+from hagglegym.baselines.networks.actor import seat_actor
 from hagglegym.baselines.networks.actor_critic import ActorCritic
+from hagglegym.baselines.networks.modules import LIBRARIES, TorchNetwork, actor_for
 from hagglegym.baselines.policies.sb3.players import ModelActor, Predictor, is_plain, without_training
 from hagglegym.baselines.policies.sb3.wrappers import NORMALIZED, TRANSFORMED, Normalizer, changes_made, vec_wrappers
 from hagglegym.envs.adapters.common import action_space
@@ -51,7 +52,9 @@ def seat_model(
     own_predict = _is_users(model, "predict")
     if not own_predict and _follows_its_logits(policy):
         padded = is_plain(policy)  # another network may mix the rows of a batch
-        return seat_actor(label, ModelActor(policy, sample, padded, normalize=normalize, exploration=exploration))
+        network = TorchNetwork(policy, padded)
+        actor = ModelActor(network=network, normalize=normalize, exploration=exploration, **actor_for(policy, sample))
+        return seat_actor(label, actor)
     skips_forward = isinstance(policy, ActorCriticPolicy | MaskableActorCriticPolicy)
     if skips_forward and _is_users(policy, "forward") and not (own_predict or _is_users(policy, *PREDICTING)):
         warnings.warn(

@@ -19,8 +19,9 @@ from stable_baselines3.common.policies import BasePolicy
 from torch import nn
 
 from hagglegym.baselines.exact import NoExactAnswer
-from hagglegym.baselines.networks.actor import LIBRARIES, Actor
+from hagglegym.baselines.networks.actor import Actor
 from hagglegym.baselines.networks.actor_critic import ActorCritic
+from hagglegym.baselines.networks.modules import LIBRARIES, TorchNetwork
 from hagglegym.baselines.policies.sb3.wrappers import Normalizer
 from hagglegym.envs.core.forks import ProcessLock
 from hagglegym.envs.core.policy import View
@@ -28,7 +29,7 @@ from hagglegym.envs.core.records import Array
 
 PLAIN_LAYERS = (nn.Linear, nn.Sequential, nn.ModuleList, nn.Flatten, nn.Identity, nn.Tanh, nn.ReLU, nn.GRU)
 ONLY_FOR_TRAINING = {
-    "env", "_vec_normalize_env", "replay_buffer", "rollout_buffer", "_logger", "optimizer", "_collectors", "_map"
+    "env", "_vec_normalize_env", "replay_buffer", "rollout_buffer", "_logger", "optimizer", "_collector", "_threads"
 }  # fmt: skip
 
 _BORROWING = ProcessLock()
@@ -91,12 +92,13 @@ def _takes_masks(policy: BasePolicy) -> bool:
 class ModelActor(_Travelling, Actor):
     """For a model that predicts by its library's own methods, so that its logits tell what it would do."""
 
+    network: TorchNetwork
     normalize: Normalizer
     exploration: float
 
     @cached_property
     def thread_safe(self) -> bool:
-        return is_plain(self.network)
+        return is_plain(self.network.module)
 
     def odds(self, view: View) -> Array:
         if not (self.sample and self.has_q_values):
@@ -118,10 +120,10 @@ class ModelActor(_Travelling, Actor):
 
     def _as_it_knows(self, masks: Array) -> Array:
         """A model that learnt without masks has learnt what a masked action leads to, and may count on that."""
-        return masks if _takes_masks(self.network) else np.ones_like(masks)
+        return masks if _takes_masks(self.network.module) else np.ones_like(masks)
 
     def _guarded(self, luck: float) -> contextlib.AbstractContextManager[None]:
-        return contextlib.nullcontext() if self.thread_safe else _in_play(self.network, luck)
+        return contextlib.nullcontext() if self.thread_safe else _in_play(self.network.module, luck)
 
 
 @dataclass(frozen=True)

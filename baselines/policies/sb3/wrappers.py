@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.wrappers import DtypeObservation, FlattenObservation, MaxAndSkipObservation, StickyAction
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecEnv, VecEnvWrapper, VecNormalize
 
-from hagglegym.baselines.networks.actor import LIBRARIES
+from hagglegym.baselines.networks.modules import LIBRARIES
 from hagglegym.envs.core.records import Array
 
 NORMALIZED = "normalized"

@@ -79,21 +79,24 @@ def _make(adapter: Any, name: str, settings: dict[str, Any], learners: int | Non
 
     options |= _take(settings, *_PASSED_ON)
     against, scenario, teacher, vary = (settings.pop(key, None) for key in ("against", "scenario", "teacher", "vary"))
+    draw = settings.pop("draw", "seat")
     _require_settings(name, settings)
     if against is None and scenario is None and learners is None:
         game = catalogue.make_game(name, settings)
+        variants = Variants.of(game, vary)
     else:
         if against is None and scenario is None:
             scenario = catalogue.roster(name).first_scenario.label
-        game, wanted = catalogue.table_for(name, against, scenario, settings)
+        game, variants, wanted = catalogue.drawn_tables(name, against, scenario, settings, vary)
         most = game.players if against is None else game.players - 1  # named opponents need a seat
         learners = whole_number("learners", 1 if learners is None else learners, 1, most)
-    variants = Variants.of(game, vary)
     resolver = catalogue.Resolver(game, variants.games)
-    resolve = partial(catalogue.opponents_in, variants.games, like=resolver)
+    resolve = partial(catalogue.opponents_in, variants, like=resolver, draw=draw)
     if teacher is not None:
-        options["teacher"] = catalogue.teacher_in(variants.games, teacher, resolver)
+        options["teacher"] = catalogue.teacher_in(variants, teacher, resolver)
     if learners in (None, game.players):
+        if draw != "seat":
+            raise UsageError("`draw` needs opponents: you play every seat of this environment.")
         return adapter(game, (), variants=variants, **options)
     return adapter(game, resolve(wanted), learners=learners, variants=variants, resolve=resolve, **options)
 

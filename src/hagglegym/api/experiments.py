@@ -185,7 +185,7 @@ def exploit(
 
     with tempfile.TemporaryDirectory() as scratch:
         evaluation = train(replace(plan, matchup=matchup, rivals=matchup.against), Path(scratch), workers=where)
-        return trained_exploit(matchup, evaluation, Run.read(Path(scratch)).chosen_step)
+        return trained_exploit(matchup, cast(Evaluation, evaluation), Run.read(Path(scratch)).chosen_step)
 
 
 def _against_one(matchup: Matchup) -> Matchup:

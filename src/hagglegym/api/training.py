@@ -1,14 +1,12 @@
 """Training by name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hagglegym.api.registration import game_name
 from hagglegym.baselines.policies.names import Policies
-from hagglegym.baselines.policies.runs import StoredRun
-from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
 from hagglegym.envs.core.files import as_path
 from hagglegym.evaluate.play.workers import choose_workers
@@ -23,7 +21,7 @@ def train_policy(
     out: str | Path,
     *,
     against: Policies | None = None,
-    scenario: str | None = None,
+    scenario: str | Sequence[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     self_play: bool = False,
     all_seats: str | None = None,
@@ -45,6 +43,7 @@ def train_policy(
     """Train a policy into the run folder `out`, and return its `Evaluation` beside the baselines on fresh deals.
 
     `recipe` changes entries of the game's own recipe. With `seeds`, that many are trained and summarised together.
+    Given several scenarios, each episode draws one, and the result is a `Study`.
     `init` is a run or a shipped policy whose weights the new run starts from.
     `resume` goes on from the folder's checkpoint, as it was set up. `command` is noted in the folder.
     `callback` is a Stable-Baselines3 callback. `network` is a torch module, or makes one from `(inputs, actions)`.
@@ -72,9 +71,3 @@ def train_policy(
     from hagglegym.train.seeds import train_seeds
 
     return train_seeds(plan, folder, count, resume, where) if several else train(plan, folder, resume, where)
-
-
-def load_policy(folder: str | Path, network: Any = None, *, sample: bool = False) -> StoredRun:
-    """A run as a policy. If it was trained with a `network` of your own, give that again: only weights are stored."""
-    Run.read(as_path("folder", folder))
-    return StoredRun(str(folder), network, true_or_false("sample", sample))

@@ -9,17 +9,18 @@ from pathlib import Path
 from hagglegym import catalogue
 from hagglegym.baselines.policies.names import parse
 from hagglegym.baselines.runs.folder import Run
-from hagglegym.evaluate.report.evaluation import Evaluation
+from hagglegym.evaluate.report.evaluation import Evaluation, Study
 from hagglegym.evaluate.report.tables import wrapped
 
 
-def closing_screen(evaluation: Evaluation, game: str, out: Path) -> str:
+def closing_screen(evaluation: Evaluation | Study, game: str, out: Path) -> str:
     best_rival = evaluation.results[-1].policy
     steps = [f"  # {why}\n  {shlex.join(command)}" for why, command in _next_steps(game, out, best_rival).items()]
     return "\n\n".join(
         [
             *map(wrapped, [evaluation.verdict, *evaluation.cautions]),
             f"{evaluation.heading()}\n{evaluation.tables()[0]}",
+            *(str(table) for table in evaluation.tables() if table.name == "scenarios"),
             "\n".join(["Try next:", *steps]),
         ]
     )
@@ -33,11 +34,12 @@ def _next_steps(game: str, out: Path, rival: str) -> dict[str, list[str]]:
     pages = (Path(policy, f"game{number if number > 1 else ''}.html") for number in itertools.count(1))
     page = next(page for page in pages if not page.exists())
     flags = _table_flags(run)
+    every = ["--scenario", ",".join(run.scenarios), *flags[2:]] if run.scenarios else flags
     deals = "other deals with the opponents unweighted" if run.weights else "other deals"
     return {
         "Watch it play, on a page for your browser.": [*program, "watch", game, policy, *flags, "--out", str(page)],
         f"Measure it again on {deals}, seat by seat and with the game's statistics.": (
-            [*program, "evaluate", game, policy, rival, *flags, "--seed", str(run.seed + 1), "--details"]
+            [*program, "evaluate", game, policy, rival, *every, "--seed", str(run.seed + 1), "--details"]
         ),
         "Train it for as long again.": (
             [*program, "train", game, "--out", policy, "--resume", "--steps", str(2 * run.steps)]
@@ -47,6 +49,9 @@ def _next_steps(game: str, out: Path, rival: str) -> dict[str, list[str]]:
 
 def _table_flags(run: Run) -> list[str]:
     """Those that set the run's own table again."""
+    if run.scenarios:
+        given = (f"{name}={value}" for name, value in run.settings.items() if name not in run.defaulted)
+        return ["--scenario", run.scenarios[0], *(word for each in given for word in ("--set", each))]
     if label := run.scenario_label:
         return [] if label == catalogue.roster(run.game).default_scenario.label else ["--scenario", label]
     flags = ["--against", ",".join(map(str, run.sources))]

@@ -14,43 +14,39 @@ from stable_baselines3.common.callbacks import (
     ProgressBarCallback,
 )
 
-from hagglegym.train.ppo.rollouts import Step
+from hagglegym.envs.core.records import Array
 from hagglegym.train.ppo.sb3.envs import has_attr
 
 
-def episodes_of(step: Step, latest: int) -> list[dict[str, Any]]:
-    """As `Monitor` reports them. Only so many of the latest are made."""
-    returns = step.result.returns[-latest:].tolist()
-    lengths = step.lengths[-latest:].tolist()
-    return [{"r": earned, "l": length} for earned, length in zip(returns, lengths, strict=True)]
+def episodes_of(steps: Array) -> list[dict[str, Any]]:
+    """As `Monitor` reports them, from the steps in which they ended."""
+    pairs = zip(steps["episode_return"].tolist(), steps["length"].tolist(), strict=True)
+    return [{"r": earned, "l": length} for earned, length in pairs]
 
 
-def locals_of(steps: Sequence[Step]) -> dict[str, Any]:
-    """Of one step, which each collector has a part of."""
+def locals_of(steps: Array, infos: list[dict[str, Any]] | None) -> dict[str, Any]:
+    """Of one time in the rollout buffer."""
     return {
-        "actions": np.concatenate([step.decisions.actions for step in steps]),
-        "rewards": np.concatenate([step.result.rewards for step in steps]),
-        "dones": np.concatenate([step.result.dones for step in steps]),
-        "infos": steps[0].result.infos or _Infos(steps),
+        "actions": steps["action"][steps["acted"]].astype(np.int64),
+        "rewards": steps["reward"].copy(),
+        "dones": steps["done"].copy(),
+        "infos": infos or _Infos(steps),
     }
 
 
 class _Infos(Sequence[dict[str, Any]]):
     """Of our own tables. They are made on demand, since dicts would cost more than the step."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
-        self._steps = steps
+    def __init__(self, steps: Array) -> None:
+        self._count = len(steps)
+        self._agents = np.flatnonzero(steps["done"])
+        self._endings = steps.take(self._agents)
 
     @cached_property
     def _all(self) -> list[dict[str, Any]]:
-        infos = []
-        for step in self._steps:
-            dones = step.result.dones
-            cut_off = step.result.truncated.agents if step.result.truncated else ()
-            own: list[dict[str, Any]] = [{} for _ in dones]
-            for agent, episode in zip(np.flatnonzero(dones), episodes_of(step, len(dones)), strict=True):
-                own[agent] = {"episode": episode, "TimeLimit.truncated": agent in cut_off}
-            infos += own
+        infos: list[dict[str, Any]] = [{} for _ in range(self._count)]
+        for agent, episode, ending in zip(self._agents, episodes_of(self._endings), self._endings, strict=True):
+            infos[agent] = {"episode": episode, "TimeLimit.truncated": bool(ending["truncated"])}
         return infos
 
     def __getitem__(self, place: Any) -> Any:

@@ -24,7 +24,7 @@ class VecEnvAdapter:
     """Any `VecEnv`, such as one of ours inside wrappers. Masks are used if it has them."""
 
     def __init__(self, env: VecEnv, latest: Any) -> None:
-        self.num_agents = env.num_envs
+        self.agents = slice(0, env.num_envs)
         self.latest = latest  # observations
         self.changes: list[str] = []  # that the wrappers make to them
         self._env = env
@@ -42,7 +42,7 @@ class VecEnvAdapter:
         )
 
     def observe(self) -> Observations:
-        seen = self._observations(np.arange(self.num_agents), self.latest)
+        seen = self._observations(np.arange(self.agents.stop), self.latest)
         if isinstance(self.latest, dict):
             return seen._replace(masks=self.latest["action_mask"].astype(bool))
         return seen._replace(masks=get_action_masks(self._env).astype(bool)) if self._has_masks else seen
@@ -59,7 +59,7 @@ class VecEnvAdapter:
         cut_off = [agent for agent in np.flatnonzero(dones) if infos[agent].get("TimeLimit.truncated")]
         last = [infos[agent]["terminal_observation"] for agent in cut_off]
         truncated = self._observations(np.array(cut_off), last) if cut_off else None
-        return StepResult(np.array(rewards), dones, np.zeros(0), truncated, infos)
+        return StepResult(np.array(rewards), dones, 0.0, truncated, infos)
 
     def _report_episodes(self, rewards: Array, dones: Array, infos: list[dict[str, Any]]) -> None:
         self._returns += self._normalizer.get_original_reward() if self._normalizer else rewards

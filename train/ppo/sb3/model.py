@@ -3,8 +3,9 @@
 import copy
 import inspect
 import json
+import math
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -19,7 +20,8 @@ from stable_baselines3.common.type_aliases import MaybeCallback, Schedule
 from stable_baselines3.common.utils import explained_variance
 from stable_baselines3.common.vec_env import VecEnv
 
-from hagglegym.baselines.networks.bodies import Entities
+from hagglegym.baselines.networks.actor_critic import members_of
+from hagglegym.baselines.networks.architecture import Entities
 from hagglegym.baselines.networks.global_state import own_generator
 from hagglegym.baselines.policies.sb3.files import decoded, pickle_in
 from hagglegym.baselines.policies.sb3.policy import MasksSeen, MlpPolicy, without_mask
@@ -27,19 +29,20 @@ from hagglegym.baselines.policies.sb3.wrappers import Normalizer, vec_wrappers
 from hagglegym.envs.adapters.arrays import Batch
 from hagglegym.envs.adapters.sb3 import SB3VecEnv
 from hagglegym.envs.core.errors import UsageError, look_up, true_or_false, whole_number
+from hagglegym.envs.core.limits import cores
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.engine.tables import MAX_SEED
 from hagglegym.train.ppo import algorithm
-from hagglegym.train.ppo.envs import Env, TablesEnv
+from hagglegym.train.ppo.envs import TablesEnv
 from hagglegym.train.ppo.hyperparameters import SB3_NAMES, Hyperparameters
 from hagglegym.train.ppo.optimizer import MuonAndAdam
-from hagglegym.train.ppo.rollouts import Collector, Step
+from hagglegym.train.ppo.rollouts import Collector
 from hagglegym.train.ppo.sb3.callbacks import adapted, episodes_of, locals_of
 from hagglegym.train.ppo.sb3.envs import BatchAsVecEnv, VecEnvAdapter, has_attr
-from hagglegym.train.ppo.threads import Map, in_turn, learning_threads
+from hagglegym.train.ppo.threads import Threads, learning_threads
 
 DEFAULTS = Hyperparameters()
-ARGUMENTS = {*Hyperparameters.model_fields, *SB3_NAMES} - {"minibatches", *SB3_NAMES.values()}
+ARGUMENTS = {*Hyperparameters.model_fields, *SB3_NAMES} - {*SB3_NAMES.values()}
 
 
 class PPO(BaseAlgorithm):
@@ -71,7 +74,7 @@ class PPO(BaseAlgorithm):
         muon_ratio: float = DEFAULTS.muon_ratio,
         reward_scale: float | None = None,
         critic: bool = DEFAULTS.critic,
-        threads: int = DEFAULTS.threads,
+        threads: int | None = DEFAULTS.threads,
         policy_kwargs: dict[str, Any] | None = None,
         stats_window_size: int = 100,
         tensorboard_log: str | None = None,
@@ -106,8 +109,8 @@ class PPO(BaseAlgorithm):
         self.reward_scale = reward_scale
         self.critic = critic
         self.threads = threads
-        self._collectors: list[Collector] = []
-        self._map: Map = in_turn
+        self._collector: Collector | None = None
+        self._threads = Threads()
         # These are saved, so that the model loads without an environment, and a seat knows how it was trained.
         self._described: dict[str, Any] = {}
         self._masks_seen = MasksSeen.NONE.value
@@ -140,14 +143,21 @@ class PPO(BaseAlgorithm):
         self._setup_lr_schedule()
         self._rng, self._predictions = np.random.default_rng().spawn(2)
         self.set_random_seed(self.seed)
+        self.policy = self._make_policy()
+
+    def _make_policy(self) -> Any:
+        (arguments,) = self._arguments()
+        return self._make_member(arguments)
+
+    def _make_member(self, arguments: Mapping[str, Any], **architecture: Any) -> MlpPolicy:
         with own_generator(int(self._rng.integers(2**62))):
-            self.policy = self.policy_class(
-                self.observation_space, self.action_space, **self.policy_kwargs | self._described
-            )
-        self.policy.to(self.device).eval()
-        self.policy.masks_seen = self._masks_seen
-        self.policy.reward_scale.fill_(float(self.reward_scale or 0))
-        self.policy.optimizer = MuonAndAdam(self.policy, float(self.muon_ratio))  # type: ignore[assignment]
+            shape = self.policy_kwargs | self._described | architecture
+            policy: Any = self.policy_class(self.observation_space, self.action_space, **shape)
+        policy.to(self.device).eval()
+        policy.masks_seen = self._masks_seen
+        policy.reward_scale.fill_(float(arguments["reward_scale"] or 0))
+        policy.optimizer = MuonAndAdam(policy, float(arguments["muon_ratio"]))
+        return policy
 
     def set_random_seed(self, seed: int | None = None) -> None:
         """No global generator is used, or seeded."""
@@ -174,23 +184,24 @@ class PPO(BaseAlgorithm):
         reset_num_timesteps: bool = True,
         progress_bar: bool = False,
     ) -> Self:
-        threads = self._settings().threads
+        threads = self._learners()[0].settings.threads or cores()
         if self._describe_the_game().get("hidden", 0) != self.policy.architecture.hidden:
             raise UsageError("This model's network was built for another `critic`, or for other hidden state.")
         if reset_num_timesteps or self._last_obs is None:
-            self._collectors = []
+            self._collector = None
         total_timesteps, callback = self._setup_learn(
             total_timesteps, callback, reset_num_timesteps, tb_log_name, progress_bar
         )
         callback = adapted(callback)
-        self._collectors = self._collectors or self._make_collectors()
-        if self.policy.has_users_network and not getattr(self.policy.encoder, "thread_safe", False):
+        self._collector = self._collector or self._make_collector()
+        first = members_of(self.policy)[0]
+        if first.has_users_network and not getattr(first.encoder, "thread_safe", False):
             threads = 1
         self.policy.eval()
         iteration = 0
         callback.on_training_start(locals(), globals())
         try:
-            with learning_threads(min(threads, len(self._collectors))) as self._map:
+            with learning_threads(threads) as self._threads:
                 while self.num_timesteps < total_timesteps:
                     # Before the rollout, so that a rate that falls to 0 leaves the last update something.
                     self._update_current_progress_remaining(self.num_timesteps, total_timesteps)
@@ -201,74 +212,85 @@ class PPO(BaseAlgorithm):
                     if log_interval and iteration % log_interval == 0:
                         self.dump_logs(iteration)
         finally:
-            self._map = in_turn
+            self._threads = Threads()
         callback.on_training_end()
         return self
 
-    def _make_collectors(self) -> list[Collector]:
+    def _make_collector(self) -> Collector:
         env: Any = self.env
-        if self._on_own_tables:
-            parts: Sequence[Env] = TablesEnv.split(env.tables, self.critic, self.device.type == "cpu")
-        else:
-            parts = [VecEnvAdapter(env, self._last_obs)]
-        generators = np.random.default_rng([int(self._rng.integers(2**62)), self.num_timesteps]).spawn(len(parts))
-        return [Collector(parts[place], self.policy, rng) for place, rng in enumerate(generators)]
+        own = self._on_own_tables
+        played = (
+            TablesEnv(env.tables, range(env.tables.count), self.critic) if own else VecEnvAdapter(env, self._last_obs)
+        )
+        rng = np.random.default_rng([int(self._rng.integers(2**62)), self.num_timesteps])
+        return Collector(played, self.policy, rng)
 
     def collect_rollouts(self, callback: BaseCallback) -> bool:
         """Play `n_steps` steps. Returns False if the callback asks to stop."""
         callback.on_rollout_start()
-        settings = self._settings()
-        thread_safe = self._on_own_tables and self.env.lend_tables().thread_safe  # type: ignore[union-attr]
-        for steps in algorithm.play(self._collectors, settings.rollout, self._map if thread_safe else in_turn):
-            self._note_decisions(steps)
-            callback.update_locals(locals_of(steps))
+        collector = self._collector
+        assert collector
+        if self._on_own_tables:
+            self.env.lend_tables()  # type: ignore[union-attr]
+        for time in algorithm.play(collector, self._learners()[0].settings.rollout, self._threads):
+            steps = collector.buffer.steps[time]
+            self._note_decisions(collector, time)
+            callback.update_locals(locals_of(steps, collector.infos))
             if not callback.on_step():
                 return False
-            self._note_episodes(steps)
-        if self.reward_scale is not None:
-            self.policy.reward_scale.fill_(settings.reward_scale)
-        algorithm.estimate_advantages(self.policy, self._collectors, settings, self._map)
+            self._note_episodes(steps, collector.infos)
+        learners = self._learners()
+        for (policy, _, settings), arguments in zip(learners, self._arguments(), strict=True):
+            if arguments["reward_scale"] is not None:
+                policy.reward_scale.fill_(settings.reward_scale)
+        algorithm.estimate_advantages(learners, collector)
         callback.on_rollout_end()
         return True
 
-    def _note_decisions(self, steps: Sequence[Step]) -> None:
-        for step in steps:
-            self.num_timesteps += len(step.decisions.actions)
-            if not self.policy.masks_seen and not step.decisions.masks.all():
-                self.policy.masks_seen = MasksSeen.SOME
+    def _note_decisions(self, collector: Collector, time: int) -> None:
+        acted = collector.buffer.steps["acted"][time]
+        masks = collector.buffer.masks[time]
+        self.num_timesteps += int(np.count_nonzero(acted))
+        members = members_of(self.policy)
+        if not members[0].masks_seen and not masks[acted].all():
+            for member in members:
+                member.masks_seen = MasksSeen.SOME
         self._observation_changes = []
-        if isinstance(env := self._collectors[0].env, VecEnvAdapter):
-            self._observation_changes = env.changes
-            self._last_obs = env.latest
-            if (steps[0].decisions.masks.sum(axis=1) == 1).any():
+        if isinstance(collector.env, VecEnvAdapter):
+            self._observation_changes = collector.env.changes
+            self._last_obs = collector.env.latest
+            if (masks.sum(axis=1) == 1).any():
                 self.policy.masks_seen = MasksSeen.FORCED_MOVES
 
-    def _note_episodes(self, steps: Sequence[Step]) -> None:
+    def _note_episodes(self, steps: Array, infos: list[dict[str, Any]] | None) -> None:
         assert self.ep_info_buffer is not None
-        for step in steps:
-            if step.result.infos:
-                self._update_info_buffer(step.result.infos, step.result.dones)
-            else:
-                self.ep_info_buffer.extend(episodes_of(step, self._stats_window_size))
+        if infos:
+            self._update_info_buffer(infos, steps["done"])
+        else:
+            latest = np.flatnonzero(steps["done"])[-self._stats_window_size :]
+            self.ep_info_buffer.extend(episodes_of(steps.take(latest)))
 
     def train(self) -> None:
         """Make `n_epochs` passes over the latest rollout."""
-        rollouts = [collector.rollout for collector in self._collectors]
-        values = np.concatenate([rollout.decisions.values for rollout in rollouts])
-        if not len(values):
-            return
-        settings = self._settings()
-        if self.batch_size:
-            settings = settings.model_copy(update={"minibatches": max(1, round(len(values) / self.batch_size))})
-        optimizer: Any = self.policy.optimizer
-        optimizer.set_ratio(settings.muon_ratio)
-        figures = algorithm.update(self.policy, optimizer, self._collectors, settings, self._map)
-        returns = values + np.concatenate([rollout.advantages for rollout in rollouts])
-        figures["explained_variance"] = explained_variance(values, returns)
-        figures |= settings.model_dump(include={"learning_rate", "clip_range"})
-        for name, figure in figures.items():
-            self.logger.record(f"train/{name}", figure)
-        self._n_updates += settings.epochs
+        assert self._collector
+        buffer = self._collector.buffer
+        learners = self._learners()
+        for member, (policy, optimizer, settings) in enumerate(learners):
+            rows = buffer.settled_rows(member, len(learners))
+            if not len(rows):
+                continue
+            if batch_size := self._arguments()[member]["batch_size"]:
+                minibatches = max(1, round(len(rows) / batch_size))
+                settings = settings.model_copy(update={"minibatches": minibatches})
+            optimizer.set_ratio(settings.muon_ratio)
+            learner = algorithm.Learner(policy, optimizer, settings)
+            figures = algorithm.update(learner, member, self._collector, rows, self._threads)
+            values, advantages = (buffer.steps[field].ravel()[rows] for field in ("value", "advantage"))
+            figures["explained_variance"] = explained_variance(values, values + advantages)
+            figures |= settings.model_dump(include={"learning_rate", "clip_range"})
+            for name, figure in figures.items():
+                self.logger.record(f"train/{name}" if len(learners) == 1 else f"train/player_{member}/{name}", figure)
+        self._n_updates += self.n_epochs
         self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
 
     def dump_logs(self, iteration: int = 0) -> None:
@@ -276,13 +298,11 @@ class PPO(BaseAlgorithm):
 
     def play_only(self, share: float) -> None:
         """For a callback's `on_rollout_start`: let only this share of the tables play. The others keep their games."""
-        halves = [collector.env for collector in self._collectors if isinstance(collector.env, TablesEnv)]
-        if not halves:
+        if self._collector is None or not isinstance(env := self._collector.env, TablesEnv):
             raise UsageError("`play_only` needs a model that is learning on hagglegym's own tables, without wrappers.")
         if not 0 < share <= 1:
             raise UsageError(f"The share of the tables that play must be above 0 and at most 1, not {share!r}.")
-        for half in halves:
-            half.play_only(share)
+        self._collector.env = TablesEnv(env.tables, range(math.ceil(share * env.tables.count)), env.critic)
 
     def predict(
         self,
@@ -302,7 +322,7 @@ class PPO(BaseAlgorithm):
         before = self.env
         super().set_env(env, force_reset)
         if env is not before:
-            self._collectors = []
+            self._collector = None
 
     def save(self, path: Any, exclude: Iterable[str] | None = None, include: Iterable[str] | None = None) -> None:
         """The file pickles none of our classes, so it does not depend on where they are."""
@@ -333,9 +353,16 @@ class PPO(BaseAlgorithm):
                 replaced[key] = decoded(entry)
         return super().load(path, env, device, replaced, print_system_info, force_reset, **kwargs)
 
-    def _settings(self) -> Hyperparameters:
-        """Checked anew each time, since a schedule or a callback may have changed them."""
-        return _checked({**vars(self), "learning_rate": self.lr_schedule}, self._current_progress_remaining)
+    def _arguments(self) -> list[dict[str, Any]]:
+        """For each network that learns."""
+        return [{**vars(self), "learning_rate": self.lr_schedule}]
+
+    def _learners(self) -> list[algorithm.Learner]:
+        """Their settings are checked anew each time, since a schedule or a callback may have changed them."""
+        return [
+            algorithm.Learner(member, member.optimizer, _checked(arguments, self._current_progress_remaining))
+            for member, arguments in zip(members_of(self.policy), self._arguments(), strict=True)
+        ]
 
     @property
     def _on_own_tables(self) -> bool:
@@ -346,7 +373,7 @@ class PPO(BaseAlgorithm):
         return BatchAsVecEnv(env) if isinstance(env, Batch) else BaseAlgorithm._wrap_env(env, verbose, monitor_wrapper)
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "_collectors", "_map", "_last_obs", "_rng", "_predictions"]
+        return [*super()._excluded_save_params(), "_collector", "_threads", "_last_obs", "_rng", "_predictions"]
 
     def _get_torch_save_params(self) -> tuple[list[str], list[str]]:
         return ["policy", "policy.optimizer"], []
