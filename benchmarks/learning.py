@@ -1,11 +1,11 @@
-"""How soon the default recipes learn, against `preset=sb3` and two other libraries. It takes about an hour."""
+"""How soon the market's recipe learns, beside an earlier commit and two other libraries."""
 
 import copy
 import math
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
@@ -14,20 +14,18 @@ from matplotlib.figure import Figure as Picture
 from stable_baselines3.common.callbacks import BaseCallback
 
 import hagglegym
-from benchmarks import learning_peers
+from benchmarks import learning_earlier, learning_peers
+from benchmarks.learning_task import DEALS, FRESH, GAIN
 from benchmarks.measure import Figure, Work, ratio
 from hagglegym.baselines.networks.modules import seat_network
 from hagglegym.evaluate.play.deals import play_deals
+from hagglegym.train.ppo import loss_kernel, rollouts
 from hagglegym.train.recipe import recipe_for
 
-SEEDS, GAIN, DEALS = range(5), 45, 100
-FRESH = 1000  # added to a run's seed for the deals that measure it
-SMALL_GAMES = {"dilemma": 10_000, "auction": 20_000, "ultimatum": 5000, "farm": 100}  # and their deals
-SMALL_SEEDS = {"dilemma": SEEDS}  # both recipes end so near its optimum that one seed would be a toss-up
-FINAL_DEALS = {"market": 400}
-PEER_SECONDS, PEER_STEPS = 40, 400_000  # where the runs that are compared with the peers stop
+SEEDS = range(5)
+PEER_SECONDS, PEER_STEPS = 40, 600_000  # where the runs that are compared with the peers stop
+CORES = 8  # for which the speed-up is predicted
 PICTURE = Path("runs/learning.png")
-SB3 = {"preset": "sb3"}
 
 
 class Point(NamedTuple):
@@ -41,10 +39,10 @@ class Snapshots(BaseCallback):
     As for the peers, the time that a run spends measuring itself is left out.
     """
 
-    def __init__(self, stop: float) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._stop = stop
-        self._began, self.taken = time.process_time(), list[tuple[float, Any]]()
+        self._began = time.process_time()
+        self.taken: list[tuple[float, Any]] = []
 
     def off_the_clock(self, *arguments: Any, **keywords: Any) -> Any:
         began = time.process_time()
@@ -53,39 +51,29 @@ class Snapshots(BaseCallback):
         return by_deal
 
     def _on_step(self) -> bool:
-        return self.num_timesteps < self._stop
+        return self.num_timesteps < PEER_STEPS
 
     def _on_rollout_start(self) -> None:
-        if time.process_time() - self._began > (1.2 * self.taken[-1][0] if self.taken else 0.5):
+        if time.process_time() - self._began > (1.2 * self.taken[-1][0] if self.taken else 0.2):
             self._on_training_end()
 
     def _on_training_end(self) -> None:
         self.taken.append((time.process_time() - self._began, copy.deepcopy(self.model.policy.state_dict())))
 
 
-class Trial(NamedTuple):
-    curve: list[Point]
-    final: float  # of the weights that the run kept
-    wall: float
-
-
-def trial(
-    game: str, seed: int, recipe: dict[str, Any], deals: int, less: str | None = None, stop: float = math.inf
-) -> Trial:
-    def score(policy: Any, deals: int = deals) -> Any:
-        evaluation = hagglegym.evaluate_policies(game, [policy, *filter(None, [less])], deals=deals, seed=FRESH + seed)
-        return (evaluation.differences or evaluation.results)[0]
-
+def our_curve(seed: int) -> list[Point]:
     with tempfile.TemporaryDirectory() as folder:
-        began, snapshots = time.perf_counter(), Snapshots(stop)
+        snapshots = Snapshots()
         with mock.patch("hagglegym.train.run.play_deals", snapshots.off_the_clock):
-            hagglegym.train_policy(game, folder, seed=seed, recipe=recipe, callback=snapshots)
-        wall, final = time.perf_counter() - began, score(Path(folder), FINAL_DEALS.get(game, deals))
-    curve, network = [], snapshots.model.policy
+            hagglegym.train_policy("market", folder, seed=seed, recipe={"threads": 1}, callback=snapshots)
+    network = snapshots.model.policy
+    curve = []
     for cpu, weights in snapshots.taken:
         network.load_state_dict(weights)
-        curve.append(Point(cpu, score(seat_network("snapshot", network)).mean))
-    return Trial(curve, final.mean, wall)
+        policies = [seat_network("snapshot", network), "sniper"]
+        result = hagglegym.evaluate_policies("market", policies, deals=DEALS, seed=FRESH + seed)
+        curve.append(Point(cpu, result.differences[0].mean))
+    return curve
 
 
 def time_to(score: float, curve: list[Point]) -> float:
@@ -95,14 +83,6 @@ def time_to(score: float, curve: list[Point]) -> float:
 def at_least(score: float, curve: list[Point]) -> float:
     """A peer that never gets there is counted as if it did at its end, which favours it."""
     return min(time_to(score, curve), curve[-1].cpu)
-
-
-def warm_up(game: str) -> None:
-    """So that no run pays for compiling or importing."""
-    for preset in {}, SB3:
-        with tempfile.TemporaryDirectory() as folder:
-            brief = {"steps": 1, "imitation_steps": 1, "envs": 64, "check_deals": 1, "final_deals": 2}
-            hagglegym.train_policy(game, folder, recipe={**preset, **brief})
 
 
 def updates(threads: int) -> Work:
@@ -123,82 +103,72 @@ def updates(threads: int) -> Work:
     return lambda: model.learn(stretch, reset_num_timesteps=False) and stretch
 
 
-def market_figures(curves: dict[str, list[list[Point]]]) -> Iterator[Figure]:
-    pairs = [[trial("market", seed, recipe, DEALS, "sniper") for recipe in ({}, SB3)] for seed in SEEDS]
-    ours, theirs = zip(*pairs, strict=True)
-    curves |= {"default": [run.curve for run in ours], "preset=sb3": [run.curve for run in theirs]}
-    soon = statistics.median(time_to(GAIN, run.curve) for run in ours)
-    late = statistics.median(at_least(GAIN, run.curve) for run in theirs)
-    yield Figure(
-        f"CPU time to +{GAIN}: preset=sb3 / default", late / soon, "x", 10, detail=f"{late:.1f} s against {soon:.1f} s"
-    )
-    gains = " against ".join(", ".join(f"{run.final:+.1f}" for run in runs) for runs in (ours, theirs))
-    yield Figure("the default run's gain, worst seed", min(run.final for run in ours), "", 65, detail=gains)
-    short, long = (statistics.median(run.wall for run in runs) for runs in (ours, theirs))
-    yield Figure(
-        "wall time: default / preset=sb3", short / long, "x", at_most=0.5, detail=f"{short:.0f} s against {long:.0f} s"
-    )
-    yield ratio(
-        "two cores / one", updates(2), updates(1), 1.5, rounds=25, clocks=(time.perf_counter, time.perf_counter)
-    )
-    yield from peer_figures(curves)
+def serial_share(work: Work, rounds: int = 30) -> Figure:
+    """Of the time on one thread, the part outside the two kernels that threads share out."""
+    shared = 0.0
+
+    def timed(kernel: Callable[..., None]) -> Callable[..., None]:
+        def call(*arguments: Any) -> None:
+            nonlocal shared
+            began = time.perf_counter()
+            kernel(*arguments)
+            shared += time.perf_counter() - began
+
+        return call
+
+    with (
+        mock.patch.object(rollouts, "roll_out", timed(rollouts.roll_out)),
+        mock.patch.object(loss_kernel, "run_compiled", timed(loss_kernel.run_compiled)),
+    ):
+        began = time.perf_counter()
+        for _ in range(rounds):
+            work()
+        serial = 1 - shared / (time.perf_counter() - began)
+    detail = f"by Amdahl's law, {CORES} cores are at most {1 / (serial + (1 - serial) / CORES):.1f} times as fast"
+    return Figure("the serial share of training", 100 * serial, "%", at_most=10, detail=detail)
 
 
 def peer_figures(curves: dict[str, list[list[Point]]]) -> Iterator[Figure]:
     """All run on one thread. They take turns, seed by seed, since a shared machine's speed drifts."""
-    alone, theirs = [], {peer: [] for peer in learning_peers.PEERS}
+    our_curve(max(SEEDS) + 1)  # so that no run pays for compiling or importing
+    ours = curves["hagglegym"] = []
+    theirs: dict[str, list[Any]] = {peer: [] for peer in learning_peers.PEERS}
     for seed in SEEDS:
-        alone.append(trial("market", seed, {"threads": 1}, DEALS, "sniper", PEER_STEPS).curve)
+        ours.append(our_curve(seed))
         for peer, runs in theirs.items():
             runs.append(learning_peers.curve(peer, seed, PEER_SECONDS))
-    curves["default, one thread"], soon = alone, statistics.median(time_to(GAIN, curve) for curve in alone)
+    soon = [time_to(GAIN, curve) for curve in ours]
+    yield Figure(f"time to +{GAIN}, worst seed", max(soon), "s", detail=f"median {statistics.median(soon):.2f} s")
     for peer, runs in theirs.items():
         if None in runs:
             print(f"learning  SKIPPED {peer}: see docs/performance.md for how to install it")
             continue
-        curves[peer] = [[Point(point["cpu"], point["gain"]) for point in run or ()] for run in runs]
-        late = statistics.median(at_least(GAIN, curve) for curve in curves[peer])
-        each = " against ".join(
-            ", ".join(f"{at_least(GAIN, run):.1f}" for run in side) for side in (curves[peer], alone)
-        )
-        yield Figure(f"time to +{GAIN} on one thread: {peer} / default", late / soon, "x", 1, detail=f"{each} s")
+        curves[peer] = [[Point(point["cpu"], point["gain"]) for point in run] for run in runs]
+        late = [at_least(GAIN, curve) for curve in curves[peer]]
+        each = " against ".join(", ".join(f"{seconds:.2f}" for seconds in side) for side in (late, soon))
+        times = statistics.median(late) / statistics.median(soon)
+        yield Figure(f"time to +{GAIN}: {peer} / ours", times, "x", 3, detail=f"{each} s")
 
 
-def draw(panels: dict[str, dict[str, list[list[Point]]]]) -> None:
-    picture = Picture(figsize=(13, 6), layout="constrained")
-    layout = picture.subplot_mosaic(
-        [["market", "market", "dilemma", "auction"], ["market", "market", "ultimatum", "farm"]]
-    )
-    for game, curves in panels.items():
-        axes = layout[game]
-        for colour, (name, runs) in enumerate(curves.items()):
-            for place, curve in enumerate(runs):
-                axes.plot(*zip(*curve, strict=True), color=f"C{colour}", alpha=0.7, label=None if place else name)
-        axes.set(title=game, xscale="log", xlabel="processor seconds", ylabel="score on fresh deals")
-        axes.tick_params(which="minor", labelbottom=False)
-    layout["market"].axhline(GAIN, color="grey", linestyle="--")
-    layout["market"].set(ylim=(-40, 90), ylabel="profit less sniper's")
-    layout["market"].legend(loc="upper left", frameon=False)
+def draw(curves: dict[str, list[list[Point]]]) -> None:
+    picture = Picture(figsize=(8, 5), layout="constrained")
+    axes = picture.subplots()
+    for colour, (name, runs) in enumerate(curves.items()):
+        for place, curve in enumerate(runs):
+            axes.plot(*zip(*curve, strict=True), color=f"C{colour}", alpha=0.7, label=None if place else name)
+    axes.axhline(GAIN, color="grey", linestyle="--")
+    axes.set(xscale="log", ylim=(-40, 90), xlabel="processor seconds", ylabel="profit less sniper's, on fresh deals")
+    axes.legend(loc="upper left", frameon=False)
     PICTURE.parent.mkdir(exist_ok=True)
     picture.savefig(PICTURE, dpi=90)
-    print(f"learning  score against time is drawn in {PICTURE}")
-
-
-def small_game_figure(game: str, curves: dict[str, list[list[Point]]]) -> Figure:
-    seeds = SMALL_SEEDS.get(game, [0])
-    pairs = [[trial(game, seed, recipe, SMALL_GAMES[game]) for recipe in ({}, SB3)] for seed in seeds]
-    curves |= {"default": [ours.curve for ours, _ in pairs], "preset=sb3": [theirs.curve for _, theirs in pairs]}
-    soon = [time_to(theirs.final, ours.curve) for ours, theirs in pairs]
-    late = statistics.median(theirs.curve[-1].cpu for _, theirs in pairs)
-    times = ", ".join(f"{seconds:.1f}" for seconds in soon)
-    finals = ", ".join(f"{theirs.final:.5g} and {ours.final:.5g}" for ours, theirs in pairs)
-    detail = f"{late:.1f} s against {times} s; final scores {finals}"
-    return Figure(f"{game}: CPU time to sb3's final score", late / statistics.median(soon), "x", 3, detail=detail)
+    print(f"learning  gain against time is drawn in {PICTURE}")
 
 
 def figures() -> Iterator[Figure]:
-    panels: dict[str, dict[str, list[list[Point]]]] = {game: {} for game in ("market", *SMALL_GAMES)}
-    for game, curves in panels.items():
-        warm_up(game)
-        yield from market_figures(curves) if game == "market" else [small_game_figure(game, curves)]
-    draw(panels)
+    alone = updates(1)
+    yield ratio("two cores / one", updates(2), alone, 1.8, rounds=25, clocks=(time.perf_counter, time.perf_counter))
+    yield serial_share(alone)
+    curves: dict[str, list[list[Point]]] = {}
+    yield from peer_figures(curves)
+    draw(curves)
+    yield from learning_earlier.figures()

@@ -49,7 +49,7 @@ class Checks:
     """Prints the gain whenever the training time has grown by a fifth, as for our own learner. That time is free."""
 
     def __init__(self, seed: int, seconds: float) -> None:
-        self._seed, self._limit, self._due = seed, seconds, 1.0
+        self._seed, self._limit, self._due = seed, seconds, 0.2
         self._cpu_began, self._wall_began = time.process_time(), time.perf_counter()
 
     def go_on(self, steps: int, greedy: Greedy) -> bool:

@@ -9,14 +9,14 @@ from typing import Annotated
 from typer import Option
 
 import hagglegym
-from hagglegym.cli.options import Against, Config, Game, Json, Ray, Scenario, Set, Workers, game_settings, show
+from hagglegym.cli.options import Against, Config, Game, Json, Ray, Set, Workers, game_settings, show
 
 
 def train(
     game: Game,
     out: Annotated[Path, Option(metavar="DIR", help="The run folder: new or empty, unless with --resume.")],
     against: Against = None,
-    scenario: Scenario = None,
+    scenario: Annotated[str | None, Option(metavar="A,B|all", help="Of several, each episode draws one.")] = None,
     self_play: Annotated[bool, Option("--self-play", help="Add past checkpoints to the opponents.")] = False,
     all_seats: Annotated[str | None, Option(metavar="shared|separate", help="Train every seat at once.")] = None,
     init: Annotated[str | None, Option(metavar="RUN", help="Start from the weights of a run, or `trained`.")] = None,
