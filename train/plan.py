@@ -19,7 +19,7 @@ from hagglegym.envs.core.records import Array
 from hagglegym.envs.core.variants import Variants
 from hagglegym.envs.engine.lineup import Varied, Weighted
 from hagglegym.envs.engine.tables import MAX_TABLES, Potential
-from hagglegym.evaluate.experiments.train import Table
+from hagglegym.evaluate.experiments.train import Venue
 from hagglegym.train import resuming
 from hagglegym.train.recipe import BY_SEAT, Recipe, network_changes, recipe_for
 
@@ -54,14 +54,14 @@ class Plan:
     network: Any  # a user's own,
     callback: Any = None  # and likewise
     device: str = "cpu"
-    further: Sequence[Table] = ()  # the other scenarios, if episodes draw from several
+    further: Sequence[Venue] = ()  # the other scenarios, if episodes draw from several
 
     @property
-    def measured(self) -> list[Table]:
-        return [Table(self.matchup, self.rivals, *self.run.scenarios[:1]), *self.further]
+    def measured(self) -> list[Venue]:
+        return [Venue(self.matchup, self.rivals, *self.run.scenarios[:1]), *self.further]
 
     def table_seed(self, stage: int) -> int:
-        """Table `i` plays this seed plus `i`. Neither the next seed nor a resumed run may replay its games."""
+        """Venue `i` plays this seed plus `i`. Neither the next seed nor a resumed run may replay its games."""
         offset = int(np.random.default_rng(stage).integers(2**62)) if stage else 0
         return offset + self.run.seed * MAX_TABLES
 
@@ -141,7 +141,7 @@ def make_plan(
     tables = TrainingTables(training_game, opponents, variants, potential)
     teacher = catalogue.teacher_in(variants, recipe.imitate, resolver) if starting and recipe.imitate else None
     rivals, *others = (catalogue.closing_rivals(own, name, scenarios, recipe.compare_with) for _, own in matchups)
-    further = list(map(Table, [own for own, _ in matchups[1:]], others, several[1:]))
+    further = list(map(Venue, [own for own, _ in matchups[1:]], others, several[1:]))
     recipe = recipe.model_copy(update={"network": network_changes(name, recipe)})
     run = Run.starting(matchup, seed, recipe.model_dump(), roster.latest)
     if several:

@@ -12,10 +12,9 @@ from hagglegym.evaluate.play.deals import play_deals
 from hagglegym.evaluate.play.entries import Entry, entry_of
 from hagglegym.evaluate.play.evaluator import Evaluator
 from hagglegym.evaluate.play.workers import Workers
-from hagglegym.evaluate.report import tables
 from hagglegym.evaluate.report.documents import Document, provenance
 from hagglegym.evaluate.report.evaluation import Evaluation, Study
-from hagglegym.evaluate.report.tables import Cell
+from hagglegym.evaluate.report.tables import Cell, Table
 from hagglegym.evaluate.report.verdicts import verdict
 from hagglegym.evaluate.stats.intervals import Interval
 
@@ -23,7 +22,7 @@ OPPONENTS_NAMED = 4  # in a verdict
 FULL_CROSS_PLAY = 5  # seeds; beyond that, each run meets only itself and the next, so that the cost is linear
 
 
-class Table(NamedTuple):
+class Venue(NamedTuple):
     """Where a run is measured, and beside whom."""
 
     matchup: Matchup
@@ -48,7 +47,7 @@ class Seeds(Document):
             rows.append([self.runs[place], self.by_run[place], played[place], sum(others) / len(others)])
         rivals = "each other run" if len(self.runs) <= FULL_CROSS_PLAY else "the next run"
         terms = {"among others": f"its {self.metric} at a table that is filled with {rivals}."}
-        table = tables.Table(
+        table = Table(
             "runs",
             ["run", getattr(self.evaluation, "measure", self.metric), "among itself", "among others"],
             rows,
@@ -57,7 +56,7 @@ class Seeds(Document):
         return f"{self.evaluation or self.game}\n\n{table}"
 
 
-def evaluate_run(measured: Sequence[Table], run: Policy, deals: int, seed: int, workers: Workers) -> Evaluation | Study:
+def evaluate_run(measured: Sequence[Venue], run: Policy, deals: int, seed: int, workers: Workers) -> Evaluation | Study:
     """The results have the run first, and then its rivals from worst to best. So differences are from the best."""
     if any(rival.name == run.name for rival in measured[0].rivals):  # its folder has a baseline's name
         run = replace(run, name=f"./{run.name}")
@@ -78,7 +77,7 @@ def _no_better_than_at_first(policy: Policy) -> Iterator[str]:
 
 
 def _compare(
-    measured: Sequence[Table], entry: Entry, subject: str, seed: int, deals: int, workers: Workers
+    measured: Sequence[Venue], entry: Entry, subject: str, seed: int, deals: int, workers: Workers
 ) -> Evaluation | Study:
     """The verdict is against the best scripted rival, if there is one. It claims nothing of seats that did not play."""
     several = len(measured) > 1
@@ -117,13 +116,13 @@ def _table_of(matchup: Matchup) -> str:
     return f"Against {', '.join(names)}{settings and f', with {settings}'}"
 
 
-def evaluate_seeds(measured: Sequence[Table], runs: list[Policy], deals: int, seed: int, workers: Workers) -> Seeds:
+def evaluate_seeds(measured: Sequence[Venue], runs: list[Policy], deals: int, seed: int, workers: Workers) -> Seeds:
     """Beside the scenario's yardstick, or else beside the rivals. The runs meet each other in the first scenario."""
     cautions = [caution for run in runs for caution in (*entry_of(run).cautions, *_no_better_than_at_first(run))]
     entry = Entry(f"the mean of {len(runs)} seeds", runs, cautions=cautions)
     matchup = measured[0].matchup
     if matchup.yardsticks and len(measured) == 1:
-        measured = [Table(matchup, matchup.yardsticks[-1:])]
+        measured = [Venue(matchup, matchup.yardsticks[-1:])]
     evaluation = _compare(measured, entry, entry.name, seed, deals, workers)
 
     def among(own: int, other: int) -> float | None:

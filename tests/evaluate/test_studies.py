@@ -99,7 +99,7 @@ def test_an_unfinished_run_plays_only_under_its_own_name_and_with_a_caution(meth
 def test_the_summary_of_seeds_shows_the_yardstick_and_its_cost_is_linear(count, pairs):
     matchup, resolver = catalogue.make_matchup("dilemma", None, None, {})
     runs = resolver.policies({f"run {seed}": ["always_share", "always_snatch"][seed % 2] for seed in range(count)})
-    summary = train.evaluate_seeds(matchup, runs, [], deals=20, seed=0, workers=1)
+    summary = train.evaluate_seeds([train.Venue(matchup, [])], runs, deals=20, seed=0, workers=1)
     met = {(own, other): mean for own, row in enumerate(summary.cross_play) for other, mean in enumerate(row)}
     met = {pair: mean for pair, mean in met.items() if mean is not None}
     assert len(met) == pairs and {(0, 0), (0, 1), (count - 1, 0)} <= met.keys()
@@ -112,7 +112,8 @@ def test_the_summary_of_seeds_shows_the_yardstick_and_its_cost_is_linear(count, 
 def test_a_run_whose_folder_has_a_rivals_name_keeps_its_own_figures():
     matchup, resolver = catalogue.make_matchup("dilemma", "always_share", None, {})
     run = resolver.policy({"grudger": "always_snatch"})
-    evaluation = train.evaluate_run(matchup, run, resolver.policies("grudger"), deals=2, seed=0, workers=1)
+    venue = train.Venue(matchup, resolver.policies("grudger"))
+    evaluation = train.evaluate_run([venue], run, deals=2, seed=0, workers=1)
     assert [(result.policy, result.mean) for result in evaluation.results] == [("./grudger", 50), ("grudger", 30)]
 
 

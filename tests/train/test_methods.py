@@ -100,6 +100,9 @@ def test_each_seat_learns_by_its_own_hyperparameters_and_resumes(tmp_path):
     observations, masks = hagglegym.batch("dilemma", rounds=1).reset(seed=0)
     (chances,) = hagglegym.load_policy(tmp_path, sample=True).probabilities(observations, masks, seat=[[0, 1]])
     assert chances[0, 1] == pytest.approx(0.5, abs=0.02) and chances[1, 1] > 0.9
+    thoughts = hagglegym.watch("dilemma", [tmp_path] * 2, settings={"rounds": 1})._steps[0].thoughts
+    shown = [dict(line[:2] for line in thoughts[seat].sections[0].lines)["snatch"] for seat in range(2)]
+    assert shown == [f"{chance:.1%}" for chance in chances[:, 1]]
     saved = load_file(tmp_path / "checkpoint.safetensors")
     steps = sorted({tensor.item() for name, tensor in saved.items() if name.endswith("/step")})
     assert len(steps) == 2 and steps[1] == 2 * steps[0]

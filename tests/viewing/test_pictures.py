@@ -128,17 +128,16 @@ def test_a_game_with_no_picture_of_its_own_is_played_replayed_and_drawn(tmp_path
     assert raster.pixels(first).shape == raster.pixels(last).shape
 
 
-@pytest.mark.parametrize("kind", [{}, {"head": "q"}, {"seats": 2}], ids=["ppo", "dqn", "seatwise"])
+@pytest.mark.parametrize("kind", [{}, {"head": "q"}], ids=["ppo", "dqn"])
 def test_a_networks_thoughts_are_its_own_outputs_in_the_games_units(kind):
     import torch
 
     from hagglegym.baselines.networks.actor import Actor, seat_actor
-    from hagglegym.baselines.networks.modules import TorchNetwork
+    from hagglegym.baselines.networks.modules import TorchNetwork, actor_for
     from hagglegym.baselines.networks.sb3 import Network
 
     env = hagglegym.vec_env("dilemma")
-    network = Network(**kind).build(env.observation_space, env.action_space)
-    own = network.mlp_extractor.members[1] if "seats" in kind else network
+    own = Network(**kind).build(env.observation_space, env.action_space)
     with torch.no_grad():
         (own.q_net.q_net[-1] if "head" in kind else own.action_net).bias[:] = torch.tensor([0.0, 2.0])
         view = torch.from_numpy(env.reset())
@@ -148,7 +147,8 @@ def test_a_networks_thoughts_are_its_own_outputs_in_the_games_units(kind):
         else:
             figures = [f"{odds:.1%}" for odds in own.get_distribution(view).distribution.probs[0]]
             value = 10 * own.predict_values(view).item()
-    watched = hagglegym.watch("dilemma", ["grudger", seat_actor("net", Actor(TorchNetwork(network), False, (0.1,)))])
+    actor = Actor(TorchNetwork(own), **actor_for(own, sample=False, reward_scale=0.1))
+    watched = hagglegym.watch("dilemma", ["grudger", seat_actor("net", actor)])
     actions, estimate = watched._steps[0].thoughts[1].sections
     assert [line[:2] for line in actions.lines] == [("snatch", figures[1]), ("share", figures[0])]
     assert estimate.lines[0].text == f"{value:.2f}"
