@@ -1,7 +1,7 @@
 """Torch modules as networks that play. Ours are handed to compiled code, and any other runs in torch."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -114,8 +114,11 @@ def copy_weights(module: nn.Module, compiled: CompiledNetwork) -> None:
 
 def parameters_of(module: nn.Module) -> Array:
     """End to end, in a row for each member."""
-    with torch.no_grad():
-        return np.stack([nn.utils.parameters_to_vector(member.parameters()) for member in members_of(module)])
+    return np.stack([end_to_end(member.parameters()) for member in members_of(module)])
+
+
+def end_to_end(parameters: Iterable[Tensor]) -> Array:
+    return np.concatenate([weights.numpy(force=True) for weights in parameters], axis=None)
 
 
 def actor_for(module: Any, sample: bool, reward_scale: float = 1.0) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from hagglegym.baselines.networks.actor_critic import ActorCritic
-from hagglegym.baselines.networks.modules import parameters_of
+from hagglegym.baselines.networks.modules import end_to_end
 from hagglegym.envs.core.records import Array, pack
 from hagglegym.train.ppo.envs import TablesEnv
 from hagglegym.train.ppo.hyperparameters import Hyperparameters
@@ -111,7 +111,7 @@ def _by_compiled_code(
 ) -> tuple[Tensor, Array]:
     network = collector.compiled
     assert network
-    (parameters,) = parameters_of(learner.policy)
+    parameters = end_to_end(learner.optimizer.all_parameters)
     network.set_parameters(member, parameters)
     packed, figures = gradient_of(network, member, collector.buffer, rows, terms, threads)
     gradient = network.program.unpack(packed, len(parameters))

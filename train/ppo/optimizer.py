@@ -61,15 +61,15 @@ class MuonAndAdam:
         self._hidden = [weights for weights in hidden if weights.requires_grad and min(weights.shape) > 2]
         self._learning = [weights for weights in policy.parameters() if weights.requires_grad]
         self._ratio = muon_ratio
-        self._all = list(policy.parameters())
+        self.all_parameters = list(policy.parameters())
         self._make_parts()
 
     def _make_parts(self) -> None:
         for_adam, for_muon = self._shared_out(bool(self._ratio))
         self.parameters = for_adam + for_muon
         self._sizes = [weights.numel() for weights in self.parameters]
-        sizes = [weights.numel() for weights in self._all]
-        places = dict(zip(self._all, torch.arange(sum(sizes)).split(sizes), strict=True))
+        sizes = [weights.numel() for weights in self.all_parameters]
+        places = dict(zip(self.all_parameters, torch.arange(sum(sizes)).split(sizes), strict=True))
         self.places = torch.cat([places[weights] for weights in self.parameters]).numpy()  # among all of the policy's
         self._parts: list[torch.optim.Optimizer] = [torch.optim.Adam(for_adam, eps=ADAM_EPSILON, fused=True)]
         if for_muon:
