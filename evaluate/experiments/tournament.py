@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,11 +20,13 @@ from hagglegym.evaluate.play.entries import shipped_among
 from hagglegym.evaluate.play.progress import progress_bar
 from hagglegym.evaluate.play.workers import Workers, map_in_order
 from hagglegym.evaluate.report.documents import Document, provenance
-from hagglegym.evaluate.report.tables import Table, figure
+from hagglegym.evaluate.report.tables import Estimate, Table, figure
+from hagglegym.evaluate.stats.equilibrium import Share, equilibrium_of
 from hagglegym.evaluate.stats.intervals import Interval, interval, stake_of
 
 MAX_ENTRANTS = 500
 MAX_BLOCKS = 1000  # further repetitions are pooled into these, so that memory does not grow with them
+PAYOFF_BLOCKS = 50  # likewise for the table of payoffs, which is resampled
 SEATS_PER_CHUNK = 4096
 
 
@@ -47,6 +49,7 @@ class Tournament(Document):
     by_seat: list[float]
     games: int
     cut_off: int
+    equilibrium: list[Share] = field(default_factory=list)  # of a game for two, among the entrants
 
     def tables(self) -> list[Table]:
         headers = ["rank", "policy", self.metric, "95% interval", *self.statistics, "illegal_moves"]
@@ -54,14 +57,24 @@ class Tournament(Document):
             (rank, each.policy, each.mean, each.ci, *map(each.statistics.get, self.statistics), each.illegal_moves)
             for rank, each in enumerate(self.ranking, start=1)
         )
-        return [Table("ranking", headers, rows, self.shipped_notes())]
+        ranking = Table("ranking", headers, rows, self.shipped_notes())
+        return [ranking, self._equilibrium_table()] if self.equilibrium else [ranking]
+
+    def _equilibrium_table(self) -> Table:
+        rows = (
+            (each.policy, Estimate(each.share, each.share_ci), Estimate(each.regret, each.regret_ci))
+            for each in self.equilibrium
+        )
+        terms = {
+            "share": "in a Nash equilibrium among the entrants, with its 95% interval. There may be other equilibria.",
+            "regret": f"how much less {self.metric} the policy gets against that mixture than its members do.",
+        }
+        return Table("equilibrium", ["policy", "share", "regret"], rows, terms=terms)
 
     def __str__(self) -> str:
-        return (
-            f"{self.game}-v{self.game_version}: {self.games:,} games in {self.repetitions} repetitions, "
-            f"seed {self.seed}\n\n{self.tables()[0]}\n\n"
-            f"by seat: {'  '.join(map(figure, self.by_seat))}; cut off: {self.cut_off}"
-        )
+        played = f"{self.games:,} games in {self.repetitions} repetitions, seed {self.seed}"
+        seats = f"by seat: {'  '.join(map(figure, self.by_seat))}; cut off: {self.cut_off}"
+        return "\n\n".join([f"{self.game}-v{self.game_version}: {played}", *map(str, self.tables()), seats])
 
     def _write_files(self, folder: Path) -> None:
         from hagglegym.evaluate.report.figures import draw_payoffs
@@ -87,6 +100,7 @@ class Sums(NamedTuple):
 
 class Chunk(NamedTuple):
     means: Array  # [repetition, entrant]
+    payoffs: Array  # [repetition, entrant, rival], in a game for two
     extremes: list[float]  # of single games
     statistics: list[str]
     sums: Sums
@@ -106,26 +120,29 @@ def play_tournament(
     jobs = ((game, entrants, seed, range(at, min(at + size, repetitions))) for at in range(0, repetitions, size))
 
     blocks = np.zeros((min(repetitions, MAX_BLOCKS), count))
+    payoffs = np.zeros((min(repetitions, PAYOFF_BLOCKS) if game.players == 2 else 0, count, count))
     extremes = [0.0]
     sums = Sums(*np.zeros(len(Sums._fields)))
     with progress_bar("Playing", repetitions) as advance:
         for number, chunk in enumerate(map_in_order(_play_chunk, jobs, workers)):
             np.add.at(blocks, (number * size + np.arange(len(chunk.means))) % len(blocks), chunk.means)
+            if len(payoffs):
+                np.add.at(payoffs, (number * size + np.arange(len(chunk.means))) % len(payoffs), chunk.payoffs)
             extremes = [min(extremes + chunk.extremes), max(extremes + chunk.extremes)]
             sums = Sums(*map(operator.add, sums, chunk.sums))
             advance(len(chunk.means))
 
-    in_every_block, left_over = divmod(repetitions, len(blocks))
-    block_sizes = in_every_block + (np.arange(len(blocks)) < left_over)
+    block_sizes = _block_sizes(repetitions, len(blocks))
     exact = game.players == 2 and without_chance(game, entrants)  # larger tables are drawn by lot
     statistics = dict(zip(chunk.statistics, sums.by_pair[1:], strict=True))
     standings = []
     for entrant, totals in enumerate(blocks.T):
-        ci = interval(metric_sample(game, totals[None] / block_sizes, stake_of(extremes) / in_every_block, exact))
+        ci = interval(metric_sample(game, totals[None] / block_sizes, stake_of(extremes) / block_sizes[-1], exact))
         own = {name: by_pair[:, entrant].sum(axis=1) for name, by_pair in statistics.items()}
         means = {name: float(total / weight) for name, (total, weight) in own.items() if weight}
         mean = float(totals.sum() / repetitions)
         standings.append(Standing(names[entrant], mean, ci, int(sums.illegal_moves[entrant]), means))
+    sizes = _block_sizes(repetitions, len(payoffs))
     return Tournament(
         **provenance(game, seed),
         repetitions=repetitions,
@@ -137,7 +154,13 @@ def play_tournament(
         by_seat=(sums.by_seat / sums.games).tolist(),
         games=int(sums.games),
         cut_off=int(sums.cut_off),
+        equilibrium=equilibrium_of(names, payoffs / sizes[:, None, None], sizes, seed) if len(payoffs) else [],
     )
+
+
+def _block_sizes(repetitions: int, blocks: int) -> Array:
+    """Where repetitions are dealt out to the blocks in turn."""
+    return (repetitions - np.arange(blocks) + blocks - 1) // max(blocks, 1)
 
 
 def _matrix(totals: Array, weights: Array) -> list[list[float | None]]:
@@ -181,4 +204,8 @@ def _play_chunk(game: Game[Any], entrants: Sequence[Policy], seed: int, repetiti
         games=len(seating),
         cut_off=(tables.records["status"] == Status.CUT_OFF.value).sum(),
     )
-    return Chunk(means.reshape(-1, count), [scores.min(), scores.max()], list(statistics), sums)
+    payoffs: Array = np.zeros(0)
+    if game.players == 2:
+        pairs = cells * count + seating[:, ::-1].ravel()
+        payoffs = (np.bincount(pairs, scores.ravel()) / np.bincount(pairs)).reshape(-1, count, count)
+    return Chunk(means.reshape(-1, count), payoffs, [scores.min(), scores.max()], list(statistics), sums)
