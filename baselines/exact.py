@@ -27,9 +27,11 @@ class BestReply:
 
     value: float  # the mean over the seats
     how: str  # a sentence on what it does
+    by_seat: tuple[float, ...] = ()  # if they may differ
 
 
 Solver: TypeAlias = Callable[[Any, Sequence[Policy]], BestReply]
+OwnValues: TypeAlias = Callable[[Any, Policy], Sequence[float]]  # by seat, or one for all
 
 
 def over_seats(replies: Sequence[BestReply]) -> BestReply:
@@ -37,7 +39,8 @@ def over_seats(replies: Sequence[BestReply]) -> BestReply:
     if len(set(replies)) == 1:
         return replies[0]
     how = " ".join(f"Seat {seat} gets {reply.value:.2f}: {reply.how}" for seat, reply in enumerate(replies))
-    return BestReply(float(np.mean([reply.value for reply in replies])), how)
+    values = tuple(reply.value for reply in replies)
+    return BestReply(float(np.mean(values)), how, values)
 
 
 def action_odds(game: Game[Any], policy: Policy, states: Array, seat: int) -> Array:

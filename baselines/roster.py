@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hagglegym.baselines.exact import Solver
+from hagglegym.baselines.exact import OwnValues, Solver
 from hagglegym.baselines.hooks import NetworkDesign, Trainer
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.chance import act_at_random
@@ -91,6 +91,7 @@ class Roster:
         named: tuple[str, ...] = (),  # those of them that go by their own names, and are never `trained`
         best_reply: Solver | None = None,
         quick_reply: Solver | None = None,  # the same, but it raises `NoExactAnswer` sooner than take a second
+        own_values: OwnValues | None = None,  # exactly what a policy expects among its copies
         adopt: Callable[[Any, Any, str], Policy | None] = lambda game, thing, label: None,
         think: Explainer | None = None,
         potential: Callable[[Any, Policy], Potential | None] = lambda game, policy: None,
@@ -106,6 +107,7 @@ class Roster:
         """
         self.best_reply = best_reply
         self.quick_reply = quick_reply
+        self.own_values = own_values
         self.adopt = adopt
         self.think = think
         self.potential = potential

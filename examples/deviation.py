@@ -100,7 +100,7 @@ def learners(model, seed):
 def play(test, model, deals, seed, deviate):
     """As `[step, deal]`: the rivals' response and seat 0's profit. Then each deal's step of deviation, and its price.
 
-    `model` may also be the name of a baseline.
+    `model` may also be the name of a policy.
     """
     scripted = isinstance(model, str)
     env = hagglegym.batch(test.game, deals, teacher=model if scripted else None, **test.settings)
@@ -165,7 +165,7 @@ def study(test, models, deals, axes, title):
         means.append([figure.mean() for figure in figures.values()])
     if len(means) > 1:
         row(f"all {len(means)} seeds", "", np.transpose(means))
-    if curves:
+    if curves and axes is not None:
         draw(test, np.stack(curves, axis=-1), axes, title)
     return np.array(means)
 
@@ -206,6 +206,7 @@ def main():
     for column, test in enumerate((AuctionTest(), MarketTest()), start=1):
         models = ((f"seed {seed}", trained(test, seed, arguments.out)) for seed in range(arguments.seeds))
         results[test.game] = study(test, models, arguments.deals, axes[:, column], f"Learners in the {test.game}")
+    results["robust"] = study(MarketTest(), [("`robust`", "robust")], arguments.deals, None, "A shipped policy")
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
     figure.savefig(arguments.out / "deviation.png", dpi=90)
     return results

@@ -63,10 +63,11 @@ def own_registry(monkeypatch):
 
 @pytest.fixture
 def kuhn(own_registry, monkeypatch):
-    """The example package, imported afresh and so registered."""
+    """The example package, imported afresh and so registered. Its rules run as plain Python, which starts sooner."""
     monkeypatch.syspath_prepend(EXAMPLE)
     import hagglegym_kuhn.game
 
+    hagglegym_kuhn.game.Kuhn.compiled = False
     yield hagglegym_kuhn.game
     for name in [name for name in sys.modules if name.startswith("hagglegym_kuhn")]:
         del sys.modules[name]

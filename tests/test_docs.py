@@ -39,7 +39,9 @@ def briefly(tmp_path, monkeypatch, own_registry):
     """In an empty folder, with every training cut to one update."""
     full_recipe = plan.recipe_for
     short = {"steps": 1, "imitation_steps": 1, "envs": 32, "checks": 1, "check_deals": 1, "final_deals": 2}
-    monkeypatch.setattr(plan, "recipe_for", lambda game, changes, *run: full_recipe(game, changes | short, *run))
+    monkeypatch.setattr(
+        plan, "recipe_for", lambda game, own, *run, **rest: full_recipe(game, own | short, *run, **rest)
+    )
     monkeypatch.chdir(tmp_path)
 
 

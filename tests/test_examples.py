@@ -205,3 +205,10 @@ def test_threat_pricing_tells_a_seat_that_prices_threats_from_one_that_does_not(
     rows = example("threat_pricing", "bargainer:asks=false", "searcher", "--games", 60).splitlines()[2:]
     (_, pricing), (low, high) = ([float(end) for end in row.split("|")[-2].split("to")] for row in rows)
     assert pricing < -5 < low < high
+
+
+@pytest.mark.slow
+def test_psro_moves_away_from_truthful_bids(example):
+    printed = example("psro", "--rounds", 2, "--steps", 200_000)
+    gains = list(map(float, re.findall(r"gains (\S+)", printed)))
+    assert "truthful" not in printed and 0 < gains[-1] < 2  # on `truthful` it is 8.4

@@ -165,7 +165,7 @@ def test_a_removed_version_names_its_replacement():
     "game, scenario", [(game, name) for game, names in RESCORED_SCENARIOS.items() for name in names]
 )
 def test_a_removed_scenario_names_its_replacement(game, scenario):
-    with pytest.raises(UsageError, match=f"Use {scenario}-v1"):
+    with pytest.raises(UsageError, match=f"Use {scenario}-v[12]"):
         hagglegym.evaluate_policies(game, "random", scenario=f"{scenario}-v0")
 
 

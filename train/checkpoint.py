@@ -20,7 +20,7 @@ Tensors: TypeAlias = dict[str, torch.Tensor]
 
 def save(folder: Path, run: Run, learner: Learner, kept: Tensors) -> None:
     """The checkpoint goes first. The other two files follow from it, so a crash in between loses nothing."""
-    groups = {name: weights_of(module) for name, module in _modules(learner).items()}
+    groups = {"policy": weights_of(learner.policy)}
     groups |= {f"optimizer{index}": state for index, state in learner.policy.optimizer.state_dict()["state"].items()}
     groups |= {"kept": kept, "trainer": as_tensors(learner.state_arrays())}
     tensors = {f"{group}/{name}": tensor.cpu() for group in groups for name, tensor in groups[group].items()}
@@ -39,8 +39,7 @@ def restore(folder: Path, learner: Learner) -> tuple[Run, Tensors]:
         for key, tensor in as_tensors(migrate.arrays(safetensors.torch.load_file(path))).items():
             group, name = key.split("/", 1)
             groups[group][name] = tensor
-        for name, module in _modules(learner).items():
-            module.load_state_dict(groups[name])
+        learner.policy.load_state_dict(groups["policy"])
         optimizer = learner.policy.optimizer
         state = {int(group.removeprefix("optimizer")): groups[group] for group in groups if "optimizer" in group}
         optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
@@ -52,7 +51,3 @@ def restore(folder: Path, learner: Learner) -> tuple[Run, Tensors]:
 
 def as_tensors(arrays: Mapping[str, Any]) -> Tensors:
     return {name: torch.asarray(array, copy=True).contiguous() for name, array in arrays.items()}
-
-
-def _modules(learner: Learner) -> dict[str, torch.nn.Module]:
-    return {"policy": learner.policy} | {f"pool{place}": past for place, past in enumerate(learner.pool)}

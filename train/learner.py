@@ -1,7 +1,7 @@
 """What the training loop asks of a learner, and the part that all Stable-Baselines3 algorithms share, ours included."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from hagglegym.envs.core.policy import Policy
 from hagglegym.envs.core.records import Array
 from hagglegym.envs.core.settings import Settings
 from hagglegym.train.plan import Plan
-from hagglegym.train.pool import seat_pool
+from hagglegym.train.self_play import seat_twin
 
 REPLAYED_UPDATES = 16  # how many updates' worth of decisions DQN remembers
 
@@ -25,7 +25,6 @@ REPLAYED_UPDATES = 16  # how many updates' worth of decisions DQN remembers
 class Learner(ABC):
     policy: Any  # a torch module, with an `optimizer`
     network: Settings  # what `run.json` needs to build that again
-    pool: Sequence[torch.nn.Module] = ()  # its past selves, which are seated as opponents
 
     @abstractmethod
     def learn(self, run: Run, logger: Logger, go_on: Callable[[int], bool]) -> None:
@@ -34,9 +33,9 @@ class Learner(ABC):
         Ask it before and after each update, and as often in between as the weights are whole.
         """
 
-    def seat(self) -> Policy:
+    def seat(self, sample: bool) -> Policy:
         """The policy as it plays now."""
-        return seat_network("learner", self.policy)
+        return seat_network("learner", self.policy, sample)
 
     def state_arrays(self) -> dict[str, Array]:
         """Whatever else a checkpoint should hold."""
@@ -60,7 +59,7 @@ class ModelLearner(CallbackList, Learner):
         self.plan = plan
         self.model = self._make_model(device)
         self.policy = self.model.policy
-        self.pool = seat_pool(plan, self.model)
+        self._twin = seat_twin(plan, self.model) if plan.recipe.seats == "self_play" else None
 
     @abstractmethod
     def _make_model(self, device: torch.device) -> Any:
@@ -77,6 +76,8 @@ class ModelLearner(CallbackList, Learner):
 
     def _on_rollout_start(self) -> None:
         self._go_on(self.model.num_timesteps)
+        if self._twin is not None:
+            self._twin.load_state_dict(self.policy.state_dict())
         self.update_locals({"curve": self._run.curve})
         super()._on_rollout_start()
 

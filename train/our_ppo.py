@@ -1,6 +1,7 @@
 """Our own PPO, set up from a recipe."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -47,6 +48,10 @@ class PPOLearner(ModelLearner):
 
 
 def _arguments(recipe: Recipe) -> dict[str, Any]:
-    rate = recipe.learning_rate  # a saved model pickles its schedule, which should not bring the recipe along
-    decay = recipe.decay
-    return recipe.arguments_of(PPO, learning_rate=lambda left: rate * left**decay, batch_size=recipe.minibatch_size())
+    rate = _falling(recipe.learning_rate, recipe.decay)
+    entropy = _falling(recipe.entropy, recipe.entropy_decay) if recipe.entropy_decay else recipe.entropy
+    return recipe.arguments_of(PPO, learning_rate=rate, ent_coef=entropy, batch_size=recipe.minibatch_size())
+
+
+def _falling(first: float, power: float) -> Callable[[float], float]:
+    return lambda left: first * left**power

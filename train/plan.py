@@ -76,6 +76,7 @@ def make_plan(
     count: int = 1,
     network: Any = None,
     resumed: Sequence[Run] = (),
+    purpose: str = "",
 ) -> Plan:
     """For the first of `count` seeds. `changes` go on top of the game's recipe, or of that of the `resumed` runs."""
     seed = whole_number("seed", seed, 0, MAX_SEED + 1 - count)
@@ -86,7 +87,7 @@ def make_plan(
         _require_own_network(resumed[0], network)
         roster = roster.as_of(resumed[0].latest)  # `trained` means what it meant at the start
         stored = resumed[0].recipe
-    recipe = recipe_for(name, changes, stored)
+    recipe = recipe_for(name, changes, stored, purpose=purpose)
 
     several = catalogue.scenarios_to_draw(name, scenario)
     scenarios = cast(list[str | None], several or [scenario])
@@ -101,7 +102,7 @@ def make_plan(
         init.require_fit(game, recipe.init)
         _require_own_network(init, network)
         weights = read_arrays(folder)
-        recipe = recipe_for(name, changes, stored, init)
+        recipe = recipe_for(name, changes, stored, init, purpose)
 
     if against is None and scenario is None:
         against = recipe.against or None
@@ -141,9 +142,17 @@ def make_plan(
     tables = TrainingTables(training_game, opponents, variants, potential)
     teacher = catalogue.teacher_in(variants, recipe.imitate, resolver) if starting and recipe.imitate else None
     rivals, *others = (catalogue.closing_rivals(own, name, scenarios, recipe.compare_with) for _, own in matchups)
+    if recipe.seats != "one":
+        pairs = zip(matchups, (rivals, *others), strict=True)
+        rivals, *others = (
+            catalogue.challengers(own.game, roster.latest, [*named, *own.against]) for (own, _), named in pairs
+        )
     further = list(map(Venue, [own for own, _ in matchups[1:]], others, several[1:]))
     recipe = recipe.model_copy(update={"network": network_changes(name, recipe)})
     run = Run.starting(matchup, seed, recipe.model_dump(), roster.latest)
+    if recipe.seats != "one":
+        run.exploitability = "exact" if roster.best_reply and roster.own_values else "challengers"
+        run.sample = recipe.algo != "dqn"
     if several:
         run.scenarios = several
         run.defaulted = [key for key in run.settings if key not in {key.strip().lower() for key in settings}]

@@ -25,6 +25,8 @@ SB3_ALGORITHMS = ("maskable_ppo", "ppo", "a2c", "dqn")
 ALGORITHMS = (OUR_PPO, *SB3_ALGORITHMS)
 SB3_PRESET = "sb3"
 OTHER_NAMES = {**SB3_NAMES, "n_envs": "envs", "total_timesteps": "steps", "n_timesteps": "steps"}
+PURPOSES = ("equilibrium", "reply")  # tables of a recipe's file, with what differs for such a run
+FOR_AN_EQUILIBRIUM = {"entropy": 0.3, "entropy_decay": 1}  # where the file sets no `entropy`
 FILLED_IN = ("entities", "hidden", "module", "seats")  # in a network's shape, by the learner
 
 # Which entries a learner heeds. Our PPO heeds all, and a game's own trainer names those that it adds to the first.
@@ -32,7 +34,7 @@ FOR_ALL = {
     "preset", "algo", "against", "init", "steps", "threads", "learning_rate", "checks", "check_deals", "keep_last",
     "final_deals", "compare_with", "network", "game_settings",
 }  # fmt: skip
-NOT_FOR_SB3 = {"learners", "critic", "muon_ratio", "decay", "early_steps", "shaping", "by_seat"}
+NOT_FOR_SB3 = {"learners", "critic", "muon_ratio", "decay", "entropy_decay", "early_steps", "shaping", "by_seat"}
 BY_SEAT = Hyperparameters.model_fields.keys() - {"rollout", "critic", "threads"}
 NOT_FOR = {
     "a2c": {"clip_range"},
@@ -51,8 +53,7 @@ class Recipe(Hyperparameters):
         "seat", "whether each seat draws its opponent, or one draw fills the table"
     )
     learners: int = setting(1, "seats that learn at each table, among the opponents", 1, 255)
-    pool: int = setting(4, "past checkpoints that `self_play` keeps as opponents", 1, 64)
-    pool_share: float = setting(0.5, "the share of the opponents' seats that past checkpoints take", 0.01, 0.9)
+    self_share: float = setting(0.5, "in `self_play`, the share of the tables that its own copies fill", 0.01, 0.99)
     init: str = setting("", "a run or a shipped policy whose weights to start from")
     imitate: str = setting("", "a policy to copy before learning begins")
     imitation_steps: int = setting(300_000, "how many of the teacher's decisions to copy", 1, 10**12)
@@ -62,6 +63,7 @@ class Recipe(Hyperparameters):
     envs: int = setting(256, "learning seats that play at once", 1, 65_536)
     early_steps: int = setting(0, "over so many decisions, the tables in play grow from an eighth to all", 0, 10**12)
     decay: float = setting(1.0, "the rate follows the share of the run that is left, to this power", 0, 10)
+    entropy_decay: float = setting(0.0, "the same for `entropy`", 0, 10)
     checks: int = setting(20, "times that the policy is measured and the best so far is kept", 1, 10_000)
     check_deals: int = setting(64, "deals in each such measurement", 1, 100_000)
     keep_last: bool = setting(False, "keep the latest weights in place of the best")
@@ -98,14 +100,18 @@ class Recipe(Hyperparameters):
 
 
 def recipe_for(
-    game: str, changes: Mapping[str, Any], stored: Mapping[str, Any] | None = None, init: Run | None = None
+    game: str,
+    changes: Mapping[str, Any],
+    stored: Mapping[str, Any] | None = None,
+    init: Run | None = None,
+    purpose: str = "",
 ) -> Recipe:
     """The game's recipe, or else a resumed run's. A change may name a part, as in `network.width`.
 
-    `init` is the run whose weights it starts from.
+    `init` is the run whose weights it starts from. Without a `purpose`, the seats that learn tell it.
     """
     changes = _in_our_names(changes)
-    start = dict(stored) if stored else _starting_point(game, changes, init)
+    start = dict(stored) if stored else _starting_point(game, changes, init, purpose)
     algo = changes.get("algo", start["algo"])
     _require_known(f"{game} algo", algo, [*ALGORITHMS, *own_roster(game).trainers])
     ignored = _ignored(game, algo)
@@ -168,7 +174,7 @@ def _ignored(game: str, algo: str) -> dict[str, Any]:
     return Recipe().model_dump(include=keys) | FIXED.get(algo, {})
 
 
-def _starting_point(game: str, changes: Mapping[str, Any], init: Run | None) -> dict[str, Any]:
+def _starting_point(game: str, changes: Mapping[str, Any], init: Run | None, purpose: str) -> dict[str, Any]:
     """The preset that is named, or else the file that suits the algorithm, less what that would ignore."""
     path = registry.find(game).recipe
     default = read_toml(path) if path else {}
@@ -184,6 +190,9 @@ def _starting_point(game: str, changes: Mapping[str, Any], init: Run | None) -> 
     if preset:
         _require_known(f"{game} preset", preset, presets)
     values = _in_our_names({"algo": OUR_PPO, "network": {}, **presets.get(preset, default)})
+    seats = changes.get("seats", "separate" if init and init.recipe.get("seats") == "separate" else values.get("seats"))
+    purpose = purpose or ("" if seats in (None, "one") else "equilibrium")
+    values = _for_purpose(values, purpose)
     algo = algo or values["algo"]
     if algo != values["algo"] or preset == SB3_PRESET:
         values |= _ignored(game, algo)
@@ -194,6 +203,14 @@ def _starting_point(game: str, changes: Mapping[str, Any], init: Run | None) -> 
     if init:
         values |= _inherited(init, algo, values["network"])
     return values | {"algo": algo, "preset": preset}
+
+
+def _for_purpose(values: dict[str, Any], purpose: str) -> dict[str, Any]:
+    common = {key: value for key, value in values.items() if key not in PURPOSES}
+    own = _in_our_names(values.get(purpose, {}))
+    if purpose == "equilibrium" and "entropy" not in common | own and common["algo"] == OUR_PPO:
+        own = FOR_AN_EQUILIBRIUM | own
+    return common | own
 
 
 def _inherited(init: Run, algo: str, network: dict[str, Any]) -> dict[str, Any]:
@@ -222,6 +239,7 @@ def _in_our_names(entries: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in entries.items():
         name = key.strip().lower()
         name = OTHER_NAMES.get(name, name)
+        refuse_if_removed("recipe entry", name)
         if name in ours or {name, *ours} >= {"batch_size", "minibatches"}:
             raise UsageError(f"Bad recipe setting: {key} sets what another entry has set already. Give only one.")
         ours[name] = str(value).strip().lower() if name in ("algo", "seats") else value

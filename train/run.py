@@ -7,13 +7,15 @@ import statistics
 import sys
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from stable_baselines3.common.logger import configure
 
+from hagglegym.baselines.exact import NoExactAnswer
 from hagglegym.baselines.networks.modules import weights_of
 from hagglegym.baselines.policies.names import run_source
 from hagglegym.baselines.policies.runs import load_run
@@ -21,9 +23,13 @@ from hagglegym.baselines.roster import own_roster
 from hagglegym.baselines.runs.folder import CHECKPOINT, MANIFEST, OUR_PPO, Run, briefly
 from hagglegym.envs.core.errors import UsageError
 from hagglegym.envs.core.files import held, require_unused, write_file
+from hagglegym.envs.core.game import Game
 from hagglegym.envs.core.policy import Policy
+from hagglegym.envs.core.records import Array
 from hagglegym.envs.core.signals import deferred_signals
-from hagglegym.evaluate.experiments.train import evaluate_run
+from hagglegym.evaluate.experiments.evaluate import Options
+from hagglegym.evaluate.experiments.exploit import best_challenger, exact_exploit
+from hagglegym.evaluate.experiments.train import evaluate_own_table, evaluate_run
 from hagglegym.evaluate.play.deals import DealRange, play_deals
 from hagglegym.evaluate.play.progress import progress_bar
 from hagglegym.evaluate.play.workers import Workers
@@ -35,7 +41,6 @@ from hagglegym.train.imitation import imitate
 from hagglegym.train.learner import Learner
 from hagglegym.train.our_ppo import PPOLearner
 from hagglegym.train.plan import Plan
-from hagglegym.train.pool import refresh_pool
 from hagglegym.train.ppo.optimizer import Diverged
 from hagglegym.train.sb3_learners import SB3Learner, torch_tuned
 from hagglegym.train.trainers import TrainerLearner
@@ -49,30 +54,46 @@ LEFTOVERS = ("seed_[0-9]*", LOGS, f"{LOGS}/events.*", ".*.draft")  # of a run th
 
 def train(plan: Plan, out: Path, resume: bool = False, workers: Workers = None) -> Evaluation | Study:
     """Train into the folder `out`, and compare the result with the plan's rivals on fresh deals."""
+    with trained(plan, out, resume) as run:
+        arguments = plan.measured, seated(plan, out), plan.recipe.final_deals, run.seed, workers
+        if run.exploitability:
+            evaluation = evaluate_own_table(*arguments, exact=run.exploitability == "exact")
+        else:
+            evaluation = evaluate_run(*arguments)
+        save_each(
+            evaluation,
+            lambda: write_file(out / "evaluation.json", evaluation.to_json().encode()),
+            lambda: _draw_curve(run, evaluation, out / "learning_curve.png"),
+        )
+    return evaluation
+
+
+@contextlib.contextmanager
+def trained(plan: Plan, out: Path, resume: bool) -> Iterator[Run]:
+    """The finished run, while its folder is still held."""
     recipe = plan.recipe
     with contextlib.nullcontext() if recipe.algo == OUR_PPO else torch_tuned(recipe.cores):
         loop = Loop(plan, _make_learner(plan), out)
         with claimed(out, resume and (out / MANIFEST).exists()):
             loop.train()
-            evaluation = evaluate_run(plan.measured, seated(plan, out), recipe.final_deals, plan.run.seed, workers)
-            save_each(
-                evaluation,
-                lambda: write_file(out / "evaluation.json", evaluation.to_json().encode()),
-                lambda: _draw_curve(loop.run, evaluation, out / "learning_curve.png"),
-            )
-    return evaluation
+            yield loop.run
 
 
 def _draw_curve(run: Run, evaluation: Evaluation | Study, path: Path) -> None:
-    best = evaluation.results[-1].policy
-    parts = evaluation.parts() or [evaluation]
-    mean = statistics.fmean(result.mean for part in parts for result in part.results if result.policy == best)
-    lines = {
-        "the policy, on the selection deals": [run.curve],
-        f"{best}, the best rival": [[(0, mean), (run.steps, mean)]],
-        "the kept weights": [[(run.chosen_step, dict(run.curve)[run.chosen_step])]],
-    }
-    draw_curves(evaluation.metric, lines).savefig(path, dpi=130)
+    if run.exploitability:
+        lines = {"the exact best reply" if run.exploitability == "exact" else "the best challenger": [run.curve]}
+        measure = f"gain in {evaluation.metric} over the policy, among its copies"
+    else:
+        best = evaluation.results[-1].policy
+        parts = evaluation.parts() or [evaluation]
+        mean = statistics.fmean(result.mean for part in parts for result in part.results if result.policy == best)
+        lines = {
+            "the policy, on the selection deals": [run.curve],
+            f"{best}, the best rival": [[(0, mean), (run.steps, mean)]],
+            "the kept weights": [[(run.chosen_step, dict(run.curve)[run.chosen_step])]],
+        }
+        measure = evaluation.metric
+    draw_curves(measure, lines).savefig(path, dpi=130)
 
 
 def seated(plan: Plan, out: Path) -> Policy:
@@ -193,24 +214,45 @@ class Loop:
     def _check(self) -> None:
         run = self.run
         recipe = self._plan.recipe
-        game = self._plan.matchup.game
-        policy = self._learner.seat()
-        deals = recipe.check_deals
-        play = partial(play_deals, deals=deals, seed=run.seed, first_deal=DealRange.SELECTION, workers=recipe.cores)
-        matchups = [table.matchup for table in self._plan.measured]
-        by_deal = np.mean([play(m.game, policy, [policy] if recipe.all_seats else m.against) for m in matchups], axis=0)
-        score = float(by_deal.mean())
-        self._noise = NOISE_ERRORS * by_deal.std() / math.sqrt(deals - 1) if deals > 1 else math.inf
-        # Among themselves a higher score is not a better policy, so all-seat runs stand for their latest.
-        if recipe.keep_last or recipe.all_seats or score >= dict(run.curve).get(run.chosen_step, score):
+        policy = self._learner.seat(run.sample)
+        score = self._exploitability(policy) if run.exploitability else self._score(policy)
+        # What learners come to among themselves is the result, so such a run stands for its latest weights.
+        if recipe.keep_last or recipe.seats != "one" or score >= dict(run.curve).get(run.chosen_step, score):
             self._kept = weights_of(self._learner.policy)
             run.chosen_step = run.steps
-        refresh_pool(self._learner.pool, self._learner.policy, len(run.curve))
         run.curve.append((run.steps, score))
         self._save()
-        self._logger.record(f"selection/{game.metric}", score)
+        measure = "exploitability" if run.exploitability else self._plan.matchup.game.metric
+        self._logger.record(f"selection/{measure}", score)
         self._logger.dump(run.steps)
-        self._advance(0, f"{game.metric} {score:.4g}")
+        self._advance(0, f"{measure} {score:.4g}")
+
+    def _score(self, policy: Policy) -> float:
+        matchups = [venue.matchup for venue in self._plan.measured]
+        alone = self._plan.recipe.all_seats
+        by_deal = np.mean([self._play(each.game, policy, () if alone else each.against) for each in matchups], axis=0)
+        self._noise = NOISE_ERRORS * by_deal.std() / math.sqrt(len(by_deal) - 1) if len(by_deal) > 1 else math.inf
+        return float(by_deal.mean())
+
+    def _exploitability(self, policy: Policy) -> float:
+        run = self.run
+        recipe = self._plan.recipe
+        venues = self._plan.measured
+        if run.exploitability == "exact":
+            try:
+                return statistics.fmean(exact_exploit(each.matchup.game, policy, 0, Options()).gain for each in venues)
+            except NoExactAnswer:
+                run.exploitability = "challengers"
+        gains = []
+        for matchup, rivals, _ in venues:
+            _, mean = best_challenger(matchup.game, policy, rivals, recipe.check_deals, run.seed, recipe.cores)
+            gains.append(mean - self._play(matchup.game, policy, ()).mean())
+        return statistics.fmean(gains)
+
+    def _play(self, game: Game[Any], policy: Policy, against: Sequence[Policy]) -> Array:
+        recipe = self._plan.recipe
+        play = partial(play_deals, seed=self.run.seed, first_deal=DealRange.SELECTION, workers=recipe.cores)
+        return play(game, policy, against, deals=recipe.check_deals)
 
     def _warn_of_collapse(self) -> None:
         run = self.run

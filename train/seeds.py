@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from hagglegym.baselines.runs.folder import MANIFEST, write_atomically
+from hagglegym.baselines.runs.folder import MANIFEST, Run, write_atomically
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.files import LOCK, write_file
 from hagglegym.envs.core.importing import Imported, reference_to
@@ -42,6 +42,9 @@ def train_seeds(plan: Plan, out: Path, count: int, resume: bool, workers: Worker
             list(map_in_order(Imported(game, _train_here), local_jobs, workers or 1, processes=True))
         runs = [seated(plan, folder) for folder in plans]
         summary = evaluate_seeds(plan.measured, runs, plan.recipe.final_deals, first, workers)
+        stored = list(map(Run.read, plans))
+        if all(run.exploitability for run in stored):
+            summary.exploitability = [run.curve[-1][1] for run in stored]
         save_each(summary, lambda: write_file(out / "seeds.json", summary.to_json().encode()))
     return summary
 

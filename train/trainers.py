@@ -52,6 +52,6 @@ class TrainerLearner(Learner):
             logger.record("train/loss", loss)
             logger.dump(steps)
 
-    def seat(self) -> Policy:
+    def seat(self, sample: bool) -> Policy:
         weights = {name: tensor.numpy() for name, tensor in weights_of(self.policy).items()}
         return self._trainer.seat(self._plan.matchup.game, "learner", weights, self.network)

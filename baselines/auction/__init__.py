@@ -1,9 +1,10 @@
 """The auction's baselines and scenarios."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from hagglegym.baselines.auction.best_reply import best_reply, quick_reply
+from hagglegym.baselines.auction.best_reply import best_reply, own_values, quick_reply
 from hagglegym.baselines.auction.bidders import BIDDERS, IDLE
 from hagglegym.baselines.auction.equilibrium import EQUILIBRIUM
 from hagglegym.baselines.auction.ring import DEFECTOR, RING
@@ -41,7 +42,14 @@ SCENARIOS = [
         "equilibrium",
         {"reserve": 50},
     ),
-    scenario("all_pay", "all pay, among equilibrium bidders", ("equilibrium",), "equilibrium", {"format": "all_pay"}),
+    scenario(
+        "all_pay",
+        "all pay, among equilibrium bidders",
+        ("equilibrium",),
+        "equilibrium",
+        {"format": "all_pay"},
+        version=1,
+    ),
     scenario(
         "ring",
         "twenty rounds at first price with a reserve of 10, among a ring that sees the price",
@@ -51,10 +59,14 @@ SCENARIOS = [
     ),
 ]
 
+# Among these rivals the solved equilibrium earns more than `wary` does.
+SCENARIOS += [replace(each, yardstick="equilibrium", version=2) for each in SCENARIOS if each.settings == JAR]
+
 ROSTER = Roster(
     [*BIDDERS, IDLE, EQUILIBRIUM, RING, DEFECTOR],
     SCENARIOS,
     trained=Path(__file__).with_name("trained"),
     best_reply=best_reply,
     quick_reply=quick_reply,
+    own_values=own_values,
 )

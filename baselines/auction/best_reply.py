@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from hagglegym.baselines.auction import bidders, equilibrium, ring
+from hagglegym.baselines.auction.profits import Lots
 from hagglegym.baselines.kit import BestReply, NoExactAnswer, Policy, Script, action_odds, over_seats
 from hagglegym.envs.games.auction.game import Auction
-from hagglegym.envs.games.auction.settings import AuctionSettings
 from hagglegym.envs.kit import Array
 
 MAX_TABLES = 2000  # ways to draw the rivals
@@ -30,6 +30,11 @@ def best_reply(game: Auction, against: Sequence[Policy]) -> BestReply:
             for profits in expected_profits(game, against)
         ]
     )
+
+
+def own_values(game: Auction, policy: Policy) -> list[float]:
+    by_seat = enumerate(expected_profits(game, [policy]))
+    return [game.settings.rounds * float((profits * _bid_odds(game, policy, seat)).sum()) for seat, profits in by_seat]
 
 
 def _require_independent_rounds(game: Auction, against: Sequence[Policy]) -> None:
@@ -56,31 +61,19 @@ def quick_reply(game: Auction, against: Sequence[Policy]) -> BestReply:
 def expected_profits(game: Auction, against: Sequence[Policy]) -> list[Array]:
     """In one round, as `[signal, bid]` weighted by the signal's chance. Seats that are alike share one."""
     s = game.settings
-    coins = np.arange(game.settings.max_value + 1)
-    if s.format == "common_value":
-        values = coins[s.min_value + s.guess_error : len(coins) - s.guess_error]
-        our_signal = their_signal = (abs(values[:, None] - coins) <= s.guess_error) / (2 * s.guess_error + 1)
-    else:
-        values = coins[s.min_value :]
-        our_signal = np.eye(len(coins))[s.min_value :]
-        their_signal = our_signal.mean(axis=0, keepdims=True)
+    lots = Lots.of(s)
     seats = s.players if any(_bids_by_seat(game, policy) for policy in set(against)) else 1
     if seats > MAX_UNEQUAL_SEATS:
         raise NoExactAnswer(f"An exact best reply is limited to {MAX_UNEQUAL_SEATS} bidders where rivals bid by seat.")
     tables = _possible_tables(against, s.players - 1, ordered=seats > 1)
-    bids = {(p, seat): their_signal @ _bid_odds(game, p, seat) for p in set(against) for seat in range(seats)}
+    bids = {(p, seat): lots.their_signal @ _bid_odds(game, p, seat) for p in set(against) for seat in range(seats)}
 
     def from_seat(ours: int) -> Array:
-        profits = sum(
-            chance
-            * _profits(
-                [bids[rival, (ours + place) % seats] for place, rival in enumerate(rivals, start=1)],
-                values,
-                s,
-            )
-            for rivals, chance in tables
-        )
-        return our_signal.T @ profits / len(values)
+        total = np.zeros((len(game.actions),) * 2)
+        for rivals, chance in tables:
+            seated = [bids[rival, (ours + place) % seats] for place, rival in enumerate(rivals, start=1)]
+            total += chance * lots.profits(seated, s)
+        return total
 
     return [from_seat(seat) for seat in range(seats)]
 
@@ -110,32 +103,10 @@ def _bid_odds(game: Auction, policy: Policy, seat: int) -> Array:
     states["signals"][:, seat] = np.arange(signals)
     if isinstance(policy, Script):
         table = policy.options[0]
-        if policy.act is equilibrium.act and table["mixed"]:
-            return np.tile(np.bincount(table["lottery"], minlength=signals) / len(table["lottery"]), (signals, 1))
-        if policy.act in (bidders.act, equilibrium.act):
+        if policy.act is equilibrium.act:
+            return equilibrium.bid_chances(table)
+        if policy.act is bidders.act:
             return np.eye(signals)[table["bids"]]
         if policy.act is ring.act:
             return np.eye(signals)[[ring.peaceful_bid(state, game.config[0], seat, table) for state in states]]
     return action_odds(game, policy, states, seat)
-
-
-def _profits(rivals: list[Array], values: Array, s: AuctionSettings) -> Array:
-    """`[value, bid]`, given each rival's chance of each bid."""
-    under = [odds.cumsum(axis=1) - odds for odds in rivals]
-
-    def all_beaten(lot: float) -> Array:
-        return np.prod([below + lot * level for below, level in zip(under, rivals, strict=True)], axis=0)
-
-    # The chance of winning with a given lot is a polynomial in it, which this quadrature integrates exactly.
-    points, weights = np.polynomial.legendre.leggauss(len(rivals) // 2 + 1)
-    winning = sum(weight / 2 * all_beaten((point + 1) / 2) for point, weight in zip(points, weights, strict=True))
-    bids = np.arange(s.max_value + 1)
-    surplus = values[:, None] - np.maximum(bids, s.reserve)
-    if s.format == "second_price":
-        at_each_price = (all_beaten(1.0) - all_beaten(0.0)) * surplus
-        profits = at_each_price.cumsum(axis=1) - at_each_price + (winning - all_beaten(0.0)) * surplus
-    elif s.format == "all_pay":
-        profits = winning * values[:, None] - bids
-    else:
-        profits = winning * surplus
-    return np.where(bids >= s.reserve, profits, 0.0)

@@ -30,7 +30,7 @@ def shaded(values: Array, settings: AuctionSettings) -> Array:
 
 
 def allowing_for_the_curse(guesses: Array, settings: AuctionSettings) -> Array:
-    """The continuous game's equilibrium for uniform errors, carried on to the highest guesses."""
+    """The continuous game's equilibrium for uniform errors, carried on up to the most that a jar can hold."""
     error = settings.guess_error
     bidders = settings.players
     if error == 0:
@@ -39,7 +39,7 @@ def allowing_for_the_curse(guesses: Array, settings: AuctionSettings) -> Array:
     low = error + guesses / (bidders + 1)
     fading = np.exp(-bidders * np.maximum(0, guesses - 2 * error) / (2 * error))
     high = guesses - error + 2 * error / (bidders + 1) * fading
-    return settings.min_value + np.where(guesses < 2 * error, low, high)
+    return np.minimum(settings.min_value + np.where(guesses < 2 * error, low, high), settings.max_value - error)
 
 
 def in_whole_coins(bids: Array, settings: AuctionSettings) -> Array:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hagglegym.baselines.dilemma import axelrod_bridge
-from hagglegym.baselines.dilemma.best_reply import best_reply, quick_reply
+from hagglegym.baselines.dilemma.best_reply import best_reply, own_values, quick_reply
 from hagglegym.baselines.dilemma.files import read_strategy
 from hagglegym.baselines.dilemma.strategies import STRANGERS, STRATEGIES, strategy
 from hagglegym.baselines.kit import BatchPolicy, Policy, Roster, Scenario
@@ -50,5 +50,6 @@ ROSTER = Roster(
     trained=Path(__file__).with_name("trained"),
     best_reply=best_reply,
     quick_reply=quick_reply,
+    own_values=own_values,
     adopt=_adopt,
 )

@@ -85,6 +85,41 @@ def quick_reply(game: Dilemma, against: Sequence[Policy]) -> BestReply:
     return best_reply(game, against, QUICK_STATES if scripted else QUICK_STATES_WITH_NETWORKS)
 
 
+def own_values(game: Dilemma, policy: Policy) -> list[float]:
+    """By following the chance of each pair of states."""
+    s = game.settings
+    payoffs = game.config[0]["payoffs"]
+    players = [_as_rival(game, policy, seat) for seat in range(2)]
+    nodes = np.zeros((2, 1), np.int64)
+    chances: Array = np.ones(1)
+    values = np.zeros(2)
+    for round_number in range(s.rounds):
+        meant = np.array([player.snatch_chance(own, round_number) for player, own in zip(players, nodes, strict=True)])
+        snatch = meant * (1 - s.noise) + (1 - meant) * s.noise
+        first, second = np.stack([1 - snatch, snatch], axis=1)
+        joint = chances * first[:, None] * second  # [seat 0's move, seat 1's move, position]
+        values += [(joint.sum(axis=2) * table).sum() for table in (payoffs, payoffs.T)]
+        if round_number == s.rounds - 1:
+            break
+        following = np.hstack(
+            [[players[0].then(nodes[0], a, b), players[1].then(nodes[1], b, a)] for a in MOVES for b in MOVES]
+        )
+        possible = joint.ravel() > 0
+        nodes, places = np.unique(following[:, possible], axis=1, return_inverse=True)
+        chances = (1 - s.end_chance) * np.bincount(places.ravel(), joint.ravel()[possible])
+        if not chances.any():
+            break
+        if nodes.size > MAX_STATES:
+            raise NoExactAnswer(f"An exact value is limited to {MAX_STATES:,} states. Try fewer rounds.")
+    return values.tolist()
+
+
+def _as_rival(game: Dilemma, policy: Policy, seat: int) -> _Tabulated | _Observing:
+    if isinstance(policy, Script) and policy.act is act:
+        return _Tabulated(policy.options)
+    return _Observing(game, policy, seat)
+
+
 def _reply_from(seat: int, game: Dilemma, against: Sequence[Policy], budget: float) -> BestReply:
     s = game.settings
     payoffs = game.config[0]["payoffs"]
@@ -102,10 +137,7 @@ def _reply_from(seat: int, game: Dilemma, against: Sequence[Policy], budget: flo
 
 def _explore(game: Dilemma, against: Sequence[Policy], their_seat: int, budget: float) -> list[_Round]:
     s = game.settings
-    rivals = [
-        _Tabulated(p.options) if isinstance(p, Script) and p.act is act else _Observing(game, p, their_seat)
-        for p in against
-    ]
+    rivals = [_as_rival(game, policy, their_seat) for policy in against]
     nodes = np.zeros((1, len(rivals)), np.int64)
     beliefs = np.full((1, len(rivals)), 1 / len(rivals))
     rounds = []

@@ -30,7 +30,15 @@ ROSTER = Roster(
             "last_tick",
             {"drain_spread": 0.5, "margin_spread": 0.5},
         ),
+        Scenario(
+            "learners",
+            "each deal draws the rivals from the shipped learned policies",
+            ("trained_v0", "trained_v1", "robust_v0"),
+            "last_tick",
+            held_out=True,
+        ),
     ],
     trained=Path(__file__).with_name("trained"),
+    named=("robust",),
     think=think,
 )

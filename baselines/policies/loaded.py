@@ -34,7 +34,7 @@ class LoadedPolicy:
     ) -> Array:
         """The chance with which it plays each action, in a row for each decision.
 
-        Unless it was loaded with `sample=True`, the likeliest legal action has a chance of 1. A run with a network
+        Unless it samples, the likeliest legal action has a chance of 1. A run with a network
         for each seat needs the `seat`. One with a memory needs a dict for each decision, which is empty at the start
         of an episode, and which this call moves on.
         """

@@ -44,8 +44,8 @@ def load_run(game: Game[Any], source: Source, label: str, network: Any = None) -
     if trainer := roster.trainers.get(algo) or registry.loaded(roster.readers.get(algo), f"the reader of {algo!r}"):
         source, options = with_options(source, trainer.options.updated(run.network, algo), algo)
         return replace(trainer().seat(game, label, read_arrays(folder), options), source=source)
-    defaults = OwnNetworkOptions() if run.network.get("module") else LearnedOptions()
-    source, chosen = with_options(source, defaults, "learned policy")
+    kind = OwnNetworkOptions if run.network.get("module") else LearnedOptions
+    source, chosen = with_options(source, kind(sample=run.sample), "learned policy")
     network = _own_network(run, source, network)
     actor = load_actor(folder, run, game, chosen.sample, network)
     return replace(seat_actor(label, actor), source=source)

@@ -5,7 +5,7 @@ import json
 import re
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pydantic
@@ -58,7 +58,9 @@ class Run(pydantic.BaseModel):
     stopped: bool = False  # on purpose, by a user's callback
     chosen_step: int = 0  # when the stored weights were taken
     seconds: float = 0.0
-    curve: list[tuple[int, float]] = []  # steps, and the metric on the selection deals
+    curve: list[tuple[int, float]] = []  # steps, and the metric on the selection deals or else the `exploitability`
+    exploitability: Literal["exact", "challengers"] | None = None  # how a run that seeks an equilibrium is measured
+    sample: bool = False  # whether it plays by drawing its actions, unless it is told otherwise
 
     @classmethod
     def starting(cls, matchup: Matchup, seed: int, recipe: dict[str, Any], latest: dict[str, str]) -> Self:

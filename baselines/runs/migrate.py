@@ -15,9 +15,9 @@ from hagglegym.envs.core.errors import UsageError
 # In a file from before shipped policies had versions, their names mean the first.
 FIRST_VERSIONS = {"trained": "trained_v0", "network": "network_v0"}
 
-# Version 0 of these flattered policies that do nothing. Version 1 has the same opponents and settings.
+# Version 0 of these flattered policies that do nothing, or had a faulty script. Version 1 seats the same names.
 RESCORED_SCENARIOS = {
-    "auction": ("first_price", "second_price", "jar", "cursed"),
+    "auction": ("first_price", "second_price", "jar", "cursed", "all_pay"),
     "dilemma": ("field", "noisy", "open_ended", "strangers"),
     "farm": ("homestead", "remote", "scattered"),
     "ultimatum": ("mixed", "proud", "repeated", "secretive"),
@@ -36,6 +36,8 @@ TRADER_OPTIONS = re.compile(r"[:,]\s*(version|reads_rivals|sparring)\s*=[^:,]*",
 # What to use in place of a game's presets, trainers and shipped policies that are gone.
 REMOVED = {
     "trading algo leaf": "preset=veteran. Its stored runs still play, but can't be resumed",
+    "recipe entry pool": "self-play without it, which seats the present policy in place of past ones",
+    "recipe entry pool_share": "self_share",
     "trading preset search": "preset=veteran",
     "trading preset trader": "preset=veteran",
     "trading preset network": "preset=student",
@@ -70,6 +72,9 @@ def manifest(stored: dict[str, Any]) -> dict[str, Any]:
     recipe = run["recipe"]
     if run.get("scenario") in RESCORED_SCENARIOS.get(game, ()) and not run.get("scenario_version"):
         run["scenario_version"] = 1
+    recipe.pop("pool", None)
+    if "pool_share" in recipe:
+        recipe["self_share"] = recipe.pop("pool_share")
     run["settings"] = settings(game, run["settings"])
     for table in recipe.keys() & {"game_settings", "vary"}:
         recipe[table] = settings(game, recipe[table])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hagglegym.baselines.kit import Roster, Scenario
 from hagglegym.baselines.ultimatum.adaptive import ADAPTIVE
-from hagglegym.baselines.ultimatum.best_reply import best_reply, quick_reply
+from hagglegym.baselines.ultimatum.best_reply import best_reply, own_values, quick_reply
 from hagglegym.baselines.ultimatum.players import PLAYERS
 
 KNOWN = ("rational", "proud", "fair")
@@ -47,4 +47,5 @@ ROSTER = Roster(
     trained=Path(__file__).with_name("trained"),
     best_reply=best_reply,
     quick_reply=quick_reply,
+    own_values=own_values,
 )

@@ -24,13 +24,31 @@ def best_reply(game: Ultimatum, against: Sequence[Policy], max_states: int = MAX
     if game.settings.rounds > MAX_ROUNDS:
         raise NoExactAnswer(f"An exact best reply is limited to {MAX_ROUNDS} rounds.")
     first, second = (_Search(game, against, seat, max_states).opening() for seat in range(2))
-    return BestReply(
-        float(first.max() + second.sum()) / 2, f"As the first proposer it offers {first.round(9).argmax()}."
-    )
+    values = float(first.max()), float(second.sum())
+    return BestReply(sum(values) / 2, f"As the first proposer it offers {first.round(9).argmax()}.", values)
 
 
 def quick_reply(game: Ultimatum, against: Sequence[Policy]) -> BestReply:
     return best_reply(game, against, min(MAX_STATES, QUICK_OFFERS // len(game.actions)))
+
+
+def own_values(game: Ultimatum, policy: Policy) -> list[float]:
+    """A hidden type changes only a script's answers, and no script here looks back. So types can be averaged."""
+    offers = np.arange(game.settings.coins + 1)
+    players = [_odds_of(game, policy, seat) for seat in range(2)]
+    chances: dict[Last, float] = {(0, False): 1.0}
+    values = [0.0, 0.0]
+    for round_number in range(game.settings.rounds):
+        proposer = round_number % 2
+        outcomes = np.zeros((len(offers), 2))  # [offer, accepted]
+        for last, chance in chances.items():
+            made, taken = (players[seat](round_number, last).mean(axis=0) for seat in (proposer, 1 - proposer))
+            outcomes += chance * np.column_stack([made * (1 - taken), made * taken])
+        values[proposer] += float(outcomes[:, 1] @ offers[::-1])
+        values[1 - proposer] += float(outcomes[:, 1] @ offers)
+        if isinstance(policy, BatchPolicy):
+            chances = {(offer, bool(was)): outcomes[offer, was] for offer, was in np.argwhere(outcomes).tolist()}
+    return values
 
 
 class _Search:

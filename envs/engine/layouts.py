@@ -42,7 +42,7 @@ BATCH_SETTINGS = layout(
     skip_forced=np.bool_,
     strict=np.bool_,  # refuse masked actions
     observed=np.bool_,  # return to Python after every step
-    whole_table=np.bool_,  # one draw of an opponent fills all the other seats
+    mixing=np.int32,  # of the weighted opponents, so many share tables, and each later one fills a table
 )
 
 

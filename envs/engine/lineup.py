@@ -22,13 +22,13 @@ class Weighted(tuple[Any, ...]):
     """Opponents from which each seat draws by itself, with chances in proportion to `weights`."""
 
     weights: tuple[float, ...]
-    whole_table: bool  # one draw then fills every seat
+    mixing: int  # so many come first that share tables. Any later one that is drawn fills every seat
 
     @classmethod
-    def of(cls, policies: Iterable[Policy | Varied], weights: Iterable[float], whole_table: bool = False) -> Self:
+    def of(cls, policies: Iterable[Policy | Varied], weights: Iterable[float], mixing: int | None = None) -> Self:
         opponents = cls(policies)
         opponents.weights = tuple(weights)
-        opponents.whole_table = whole_table
+        opponents.mixing = len(opponents) if mixing is None else mixing
         return opponents
 
     @classmethod
@@ -37,7 +37,7 @@ class Weighted(tuple[Any, ...]):
         weights: dict[Any, float] = {}
         for opponent, weight in zip(opponents, getattr(opponents, "weights", [1] * len(opponents)), strict=True):
             weights[opponent] = weights.get(opponent, 0) + weight
-        return cls.of(weights, weights.values(), whole_table=True)
+        return cls.of(weights, weights.values(), mixing=0)
 
 
 class Lineup(list[Policy | None]):
@@ -55,7 +55,7 @@ class Lineup(list[Policy | None]):
         for entry in vacant:
             self[entry] = None
         entries = np.array([[0] * self._variants, *(self._enter(opponent, vacant) for opponent in against)])
-        self.whole_table = isinstance(against, Weighted) and against.whole_table
+        self.mixing = against.mixing if isinstance(against, Weighted) else len(against)
         present = entries[1:].T != VACANT  # [variant, opponent]
         if isinstance(against, Weighted):
             running = np.ascontiguousarray(present * np.array(against.weights, float)).cumsum(axis=1)

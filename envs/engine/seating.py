@@ -44,20 +44,23 @@ def draw_seating(table: Record, batch: Record, key: np.uint64, pool: Array, chan
     open_stream(dealer, key, Luck.ORDER.value)
     if len(chances) == 0:
         shuffle(dealer, order[:size])
-    drawn = _pick(dealer, chances) if batch["whole_table"] else VACANT
+    mixing = batch["mixing"]
+    drawn = _pick(dealer, chances, len(chances)) if mixing < len(chances) else VACANT
+    fills_table = drawn >= mixing
     place = 0
     for onward in range(1, players):
         seat = seats[(table["focal_seats"][0] + onward) % players]
         if seat["entry"] == VACANT:
-            if not batch["whole_table"]:
-                drawn = _pick(dealer, chances) if len(chances) else place
+            if not fills_table:
+                drawn = _pick(dealer, chances, mixing) if len(chances) else place
             seat["entry"] = order[drawn]
             place += 1
 
 
 @rule
-def _pick(dealer: Record, running_chances: Array) -> int:
-    draw, place = uniform(dealer), 0
+def _pick(dealer: Record, running_chances: Array, among: int) -> int:
+    draw = uniform(dealer) * running_chances[among - 1]
+    place = 0
     while running_chances[place] <= draw:
         place += 1
     return place

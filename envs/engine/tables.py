@@ -147,7 +147,7 @@ class Tables:
         most = MAX_BYTES // (engine.table.itemsize + self.game.players * words * 8)
         whole_number("With these settings, num_envs", self.count, 1, most)
         self._engine = engine
-        self._batch_settings["whole_table"] = self.lineup.whole_table
+        self._batch_settings["mixing"] = self.lineup.mixing
         self._script_memory = np.zeros((*memory.shape[:2], words), np.uint64)
         self._script_memory[..., : memory.shape[2]] = memory
 

@@ -8,13 +8,14 @@ from hagglegym.baselines.roster import Matchup
 from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core.policy import Policy
 from hagglegym.evaluate.experiments.evaluate import Options, evaluate, study
+from hagglegym.evaluate.experiments.exploit import exact_exploit, gain_in_words
 from hagglegym.evaluate.play.deals import play_deals
 from hagglegym.evaluate.play.entries import Entry, entry_of
 from hagglegym.evaluate.play.evaluator import Evaluator
 from hagglegym.evaluate.play.workers import Workers
 from hagglegym.evaluate.report.documents import Document, provenance
 from hagglegym.evaluate.report.evaluation import Evaluation, Study
-from hagglegym.evaluate.report.tables import Cell, Table
+from hagglegym.evaluate.report.tables import Cell, Table, figure
 from hagglegym.evaluate.report.verdicts import verdict
 from hagglegym.evaluate.stats.intervals import Interval
 
@@ -39,27 +40,31 @@ class Seeds(Document):
     ci: Interval  # over both runs and deals
     cross_play: list[list[float | None]]  # [run, run in every other seat], if they met
     evaluation: Evaluation | Study | None = None  # of the seeds as one policy, beside the yardstick
+    exploitability: list[float] | None = None  # of each run at its last check, if they seek an equilibrium
 
     def __str__(self) -> str:
         rows: list[list[Cell]] = []
         for place, played in enumerate(self.cross_play):
             others = [mean for rival, mean in enumerate(played) if rival != place and mean is not None]
-            rows.append([self.runs[place], self.by_run[place], played[place], sum(others) / len(others)])
+            gain = self.exploitability[place] if self.exploitability else None
+            rows.append([self.runs[place], self.by_run[place], played[place], sum(others) / len(others), gain])
         rivals = "each other run" if len(self.runs) <= FULL_CROSS_PLAY else "the next run"
         terms = {"among others": f"its {self.metric} at a table that is filled with {rivals}."}
+        terms["exploitability"] = "what the best reply gains among its copies, or without a solver the best challenger."
         table = Table(
             "runs",
-            ["run", getattr(self.evaluation, "measure", self.metric), "among itself", "among others"],
+            ["run", getattr(self.evaluation, "measure", self.metric), "among itself", "among others", "exploitability"],
             rows,
             terms=terms,
         )
+        if self.exploitability:  # what such runs are for comes first
+            return f"{table}\n\n{self.evaluation}"
         return f"{self.evaluation or self.game}\n\n{table}"
 
 
 def evaluate_run(measured: Sequence[Venue], run: Policy, deals: int, seed: int, workers: Workers) -> Evaluation | Study:
     """The results have the run first, and then its rivals from worst to best. So differences are from the best."""
-    if any(rival.name == run.name for rival in measured[0].rivals):  # its folder has a baseline's name
-        run = replace(run, name=f"./{run.name}")
+    run = _named_apart(run, measured)
     entry = entry_of(run)
     opening = [*entry.cautions, *_no_better_than_at_first(run)]
     evaluation = _compare(measured, replace(entry, cautions=[]), "the trained policy", seed, deals, workers)
@@ -67,12 +72,44 @@ def evaluate_run(measured: Sequence[Venue], run: Policy, deals: int, seed: int, 
     return evaluation
 
 
+def evaluate_own_table(
+    measured: Sequence[Venue], run: Policy, deals: int, seed: int, workers: Workers, exact: bool
+) -> Evaluation | Study:
+    """The rivals challenge the run among its copies. The verdict is on what they, or the `exact` best reply, gain."""
+    run = _named_apart(run, measured)
+    entry = entry_of(run)
+    venues = [venue._replace(matchup=Matchup(venue.matchup.game, (run,))) for venue in measured]
+    evaluation = _compare(venues, replace(entry, cautions=[]), "", seed, deals, workers)
+    sentences = list(entry.cautions)
+    for venue, part in zip(venues, getattr(evaluation, "evaluations", [evaluation]), strict=True):
+        own, *others = part.results
+        if exact:
+            found = exact_exploit(venue.matchup.game, run, seed, Options())
+            reply, value, gain, ci = "The exact best reply", found.own_value, found.gain, found.gain_ci
+        else:
+            lead = part.difference(max(others, key=lambda rival: rival.mean).policy, own.policy)
+            reply = f"The best of {len(others)} challengers, {lead.policy},"
+            value, gain, ci = own.mean, lead.mean, lead.ci
+        part.exploitability = gain
+        place = f"In {venue.scenario}, among" if len(venues) > 1 else "Among"
+        sentences.append(f"{place} its copies, the trained policy gets {figure(value)} in {part.metric}.")
+        sentences.append(gain_in_words(reply, gain, ci, value, exact))
+    evaluation.verdict = " ".join(sentences if exact else [*sentences, "`exploit` would also train a reply."])
+    return evaluation
+
+
+def _named_apart(run: Policy, measured: Sequence[Venue]) -> Policy:
+    """Its folder may have a rival's name."""
+    clashes = any(rival.name == run.name for rival in measured[0].rivals)
+    return replace(run, name=f"./{run.name}") if clashes else run
+
+
 def _no_better_than_at_first(policy: Policy) -> Iterator[str]:
-    """Of checks that tie, a run keeps the last. Those of an all-seats run don't tell how good it is."""
+    """Of checks that tie, a run keeps the last. Those of a run among its copies don't tell how good it is."""
     if policy.source and policy.source.folder:
         run = Run.read(policy.source.folder)
         scores = dict(run.curve)
-        if run.chosen_step and scores[run.chosen_step] == scores.get(0) and run.recipe["seats"] in ("one", "self_play"):
+        if run.chosen_step and scores[run.chosen_step] == scores.get(0) and run.recipe["seats"] == "one":
             yield f"Learning added nothing to {policy.name} that its checks could measure."
 
 

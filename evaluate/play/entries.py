@@ -1,6 +1,6 @@
 """Who is measured: single policies, and methods with a run for each training seed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,9 +26,14 @@ def entry_of(policy: Policy) -> Entry:
     entry = Entry(policy.name, [policy])
     if policy.source and policy.source.kind is Kind.RUN:
         run = Run.read(Path(policy.source.name))
-        entry.curves = [run.curve] if run.curve else []
+        entry.curves = _curves([run])
         entry.cautions = list(_about_training(policy.name, run))
     return entry
+
+
+def _curves(runs: Iterable[Run]) -> list[list[tuple[int, float]]]:
+    """Those that show the game's metric."""
+    return [run.curve for run in runs if run.curve and not run.exploitability]
 
 
 def _about_training(name: str, run: Run) -> Iterator[str]:
@@ -51,7 +56,7 @@ def entry_of_seeds(name: str, sources: Sequence[str], seat: Callable[[str], Poli
     unfinished = f"not finished the {target:,} steps: {left_out}. `train --resume --seeds N` finishes them."
     if not finished:
         raise UsageError(f"All the seeds of {name} have {unfinished} To measure one as it is, name its own folder.")
-    entry = Entry(name, list(map(seat, finished)), [run.curve for run in finished.values() if run.curve])
+    entry = Entry(name, list(map(seat, finished)), _curves(finished.values()))
     entry.cautions = [caution for source, run in finished.items() for caution in _about_training(source, run)]
     if left_out:
         entry.cautions.append(f"{name} leaves out the seeds that have {unfinished}")

@@ -36,6 +36,7 @@ class Evaluation(Ranked[Result]):
     yardstick: str | None
     idle: str | None = None  # the scenario's policy that does nothing
     optimum: float | None  # what the exact best reply expects at these tables
+    exploitability: float | None = None  # what the best reply found gains, if a run is measured at its own table
     models: list[ModelUse] = field(default_factory=list)
 
     def heading(self) -> str:

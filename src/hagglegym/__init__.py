@@ -14,7 +14,8 @@ from hagglegym.envs.core.text_policy import text_policy
 if TYPE_CHECKING:
     from hagglegym.api.datasets import collect, load_dataset
     from hagglegym.api.environments import batch, env, parallel_env, position, vec_env
-    from hagglegym.api.experiments import compare_settings, evaluate_policies, exploit
+    from hagglegym.api.experiments import compare_settings, evaluate_policies
+    from hagglegym.api.exploiting import exploit
     from hagglegym.api.language import language_policy
     from hagglegym.api.listing import check_game, describe_game
     from hagglegym.api.policies import load_policy
@@ -34,7 +35,8 @@ __all__ = [  # `PPO` is left out, so that `import *` does not load torch
 _LAZY = {
     "api.datasets": ("collect", "load_dataset"),
     "api.environments": ("batch", "env", "parallel_env", "position", "vec_env"),
-    "api.experiments": ("compare_settings", "evaluate_policies", "exploit"),
+    "api.experiments": ("compare_settings", "evaluate_policies"),
+    "api.exploiting": ("exploit",),
     "api.language": ("language_policy",),
     "api.listing": ("check_game", "describe_game"),
     "api.populations": ("evolve", "tournament"),

@@ -1,10 +1,12 @@
 """Turns names into games, opponents and scenarios."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, cast
 
+from hagglegym.baselines.policies.loaders import Loader
 from hagglegym.baselines.policies.names import Policies, listed_policies
 from hagglegym.baselines.policies.resolver import Resolver
 from hagglegym.baselines.roster import Matchup, Scenario
@@ -107,6 +109,20 @@ def closing_rivals(
         if yardstick.source not in [rival.source for rival in rivals]:
             rivals += (yardstick,)
     return rivals
+
+
+def challengers(game: Game[Any], shipped: Iterable[str], scripts: Sequence[Policy] = ()) -> tuple[Policy, ...]:
+    """The `scripts`, or else every baseline, and the `shipped` policies. Those that can't take a seat are left out."""
+    known = roster(game.name)
+    found = list(scripts)
+    for name in [*(() if scripts else (*known.field, *known.baselines)), *shipped]:
+        with contextlib.suppress(UsageError):
+            found.append(Loader(game, known).load(name))
+    distinct: dict[Any, Policy] = {}
+    for policy in found:
+        if all(policy.name != other.name for other in distinct.values()):
+            distinct.setdefault(policy.source or policy, policy)
+    return tuple(distinct.values())
 
 
 def _opponents(resolver: Resolver, against: Any) -> tuple[Policy, ...]:

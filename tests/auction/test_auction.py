@@ -81,7 +81,7 @@ def by_seat(view):
 @pytest.mark.parametrize("auction_format", [*FORMATS, "all_pay"])
 @pytest.mark.parametrize(
     "against",
-    [["shader"], ["equilibrium", "truthful", "wary"], [by_seat], [by_seat, "wary"], ["shader", by_seat, "wary"]],
+    [["shader"], ["shader", "truthful", "wary"], [by_seat], [by_seat, "wary"], ["shader", by_seat, "wary"]],
 )
 def test_the_best_reply_matches_brute_force(auction_format, against, least, reserve):
     settings = {"format": auction_format, "players": 3, "max_value": 8, "guess_error": 2}

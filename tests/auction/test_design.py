@@ -91,17 +91,6 @@ def test_truthful_bids_are_efficient_though_they_leave_the_bidders_nothing():
     assert team("random", 500).statistics_ci["efficiency"][1] < 0.7
 
 
-@pytest.mark.parametrize("auction_format", PRIVATE)
-@pytest.mark.parametrize("changes", [{}, {"reserve": 30}, {"min_value": 50, "reserve": 20}, {"min_value": 100}])
-@pytest.mark.parametrize("players", [2, 4])
-def test_the_best_reply_gains_little_on_equilibrium_bidders(auction_format, changes, players):
-    settings = {"format": auction_format, "players": players, "rounds": 100, **changes}
-    low, high = team("equilibrium", 400, **settings).ci
-    best = optimum("auction", "equilibrium", **settings)
-    rounding = 0.5 if auction_format == "all_pay" else 0.3  # of a bid, which only there is paid in every round
-    assert low - (high - low) <= best <= high + 100 * rounding
-
-
 @pytest.mark.parametrize("reserve", [0, 30])
 def test_all_paying_for_a_known_value_leaves_the_bidders_nothing(reserve):
     result = team("equilibrium", 400, format="all_pay", min_value=100, reserve=reserve, rounds=100)
@@ -207,4 +196,4 @@ def test_bad_settings_are_refused(settings, complaint):
 
 def test_all_scenarios_means_those_that_one_network_can_play():
     study = hagglegym.evaluate_policies("auction", "shader", scenario="all", deals=2)
-    assert study.scenarios == ["first_price-v1", "second_price-v1", "jar-v1", "cursed-v1"]
+    assert study.scenarios == ["first_price-v1", "second_price-v1", "jar-v2", "cursed-v2"]

@@ -101,14 +101,14 @@ def test_a_run_of_a_removed_scenario_resumes_at_the_present_one(tmp_path, again)
 
 
 def test_the_leaderboard_regenerates_one_game_and_agrees_with_evaluate(tmp_path, monkeypatch):
-    before = leaderboard.read_rankings()
+    before = leaderboard.read(leaderboard.RANKINGS)
     assert leaderboard.page_of(before) == leaderboard.PAGE.read_text(encoding="utf-8")
     monkeypatch.setattr(leaderboard, "PAGE", tmp_path / "page.md")
     monkeypatch.setattr(leaderboard, "RANKINGS", tmp_path / "rankings.csv")
     monkeypatch.setitem(leaderboard.DEALS, "ultimatum", 50)
-    leaderboard.write(before)
+    leaderboard.write(leaderboard.RANKINGS, leaderboard.COLUMNS, before)
     leaderboard.main(["ultimatum"])
-    after = leaderboard.read_rankings()
+    after = leaderboard.read(leaderboard.RANKINGS)
     assert {row["game"] for row in after if row not in before} == {"ultimatum"} and len(after) == len(before)
     rows = {row["policy"]: row for row in after if (row["game"], row["scenario"]) == ("ultimatum", "mixed-v1")}
     (result,) = hagglegym.evaluate_policies("ultimatum", "trained", deals=50, seed=leaderboard.SEED).results

@@ -9,12 +9,19 @@ import numpy as np
 import pytest
 
 import hagglegym
-from hagglegym.envs.kit import Rules, Status, rule, uniform
+from hagglegym.envs.kit import Status, uniform
 from tests import toy
 
 
 def broken(game, attributes=(), **rules):
     return type("Broken", (game.Kuhn,), {"rules": dataclasses.replace(game.Kuhn.rules, **rules), **dict(attributes)})
+
+
+def unmarked_rule(game):
+    def legal(state, config, seat, mask):
+        mask[:] = True
+
+    return broken(game, {"compiled": True}, legal=legal)
 
 
 def out_of_bounds(game):
@@ -134,7 +141,7 @@ BROKEN = [
     (lambda game: broken(game, observe=lambda *_: [1.0]), "play", "`observe` returns something"),
     (lambda game: broken(game, {"actions": ("bet", "bet")}), "definition", "Two actions are named 'bet'"),
     (lambda game: broken(game, {"features": None}), "definition", "`features` should be a `Features`, not None"),
-    (lambda game: broken(game, {"compiled": True}), "play", "Game 'kuhn' does not compile. Mark each .* with @rule"),
+    (unmarked_rule, "play", "Game 'kuhn' does not compile. Mark each .* with @rule"),
     (lambda game: broken(game, {"symmetric": True}), "seats", "says that it is `symmetric`, but its seats differ"),
     (lambda game: broken(game, {"text": lambda *_: None}), "views", "`text` should return some text"),
 ]
@@ -171,7 +178,6 @@ def test_it_tells_a_fair_game_from_an_unfair_one(head_start, biased):
 
 def test_plain_rules_can_be_compiled_later_and_play_the_same(kuhn):
     fast = type("Fast", (kuhn.Kuhn,), {"name": "fast", "compiled": True})
-    fast.rules = Rules(*map(rule, dataclasses.astuple(kuhn.Kuhn.rules)))
     hagglegym.register_game("fast", fast)
     plain, compiled = (hagglegym.evaluate_policies(game, "random", against="random") for game in ("kuhn", "fast"))
     assert plain.results == compiled.results

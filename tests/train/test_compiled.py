@@ -96,7 +96,7 @@ SHIPPED = [
 def test_every_shipped_network_plays_the_moves_that_torch_would(name, folder):
     run = Run.read(folder)
     module = load_module(run, read_arrays(folder), catalogue.make_game(name, run.settings))
-    policies = folder, seat_actor("torch", Actor(TorchNetwork(module), False))
+    policies = f"{folder}:sample=false", seat_actor("torch", Actor(TorchNetwork(module), False))
     ours, theirs = (hagglegym.collect(name, p, against="random", settings=run.settings, deals=6) for p in policies)
     assert ours.action.tolist() == theirs.action.tolist()
 

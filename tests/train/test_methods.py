@@ -4,7 +4,6 @@ import json
 import time
 
 import pytest
-import torch
 from safetensors.torch import load_file
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN
@@ -67,19 +66,14 @@ def test_a_teacher_advises_what_it_would_play(game):
     assert total == pytest.approx(itself.seats["total"][0, itself.caller_seats[0, 0]], abs=0.01)
 
 
-@pytest.mark.parametrize("algo, layer", [("fast_ppo", "actor"), ("maskable_ppo", "action_net")])
-def test_self_play_seats_past_checkpoints(tmp_path, algo, layer):
-    """Against `always_share` alone it would see no snatch, and average nearly 50 by the end."""
-    train(
-        "dilemma", tmp_path, {"checks": 6, "pool": 2}, against="always_share", self_play=True, steps=30_000, algo=algo
-    )
-    saved = load_file(tmp_path / "checkpoint.safetensors")
-    latest, older, policy = (saved[f"{group}/{layer}.weight"] for group in ("pool0", "pool1", "policy"))
-    assert torch.equal(latest, policy) and not torch.equal(older, policy)
+@pytest.mark.parametrize("algo", ["fast_ppo", "maskable_ppo"])
+def test_self_play_seats_the_present_policy(tmp_path, algo):
+    """It comes to snatch always, which gets 50 from `always_share`, 10 from itself, and 30 from its first weights."""
+    train("dilemma", tmp_path, {"checks": 1}, against="always_share", self_play=True, steps=30_000, algo=algo)
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
     returns = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("rollout/ep_rew_mean")
-    assert returns[-1].value == pytest.approx((50 + 10) / 2, abs=8)
+    assert returns[-1].value == pytest.approx((50 + 10) / 2, abs=6)
 
 
 @pytest.mark.parametrize("sharing", ["shared", "separate"])
@@ -158,7 +152,7 @@ def test_several_scenarios_go_with_every_way_of_training(tmp_path, how):
     scenarios, lineup = seen[0]
     assert scenarios == ("field-v1", "noisy-v1", "open_ended-v1")
     if "self_play" in how:
-        assert lineup.running_chances[:, -5] == pytest.approx([0.5] * 3)
+        assert lineup.running_chances[:, -2] == pytest.approx([0.5] * 3)
 
 
 def test_a_run_can_draw_one_opponent_for_the_whole_table(tmp_path):

@@ -32,7 +32,7 @@ RECIPE = {
     "final_deals": 2,
     "compare_with": ["random"],
 }
-ENDLESS = {"steps": 10**8, "recipe": {**RECIPE, "checks": 10_000, "pool": 2}, "self_play": True}
+ENDLESS = {"steps": 10**8, "recipe": {**RECIPE, "checks": 10_000}, "self_play": True}
 FORK = multiprocessing.get_context("fork")  # a new interpreter would spend its whole life importing
 
 
@@ -186,12 +186,12 @@ def test_a_full_disk_leaves_the_last_checkpoint(tmp_path):
     finish(tmp_path)
 
 
-def test_resume_keeps_the_weights_optimiser_and_pool(tmp_path):
+def test_resume_keeps_the_weights_and_the_optimiser(tmp_path):
     train(tmp_path, steps=1280, recipe={**RECIPE, "checks": 5}, self_play=True)
     before = {name: tensor.clone() for name, tensor in load_file(tmp_path / "checkpoint.safetensors").items()}
     hagglegym.train_policy("ultimatum", tmp_path, resume=True)  # nothing is left to learn, so all is written back
     after = load_file(tmp_path / "checkpoint.safetensors")
-    assert {name.split("/")[0].rstrip("0123456789") for name in before} == {"policy", "kept", "pool", "optimizer"}
+    assert {name.split("/")[0].rstrip("0123456789") for name in before} == {"policy", "kept", "optimizer"}
     assert before.keys() == after.keys() and all(torch.equal(before[name], after[name]) for name in before)
 
     for change in {"seed": 1}, {"against": "fair"}, {"settings": {"rounds": 2}}, {"algo": "ppo"}:

@@ -10,9 +10,11 @@ from hagglegym.envs.kit import (
     Rules,
     Settings,
     Status,
+    below,
     clear,
     layout,
     open_stream,
+    rule,
     setting,
     shuffle,
 )
@@ -21,6 +23,7 @@ CARDS = ("jack", "queen", "king")
 PASS, BET = range(2)  # facing a bet, these fold and call
 
 
+@rule
 def reset(state, config, key):
     clear(state)
     open_stream(state["luck"], key, 0)
@@ -28,18 +31,22 @@ def reset(state, config, key):
     shuffle(state["luck"], state["cards"])
 
 
+@rule
 def must_act(state, config, seat):
     return seat == state["moves"] % 2
 
 
+@rule
 def legal(state, config, seat, mask):
     mask[PASS] = mask[BET] = True
 
 
+@rule
 def default_action(state, config, seat):
     return PASS
 
 
+@rule
 def step(state, config, actions, rewards):
     seat, bets = state["moves"] % 2, state["bets"]
     bets[seat] = actions[seat] == BET
@@ -53,19 +60,19 @@ def step(state, config, actions, rewards):
     return Status.FINISHED
 
 
+@rule
 def observe(state, config, seat, observation):
     observation["card"][state["cards"][seat]] = 1
     observation["first"] = seat == 0
     observation["facing_bet"] = state["bets"][1 - seat]
 
 
+@rule
 def resample(state, config, seat, key):
     """Hidden from a player: which of the other two cards its rival holds."""
     open_stream(state["luck"], key, 0)
-    unseen = np.array([1 - seat, 2])
-    cards = state["cards"][unseen]
-    shuffle(state["luck"], cards)
-    state["cards"][unseen] = cards
+    if below(state["luck"], 2):
+        state["cards"][1 - seat], state["cards"][2] = state["cards"][2], state["cards"][1 - seat]
 
 
 class KuhnSettings(Settings):
@@ -75,7 +82,6 @@ class KuhnSettings(Settings):
 class Kuhn(Game):
     name = "kuhn"
     metric = "chips"
-    compiled = False  # for speed, mark the functions above with @rule and delete this line
     defaults = KuhnSettings()
     rules = Rules(reset, must_act, legal, default_action, step, observe, resample)
     players = 2

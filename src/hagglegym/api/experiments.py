@@ -1,7 +1,6 @@
 """Evaluation by name."""
 
 import itertools
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,14 +9,12 @@ from typing import Any, cast
 
 from hagglegym import catalogue
 from hagglegym.api.registration import game_name
-from hagglegym.baselines.policies.names import Labelled, Policies, PolicyLike, listed_policies
+from hagglegym.baselines.policies.names import Policies, listed_policies
 from hagglegym.baselines.roster import Matchup
-from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core.errors import UsageError, by_name, true_or_false, whole_number
 from hagglegym.envs.core.files import as_path, holding
 from hagglegym.evaluate.experiments.compare import Contrast, compare, named_alternatives
 from hagglegym.evaluate.experiments.evaluate import Options, evaluate, study
-from hagglegym.evaluate.experiments.exploit import Exploit, exact_exploit, trained_exploit
 from hagglegym.evaluate.play.entries import Entry, entry_of, entry_of_seeds
 from hagglegym.evaluate.play.evaluator import Evaluator
 from hagglegym.evaluate.play.language import ModelCalls
@@ -25,7 +22,6 @@ from hagglegym.evaluate.play.workers import choose_workers
 from hagglegym.evaluate.report.documents import save_each
 from hagglegym.evaluate.report.evaluation import Evaluation, Study
 from hagglegym.evaluate.report.files import save_games, save_page, save_replays
-from hagglegym.train.plan import make_plan
 
 MAX_REPLAY_DEALS = 1000
 
@@ -152,43 +148,3 @@ def _entries(resolver: catalogue.Resolver, policies: Policies) -> list[Entry]:
         entry_of_seeds(label or str(wanted).strip(), seeds, resolver.policy) if seeds else entry_of(next(named))
         for label, wanted, seeds in listed
     ]
-
-
-def exploit(
-    game: str,
-    policy: PolicyLike | Labelled,
-    *,
-    settings: Mapping[str, Any] | None = None,
-    steps: int | None = None,
-    deals: int = 1000,
-    seed: int = 0,
-    workers: int | None = None,
-) -> Exploit:
-    """What the best reply earns with `policy` in every other seat, beside what the policy earns there itself.
-
-    It is exact in the small games. In the others, or given `steps`, a reply is trained, which gives a lower bound.
-    """
-    game = game_name(game)
-    settings = by_name("settings", settings)
-    where = choose_workers(workers, None)
-    if steps is None and (solve := catalogue.roster(game).best_reply):
-        matchup = _against_one(catalogue.make_matchup(game, [policy], None, settings)[0])
-        try:
-            reply = solve(matchup.game, matchup.against)
-        except UsageError as error:
-            raise UsageError(f"{error} With --steps N, a reply is trained instead.") from None
-        return exact_exploit(matchup, reply, seed, Options(deals, where))
-    changes = {"final_deals": deals, "seats": "one", "vary": {}} | ({} if steps is None else {"steps": steps})
-    plan = make_plan(game, [policy], None, settings, changes, seed)
-    matchup = _against_one(plan.matchup)
-    from hagglegym.train.run import train  # which loads torch
-
-    with tempfile.TemporaryDirectory() as scratch:
-        evaluation = train(replace(plan, matchup=matchup, rivals=matchup.against), Path(scratch), workers=where)
-        return trained_exploit(matchup, cast(Evaluation, evaluation), Run.read(Path(scratch)).chosen_step)
-
-
-def _against_one(matchup: Matchup) -> Matchup:
-    if len(set(matchup.against)) > 1:
-        raise UsageError(f"Name one policy to exploit, not {len(set(matchup.against))}.")
-    return replace(matchup, quick_reply=None)

@@ -19,7 +19,7 @@ def load_policy(
     folder: str | Path,
     network: Any = None,
     *,
-    sample: bool = False,
+    sample: bool | None = None,
     game: str | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> LoadedPolicy:
@@ -38,6 +38,6 @@ def load_policy(
     if game is None and str(folder).isidentifier() and not Path(folder).exists():
         raise UsageError(f"There is no run folder at {folder}. For a shipped policy, give its `game`.")
     run = Run.read(source.folder)
-    if true_or_false("sample", sample):
-        source = replace(source, options=source.options | {"sample": True})
+    if sample is not None:
+        source = replace(source, options=source.options | {"sample": true_or_false("sample", sample)})
     return LoadedPolicy(str(folder), source, network, partial(catalogue.make_game, run.game, run.settings))

@@ -36,7 +36,9 @@ def _next_steps(game: str, out: Path, rival: str) -> dict[str, list[str]]:
     flags = _table_flags(run)
     every = ["--scenario", ",".join(run.scenarios), *flags[2:]] if run.scenarios else flags
     deals = "other deals with the opponents unweighted" if run.weights else "other deals"
-    return {
+    settings = flags[2:] if flags[:1] == ["--against"] else flags
+    exploit = {"Train a reply to it.": [*program, "exploit", game, policy, *settings]}
+    return (exploit if run.exploitability == "challengers" else {}) | {
         "Watch it play, on a page for your browser.": [*program, "watch", game, policy, *flags, "--out", str(page)],
         f"Measure it again on {deals}, seat by seat and with the game's statistics.": (
             [*program, "evaluate", game, policy, rival, *every, "--seed", str(run.seed + 1), "--details"]

@@ -17,7 +17,7 @@ def train(
     out: Annotated[Path, Option(metavar="DIR", help="The run folder: new or empty, unless with --resume.")],
     against: Against = None,
     scenario: Annotated[str | None, Option(metavar="A,B|all", help="Of several, each episode draws one.")] = None,
-    self_play: Annotated[bool, Option("--self-play", help="Add past checkpoints to the opponents.")] = False,
+    self_play: Annotated[bool, Option("--self-play", help="Fill some tables with its own copies.")] = False,
     all_seats: Annotated[str | None, Option(metavar="shared|separate", help="Train every seat at once.")] = None,
     init: Annotated[str | None, Option(metavar="RUN", help="Start from the weights of a run, or `trained`.")] = None,
     imitate: Annotated[str | None, Option(metavar="POLICY", help="Copy this one before learning.")] = None,

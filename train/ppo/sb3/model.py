@@ -67,7 +67,7 @@ class PPO(BaseAlgorithm):
         gamma: float = DEFAULTS.gamma,
         gae_lambda: float = DEFAULTS.gae_lambda,
         clip_range: float | Schedule = DEFAULTS.clip_range,
-        ent_coef: float = DEFAULTS.entropy,
+        ent_coef: float | Schedule = DEFAULTS.entropy,
         vf_coef: float = DEFAULTS.vf_coef,
         max_grad_norm: float = DEFAULTS.max_grad_norm,
         *,
@@ -386,8 +386,8 @@ def _checked(arguments: Mapping[str, Any], progress_remaining: float = 1.0) -> H
     true_or_false("critic", arguments.get("critic", False))
     values = {}
     for name, value in arguments.items():
-        if name in ("learning_rate", "clip_range") and callable(value):
-            values[name] = value(progress_remaining)
+        if name in ("learning_rate", "clip_range", "ent_coef") and callable(value):
+            values[SB3_NAMES.get(name, name)] = value(progress_remaining)
         elif name in ARGUMENTS and not (name == "reward_scale" and value is None):
             values[SB3_NAMES.get(name, name)] = value
     try:
