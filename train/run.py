@@ -82,7 +82,7 @@ def trained(plan: Plan, out: Path, resume: bool) -> Iterator[Run]:
 def _draw_curve(run: Run, evaluation: Evaluation | Study, path: Path) -> None:
     if run.exploitability:
         lines = {"the exact best reply" if run.exploitability == "exact" else "the best challenger": [run.curve]}
-        measure = f"gain in {evaluation.metric} over the policy, among its copies"
+        measure = f"a reply's gain in {evaluation.metric}"
     else:
         best = evaluation.results[-1].policy
         parts = evaluation.parts() or [evaluation]
