@@ -12,6 +12,7 @@ from hagglegym.baselines.policies.resolver import Resolver
 from hagglegym.baselines.roster import Matchup, Scenario
 from hagglegym.baselines.roster import full_roster as roster
 from hagglegym.baselines.runs import migrate
+from hagglegym.baselines.runs.folder import Run
 from hagglegym.envs.core import registry
 from hagglegym.envs.core.errors import UsageError, look_up
 from hagglegym.envs.core.game import Game
@@ -44,10 +45,18 @@ def scenarios_for_one_network(game: str) -> list[str]:
     return [name for name in spaces if spaces[name] == next(iter(spaces.values()))]
 
 
-def several_scenarios(game: str, wanted: str | Sequence[str] | None) -> list[str]:
+def opponents_fit(game: str, scenario: str, settings: Mapping[str, Any]) -> bool:
+    """Settings that change the spaces rule out a scenario that seats shipped policies."""
+    chosen, against = table_for(game, None, scenario, settings)
+    versions = roster(game).versions
+    shipped = (versions[name] for name in against if name in versions)
+    return all(any(Run.read(folder).has_spaces_of(chosen) for folder in folders) for folders in shipped)
+
+
+def several_scenarios(game: str, wanted: str | Sequence[str] | None, settings: Mapping[str, Any] = {}) -> list[str]:
     """The full names of those in a list, in "a,b" or in "all". One name alone, or none, is no list."""
     if wanted == "all" and wanted not in roster(game).scenarios:
-        wanted = scenarios_for_one_network(game)
+        wanted = [name for name in scenarios_for_one_network(game) if opponents_fit(game, name, settings)]
     if isinstance(wanted, str) and "," in wanted:
         wanted = [name.strip() for name in wanted.split(",") if name.strip()]
     if not isinstance(wanted, list | tuple):

@@ -133,3 +133,10 @@ def test_a_battery_must_last_the_thirstiest_robot():
     assert catalogue.make_game("market", {"drain": 0.2, "drain_spread": 0.4})
     with pytest.raises(UsageError, match="drain_spread"):
         catalogue.make_game("market", {"drain": 0.2, "drain_spread": 0.5})
+
+
+@pytest.mark.parametrize("observe_traits", [False, True])
+def test_all_scenarios_are_those_whose_opponents_can_sit(observe_traits):
+    settings = {"observe_traits": observe_traits}
+    study = hagglegym.evaluate_policies("market", "sniper", scenario="all", settings=settings, deals=2)
+    assert ("learners-v0" in study.scenarios) != observe_traits and len(study.scenarios) >= 6

@@ -44,7 +44,7 @@ def test_stored_names_lose_the_removed_options(stored, now):
 
 
 def test_a_stored_dataset_moves_to_the_present_scenario(tmp_path):
-    data = hagglegym.collect("auction", "random", scenario="jar", deals=2)
+    data = hagglegym.collect("auction", "random", scenario="jar-v1", deals=2)
     assert '"scenario": "jar-v1"' in data.about["env_spec"]
     data.about["env_spec"] = data.about["env_spec"].replace("jar-v1", "jar-v0")
     data.save(tmp_path / "old.npz")

@@ -74,7 +74,7 @@ def evaluate_policies(
     options = Options(deals, choose_workers(workers, ray), precision, true_or_false("regret", regret), calls)
 
     game = game_name(game)
-    several = catalogue.several_scenarios(game, scenario)
+    several = catalogue.several_scenarios(game, scenario, by_name("settings", settings))
     evaluators = []
     for name in cast(list[str | None], several or [scenario]):
         matchup, resolver = _matchup(game, against, name, team, by_name("settings", settings))

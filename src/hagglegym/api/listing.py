@@ -96,7 +96,8 @@ def check_game(
 def _seatings(game: str, settings: Mapping[str, Any]) -> Iterator[Seated]:
     """Each scenario with its yardstick, and each baseline in the default scenario."""
     roster = catalogue.roster(game)
-    pairs = [(scenario.name, scenario.yardstick or "random") for scenario in roster.scenarios.values()]
+    playable = (each for each in roster.scenarios.values() if catalogue.opponents_fit(game, each.name, settings))
+    pairs = [(scenario.name, scenario.yardstick or "random") for scenario in playable]
     for scenario, name in dict.fromkeys([*pairs, *((roster.default_scenario.name, name) for name in roster.field)]):
         matchup, resolver = catalogue.make_matchup(game, None, scenario, settings)
         yield scenario, matchup, resolver.policy(name)
