@@ -229,7 +229,7 @@ class Loop:
 
     def _score(self, policy: Policy) -> float:
         matchups = [venue.matchup for venue in self._plan.measured]
-        alone = self._plan.recipe.all_seats
+        alone = self._plan.recipe.all_seats  # a stored run, whose curve goes on in the metric that it began with
         by_deal = np.mean([self._play(each.game, policy, () if alone else each.against) for each in matchups], axis=0)
         self._noise = NOISE_ERRORS * by_deal.std() / math.sqrt(len(by_deal) - 1) if len(by_deal) > 1 else math.inf
         return float(by_deal.mean())
